@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from sayso.agents import AGENTS
-from sayso.core.keys import BINDINGS, Keymap
+from sayso.config.keymap import BINDINGS, Keymap
 from sayso.storage.paths import tilde
 from tests.support.scratch import scratch_home
 

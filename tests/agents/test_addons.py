@@ -3,8 +3,8 @@
 import json
 import time
 
-from sayso.hub import client
-from sayso.storage import config
+from sayso.client import blocking
+from sayso.config import config_file
 from tests.agents.model import strings
 from tests.agents.steps import Say, Tool
 from tests.support.waiting import until
@@ -18,8 +18,8 @@ def test_claude_sees_and_messages_another_claude(claude, sayso):
     other = claude.another("docs")
     sayso.run("hooks", "enable", "claude")
     sayso.run("mcp", "add", "claude")
-    config.save("mcp_replies", True)
-    config.save("mcp_messages", True)
+    config_file.save("mcp_replies", True)
+    config_file.save("mcp_messages", True)
     sayso.serve()
     other.start()
     other.prompt(Say("The docs are built."))
@@ -88,7 +88,7 @@ def test_the_tap_hears_claudes_quota_and_keeps_the_users_line(claude, sayso):
     claude.start()
     claude.pane.wait_for("my line in shop", 30)
     claude.prompt(Say("Hello."))
-    quota = until(lambda: client.call("status")["quota"], 30, claude.pane.text)
+    quota = until(lambda: blocking.call("status")["quota"], 30, claude.pane.text)
     assert [(each["name"], each["used_percent"], each["resets_at"]) for each in quota] == [
         ("5-hour", 72, resets_at),
         ("7-day", 10, resets_at),

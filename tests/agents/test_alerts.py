@@ -2,7 +2,7 @@
 
 import json
 
-from sayso.storage import config
+from sayso.config import config_file
 from tests.agents.steps import Say, Shell
 from tests.support.waiting import until
 
@@ -10,9 +10,9 @@ from tests.support.waiting import until
 def test_each_request_and_turn_is_one_alert_and_an_interrupt_is_none(claude, running, home):
     file = home / "alerts"
     file.touch()
-    config.save("command", "cat >> ~/alerts", "alerts")
+    config_file.save("command", "cat >> ~/alerts", "alerts")
     for event in ("permission", "input", "finished", "failed"):
-        config.save(event, ["command"], "alerts")
+        config_file.save(event, ["command"], "alerts")
 
     def heard(count):
         until(lambda: file.read_text().count("\n") >= count, 30, file.read_text)

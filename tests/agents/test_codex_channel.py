@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from sayso.hub import client
-from sayso.hub.wire import Refused
+from sayso.client import blocking
+from sayso.protocol.wire import UserError
 from tests.agents import codex_notes
 from tests.agents.steps import Hang, Patch, Say, Script, Shell, Subagent, Together, Tool
 from tests.support.waiting import until
@@ -35,7 +35,7 @@ def the_card(sayso):
 
 
 def outcomes():
-    return [entry["outcome"] for entry in client.call("log")["entries"]]
+    return [entry["outcome"] for entry in blocking.call("log")["entries"]]
 
 
 def test_a_command_is_one_card_beside_the_native_prompt_for_the_full_wait(codex, running):
@@ -64,8 +64,8 @@ def test_a_command_takes_just_the_decisions_that_it_lists(codex, hub):
 
     codex.prompt(Shell("mkdir -p kept"), Shell("mkdir -p kept"), Say("Twice."))
     request = the_card(hub)
-    assert "start with mkdir -p kept" in client.call("request", id=request["id"])["grant"][0]
-    client.call("allow", id=request["id"], grant=True)
+    assert "start with mkdir -p kept" in blocking.call("request", id=request["id"])["grant"][0]
+    blocking.call("allow", id=request["id"], grant=True)
     hub.wait_session(state="done", activity="Twice.")
     assert "mkdir" in (codex.config_dir / "rules" / "default.rules").read_text()
 
@@ -99,7 +99,7 @@ def test_patches_are_shown_declined_and_allowed(codex, hub):
     codex.prompt(patch, patch)
     codex.pane.wait_for(EDITS_DIALOG)
     first = the_card(hub)
-    added, moved = (block["text"] for block in client.call("request", id=first["id"])["blocks"])
+    added, moved = (block["text"] for block in blocking.call("request", id=first["id"])["blocks"])
     assert "+hi" in added
     assert moved.strip().endswith("-one\n+uno\n two")
     hub.run("deny", first["id"])
@@ -110,7 +110,7 @@ def test_patches_are_shown_declined_and_allowed(codex, hub):
     hub.stop()
     hub.serve()
     again = the_card(hub)
-    assert "+uno" in client.call("request", id=again["id"])["blocks"][0]["text"]
+    assert "+uno" in blocking.call("request", id=again["id"])["blocks"][0]["text"]
     hub.run("allow", again["id"])
     codex.wait_for_file("new.txt")
     codex.pane.wait_gone(EDITS_DIALOG)
@@ -128,7 +128,7 @@ def test_mcp_calls_are_denied_and_allowed_for_the_session(codex, hub):
     assert (first["tool"], first["summary"]) == ("mcp__notes__add_note", "a")
     hub.run("deny", first["id"])
     (second,) = until(lambda: [each for each in hub.requests() if each["summary"] == "b"])
-    client.call("allow", id=second["id"], grant=True)
+    blocking.call("allow", id=second["id"], grant=True)
     hub.wait_session(state="done", activity="Noted all.")
     assert notes.read_text() == "b\nc\n"
     codex.pane.wait_gone("Allow for this session")
@@ -143,7 +143,7 @@ def test_questions_are_answered_and_skipped(codex, hub):
     codex.prompt(*[Tool("request_user_input", {"questions": [question]})] * 2, Say("Understood."))
     first = the_card(hub)
     assert (first["kind"], first["summary"]) == ("question", "Which colour?")
-    client.call("allow", id=first["id"], answers=[["Blue"]])
+    blocking.call("allow", id=first["id"], answers=[["Blue"]])
     codex.model.wait_for('{"colour":{"answers":["Blue"]}}')
     hub.run("deny", the_card(hub)["id"])
     codex.model.wait_for('{"answers":{}}')
@@ -161,7 +161,7 @@ def test_a_mid_turn_question_is_answered_and_ends_with_its_turn(codex, hub):
     start.release()
     cards = {card["summary"]: card["id"] for card in hub.wait_requests(2)}
     codex.pane.wait_for("2 questions")
-    client.call("allow", id=cards["Which one?"], answers=[["Blue"]])
+    blocking.call("allow", id=cards["Which one?"], answers=[["Blue"]])
     codex.pane.wait_for("Re: Which one?")
     codex.pane.wait_for("1 question")
     assert the_card(hub)["summary"] == "How big?"
@@ -235,8 +235,8 @@ def test_turning_codex_off_withdraws_the_card_and_a_dead_daemon_does_too(codex, 
     request = the_card(hub)
     hub.run("hooks", "disable", "codex")
     hub.wait_requests(0, SOON)
-    with pytest.raises(Refused):
-        client.call("allow", id=request["id"])
+    with pytest.raises(UserError):
+        blocking.call("allow", id=request["id"])
     codex.wait_for_dialog()
 
     hub.run("hooks", "enable", "codex")
@@ -267,7 +267,7 @@ def test_a_message_goes_through_the_daemon_and_spares_the_draft(codex, hub):
     codex.pane.type("half a thought")
     codex.pane.wait_for("half a thought")
     text = codex.model.script([Say("Got it.")], "!echo this is no command")
-    client.call("message", agent="codex", session_id=session, text=text)
+    blocking.call("message", agent="codex", session_id=session, text=text)
     hub.wait_session(state="done", activity="Got it.")
     assert "half a thought" in codex.pane.wait_for("Got it.")
     assert not codex.model.received("half a thought")

@@ -63,9 +63,9 @@ def test_the_gate_holds_commands_that_copilot_would_just_run(agent, gate):
 def test_no_answer_at_the_gate_overrides_copilots_own_rules(agent, gate):
     agent.start("--deny-tool", "shell(rm)")
     for answer in ("allow", "release"):
-        agent.prompt(Shell("rm -rf build"), Say(f"Refused after {answer}."))
+        agent.prompt(Shell("rm -rf build"), Say(f"UserError after {answer}."))
         gate.run(answer, held(gate))
-        gate.wait_session(state="done", activity=f"Refused after {answer}.")
+        gate.wait_session(state="done", activity=f"UserError after {answer}.")
     assert (agent.project / "build").exists()
 
     agent.prompt(Shell("git push --force"))

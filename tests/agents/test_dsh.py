@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import paths
 from tests.agents.dsh import ESCALATION, PROGRAM, Dsh, DshModel
 from tests.agents.steps import ApiError, Hang, Say, Shell, Subagent, Tool
@@ -87,7 +87,7 @@ def test_questions_and_plans(dsh, hub):
     dsh.start().prompt(ASK, Say("Noted."))
     (request,) = hub.wait_requests(1)
     dsh.wait_prompts(1)
-    client.call("allow", id=request["id"], answers=[["Postgres"], ["Docs", "A logo"]])
+    blocking.call("allow", id=request["id"], answers=[["Postgres"], ["Docs", "A logo"]])
     dsh.model.wait_for('"selected":["Postgres"]},{"id":"more","selected":["Docs"],"custom":"A logo"')
     dsh.wait_prompts(0)
     hub.wait_session(state="done")
@@ -118,7 +118,7 @@ def test_subagents_failures_messages_and_tokens(dsh, hub):
     hub.wait_session(state="done", subagents=0, activity="All over.")
 
     text = dsh.model.script([ApiError(400, "No such model")])
-    client.call("message", agent="dsh", session_id=dsh.session_id, text=text)
+    blocking.call("message", agent="dsh", session_id=dsh.session_id, text=text)
     hub.wait_session(state="failed", activity="No such model")
     expected = {"input": 5 * 1000, "cached": 5 * 200, "output": 5 * 30, "total": 5 * 1230}
     until(lambda: hub.json("usage")["total"] == expected, 30, lambda: hub.json("usage"))

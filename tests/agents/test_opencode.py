@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from tests.agents.model import TITLE
 from tests.agents.opencode import OpenCode, OpenCodeModel
 from tests.agents.steps import ApiError, Hang, Say, Shell, Subagent, Together, Tool
@@ -44,7 +44,7 @@ def hub(sayso):
 
 def answer(sayso, operation, **more):
     (request,) = sayso.wait_requests(1, 45)
-    client.call(operation, id=request["id"], **more)
+    blocking.call(operation, id=request["id"], **more)
     return request
 
 
@@ -144,7 +144,7 @@ def test_a_message_from_sayso_starts_a_turn_in_the_same_mode(opencode, hub):
     opencode.start("--agent", "plan").prompt(Say("A plan."))
     session_id = hub.wait_session(state="done", mode="plan")["session_id"]
     text = opencode.model.script([Say("A better plan.")])
-    client.call("message", agent="opencode", session_id=session_id, text=text)
+    blocking.call("message", agent="opencode", session_id=session_id, text=text)
     hub.wait_session(state="done", activity="A better plan.", mode="plan")
     opencode.pane.wait_for("A better plan.")
 

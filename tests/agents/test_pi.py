@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import paths
 from tests.agents.pi import Pi, PiModel
 from tests.agents.steps import ApiError, Hang, Say, Shell, Tool
@@ -31,7 +31,7 @@ def gated(sayso):
 
 def answer(sayso, operation, **more):
     (request,) = sayso.wait_requests(1)
-    client.call(operation, id=request["id"], **more)
+    blocking.call(operation, id=request["id"], **more)
     return request
 
 
@@ -173,9 +173,9 @@ def test_another_extensions_dialog_shows_as_blocked(pi, gated):
 def test_a_message_from_sayso_starts_a_turn_or_follows_one(pi, gated):
     pi.start()
     session_id = gated.wait_session(state="idle")["session_id"]
-    client.call("message", agent="pi", session_id=session_id, text=pi.model.script([hang := Hang()]))
+    blocking.call("message", agent="pi", session_id=session_id, text=pi.model.script([hang := Hang()]))
     hang.wait()
-    client.call("message", agent="pi", session_id=session_id, text=pi.model.script([Say("Both done.")]))
+    blocking.call("message", agent="pi", session_id=session_id, text=pi.model.script([Say("Both done.")]))
     hang.release()
     gated.wait_session(state="done", activity="Both done.")
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from sayso.hub import client
+from sayso.client import blocking
 from tests.agents.claude import Claude
 from tests.agents.claude_model import ClaudeModel
 from tests.agents.steps import Say, Shell
@@ -12,12 +12,12 @@ from tests.support.waiting import until
 
 def send(sayso, text):
     row = sayso.wait_session()
-    client.call("message", agent=row["agent"], session_id=row["session_id"], text=text)
+    blocking.call("message", agent=row["agent"], session_id=row["session_id"], text=text)
 
 
 def wait_message(state, why=""):
     def last():
-        return client.call("status")["messages"][-1]
+        return blocking.call("status")["messages"][-1]
 
     until(lambda: (last()["state"], last()["why"]) == (state, why), 40, last)
 

@@ -5,7 +5,7 @@ import statistics
 import time
 from contextlib import ExitStack, closing
 
-from sayso.hub import client
+from sayso.client import blocking
 from tests.bench.figures import Figure
 from tests.bench.terminal import Terminal, idle_agents, time_key
 from tests.support.fake_agent import enable
@@ -41,10 +41,10 @@ def run():
         hooks = []
         for number, agent in enumerate(agents):
             hooks.append(agent.ask(f"make-{number}-now"))
-            until(lambda: client.call("counts")["requests"] == len(hooks))
+            until(lambda: blocking.call("counts")["requests"] == len(hooks))
 
         context = multiprocessing.get_context("fork")
-        stop, sent, heard = context.Event(), context.RawValue("q"), client.call("counts")["heard"]
+        stop, sent, heard = context.Event(), context.RawValue("q"), blocking.call("counts")["heard"]
         flooding = context.Process(
             target=flood, args=([(a.session_id, a.process.pid) for a in agents], stop, sent)
         )
@@ -64,7 +64,7 @@ def run():
         rate = sent.value / (time.monotonic() - started)
         assert flooding.exitcode == 0 and rate > RATE * 0.99, f"only {rate:.0f} events a second were taken"
         time.sleep(2)
-        lost = sent.value + KEYS - (client.call("counts")["heard"] - heard)
+        lost = sent.value + KEYS - (blocking.call("counts")["heard"] - heard)
         lost += sum(not hook.waiting for hook in hooks[KEYS:])
         yield Figure(f"Under load: lost of {sent.value:,} events, 300 requests", lost, 0, "", 0, False)
         print(f"  keys: median {statistics.median(answered):.0f} ms, slowest {max(answered):.0f} ms")

@@ -3,8 +3,8 @@
 import time
 from contextlib import closing
 
-from sayso.hub import client
-from sayso.storage import journal, log, paths
+from sayso.client import blocking
+from sayso.storage import journal, paths, request_log
 from tests.bench.figures import Figure
 from tests.bench.terminal import Terminal
 from tests.support.fake_agent import enable
@@ -35,11 +35,11 @@ def run():
             tell(_LIFE[step], f"{life}-{number % _SESSIONS}", role, patient=True, **call)
             if number + 1 in (WARM_UP, EVENTS):
                 time.sleep(15)
-                marks.append((sayso.megabytes(), sayso.process.num_fds(), client.call("counts")["tasks"]))
-        assert client.call("counts")["heard"] > EVENTS * 0.99
+                marks.append((sayso.megabytes(), sayso.process.num_fds(), blocking.call("counts")["tasks"]))
+        assert blocking.call("counts")["heard"] > EVENTS * 0.99
         (memory, descriptors, tasks), after = marks
         yield Figure("A million events: memory, over that at 200,000", after[0], memory, "MB", 2, False)
         yield Figure("  open descriptors", after[1], descriptors, "", 0, False)
         yield Figure("  tasks", after[2], tasks, "", 0, False)
         stored = sum(file.stat().st_size for file in paths.state_dir().glob("*.jsonl")) / 2**20
-        yield Figure("  journal and log", stored, 0, "MB", (journal.LIMIT + log.LIMIT) / 2**20, False)
+        yield Figure("  journal and log", stored, 0, "MB", (journal.LIMIT + request_log.LIMIT) / 2**20, False)

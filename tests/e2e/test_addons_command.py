@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from sayso.agents.mcp_clients import CLIENTS
+from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.setup import addons
 from tests.support.sayso import PROGRAM
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import anyio
 import pytest
 
-from sayso.alerts import tmux_clients
-from sayso.hub import client
-from sayso.storage import config, push_targets
+from sayso.alerts import push_targets, tmux_clients
+from sayso.client import blocking
+from sayso.config import config_file
 from tests.support.push_service import PushService
 from tests.support.sayso import PROGRAM, is_running
 from tests.support.waiting import until
@@ -23,9 +23,9 @@ NOTICE = b"\x1b]9;Claude Code needs permission: shop on "
 
 
 def choose(**settings):
-    config.save("command", "cat >> ~/alerts", "alerts")
+    config_file.save("command", "cat >> ~/alerts", "alerts")
     for name, value in settings.items():
-        config.save(name, value, "alerts")
+        config_file.save(name, value, "alerts")
 
 
 def commanded(count):
@@ -124,7 +124,7 @@ def test_nothing_for_a_rule_a_subagent_or_the_pane_that_the_user_is_in(sayso, tm
     sayso.wait_requests(1)
     last.tell("StopFailure", error="overloaded")
     assert commanded(1) == [("failed", "shop")]
-    assert len(client.call("status")["alerts"]["standing"]) == 1
+    assert len(blocking.call("status")["alerts"]["standing"]) == 1
 
 
 def test_the_mute_key_silences_and_ends_the_silence(sayso, tmux, fake):
@@ -152,10 +152,10 @@ def test_a_restart_repeats_nothing_and_keeps_the_silence(sayso, fake):
     sayso.serve()
     last.beat("waiting", waitingFor="input needed")
     assert commanded(3) == [("permission", "blocked"), ("finished", "done"), ("input", "shop")]
-    client.call("mute", seconds=600)
+    blocking.call("mute", seconds=600)
     sayso.stop()
     sayso.serve()
-    assert client.call("status")["alerts"]["muted_until"]
+    assert blocking.call("status")["alerts"]["muted_until"]
 
 
 def test_targets_are_added_tested_listed_and_removed_and_never_shown(sayso, service):
@@ -202,10 +202,10 @@ def test_a_slow_service_delays_nothing_and_its_failure_is_reported(sayso, fake, 
     sayso.serve()
     hook = agent.ask()
     service.wait_for(1)
-    client.call("allow", id=sayso.wait_requests(1)[0]["id"])
+    blocking.call("allow", id=sayso.wait_requests(1)[0]["id"])
     assert hook.decision() == {"behavior": "allow"}
     service.answering.set()
-    until(lambda: client.call("status")["alerts"]["push_failures"])
+    until(lambda: blocking.call("status")["alerts"]["push_failures"])
     assert "the service" in sayso.run("notify", "list").stdout
     errors = sayso.stop()
     assert f"The push to {target.id} (json://****) failed" in errors
@@ -216,7 +216,7 @@ def test_a_target_that_is_added_during_a_block_gets_its_push(sayso, fake, servic
     agent = fake()
     sayso.serve()
     agent.ask()
-    until(lambda: client.call("status")["alerts"]["standing"])
+    until(lambda: blocking.call("status")["alerts"]["standing"])
     sayso.run("notify", "add", "--after", "0s", service.url)
     assert service.wait_for(1)["title"] == "Claude Code needs permission"
 
@@ -241,7 +241,7 @@ def test_another_hosts_agent_reaches_this_terminal_and_one_phone(far, sayso, tmu
         first, second = fake(project="api"), fake(project="web")
     pane = sayso.open(tmux, "--ssh", "box")
     terminal = tmux.attach(pane)
-    until(lambda: any(host["up"] for host in client.call("status")["hosts"]), 60)
+    until(lambda: any(host["up"] for host in blocking.call("status")["hosts"]), 60)
     with far.there():
         first.ask()
     receives(terminal, b"\x1b]9;Claude Code needs permission: api on box")
@@ -252,6 +252,6 @@ def test_another_hosts_agent_reaches_this_terminal_and_one_phone(far, sayso, tmu
         receives(terminal, b"web on box")
         until(lambda: "web on" in str(theirs.received), 40)
     assert (bells(terminal), len(service.received)) == (2, 1)
-    client.call("mute", seconds=60)
+    blocking.call("mute", seconds=60)
     with far.there():
-        assert client.call("status")["alerts"]["muted_until"]
+        assert blocking.call("status")["alerts"]["muted_until"]

@@ -11,9 +11,9 @@ import anyio
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
 from sayso.core.modes import Mode
 from sayso.core.request import Decision
-from sayso.hub import client
 from sayso.storage import paths
 from tests.support.antigravity_service import FakeService, permission, step
 from tests.support.fake_agent import Hook, enable
@@ -155,7 +155,7 @@ def test_approvals_and_questions_are_answered(app, hub, home):
 
     several = {**COLOURS, "isMultiSelect": True}
     app.wait_on(step({"askQuestion": {"questions": [several, COLOURS]}}, 8, tool="ask_question"))
-    client.call("allow", id=hub.wait_requests(1)[0]["id"], answers=[["Blue", "Teal"], []])
+    blocking.call("allow", id=hub.wait_requests(1)[0]["id"], answers=[["Blue", "Teal"], []])
     until(lambda: len(app.answers()) == 3)
     hub.wait_session(blocked=False)
 

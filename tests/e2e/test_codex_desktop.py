@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from tests.support.codex_desktop import FakeDesktop
 from tests.support.waiting import until
 
@@ -51,7 +51,7 @@ def wait_notice(sayso, text):
 @pytest.mark.parametrize("request_id", [7, "7"])
 def test_a_question_is_answered_under_its_own_id(app, sayso, request_id):
     app.ask(request_id, QUESTIONS, questions=[COLOUR, {"id": "why", "question": "Why?", "options": None}])
-    client.call("allow", id=the_card(sayso), answers=[["Blue"], ["It is calm"]])
+    blocking.call("allow", id=the_card(sayso), answers=[["Blue"], ["It is calm"]])
     assert answers(app, 1) == [
         {"answers": {"colour": {"answers": ["Blue"]}, "why": {"answers": ["It is calm"]}}}
     ]
@@ -71,7 +71,7 @@ def test_computer_use_and_permissions_are_answered(app, sayso):
         app.ask(number, "mcpServer/elicitation/request", **prompt)
         (card,) = sayso.wait_requests(1)
         assert card["summary"] == "Let Codex use Mail?"
-        client.call(op, id=card["id"], **how)
+        blocking.call(op, id=card["id"], **how)
     app.ask(
         3, "item/permissions/requestApproval", permissions={"network": {"enabled": True}, "fileSystem": None}
     )
@@ -88,7 +88,7 @@ def test_mid_turn_questions_are_answered_by_steering_and_end_with_the_turn(app, 
     asked = [{"title": "Which one?", "options": ["Red", "Blue"]}, {"title": "How big?"}, {"title": "When?"}]
     app.add_item({"type": "agentMessage", "id": "i-1", "questions": asked})
     cards = {card["summary"]: card["id"] for card in sayso.wait_requests(3)}
-    client.call("allow", id=cards["Which one?"], answers=[["Blue"]])
+    blocking.call("allow", id=cards["Which one?"], answers=[["Blue"]])
     ((_, steering),) = until(lambda: app.received)
     opening, replies, closing_tag = steering["input"][0]["text"].split("\n")
     assert (opening, closing_tag) == (
@@ -156,15 +156,15 @@ def test_nothing_is_sent_if_things_change_just_before_the_answer(app, sayso, cha
     app.ask(1, QUESTIONS, questions=[COLOUR])
     card = the_card(sayso)
     app.before_discovery = at_the_last_moment
-    client.call("allow", id=card, answers=[["Red"]])
-    client.call("allow", id=the_card(sayso), answers=[["Blue"]])
+    blocking.call("allow", id=card, answers=[["Red"]])
+    blocking.call("allow", id=the_card(sayso), answers=[["Blue"]])
     assert answers(app, 1) == [{"answers": {"colour": {"answers": ["Blue"]}}}]
 
 
 def test_an_answer_that_failed_is_told_of_and_never_sent_again(app, sayso):
     app.fails_with = "request-timeout"
     app.ask(1, QUESTIONS, questions=[COLOUR])
-    client.call("allow", id=the_card(sayso), answers=[["Red"]])
+    blocking.call("allow", id=the_card(sayso), answers=[["Red"]])
     wait_notice(sayso, "may not have your answer (request-timeout)")
     app.hang_up()
     until(lambda: app.following)
@@ -176,7 +176,7 @@ def test_an_answer_that_failed_is_told_of_and_never_sent_again(app, sayso):
 def test_expiry_sends_nothing_and_leaves_the_session_blocked(app, sayso):
     app.ask(1, QUESTIONS, questions=[COLOUR])
     the_card(sayso)
-    client.call("set_wait", wait="1s")
+    blocking.call("set_wait", wait="1s")
     sayso.wait_session(blocked=True, held=0)
     app.patch("remove", ["requests", 0])
     sayso.wait_session(blocked=False)
@@ -224,7 +224,7 @@ def test_a_message_starts_a_turn(app, agent, sayso):
     app.patch("replace", ["turns", 0, "status"], "completed")
     agent.tell("Stop", last_assistant_message="Done.")
     sayso.wait_session(state="done")
-    client.call("message", agent="codex", session_id=agent.session_id, text="Go on")
+    blocking.call("message", agent="codex", session_id=agent.session_id, text="Go on")
     ((method, params),) = until(lambda: app.received)
     assert (method, params["turnStart"]["request"]["input"][0]["text"]) == (
         "thread-follower-start-turn",

@@ -1,4 +1,4 @@
-"""What every agent's adapter must do, through what it installs. Its row is in tests/support/voices.py."""
+"""What every agent's adapter must do, through what it installs. Its row is in agent_contracts.py."""
 
 import contextlib
 import json
@@ -13,14 +13,14 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Ability, Agent, HookCall
+from sayso.client import blocking
 from sayso.core.actions import kind_of
 from sayso.core.modes import Mode
-from sayso.hub import client
-from sayso.hub.wire import Refused
-from sayso.setup import launcher, switching
+from sayso.protocol.wire import UserError
+from sayso.setup import hook_setup, launcher
 from sayso.storage import paths
+from tests.support.agent_contracts import CONTRACTS, SESSION
 from tests.support.fake_agent import Hook, enable
-from tests.support.voices import SESSION, VOICES
 from tests.support.waiting import until
 
 ANSWERS = {
@@ -54,8 +54,8 @@ def agent(request):
 
 @pytest.fixture
 def voice(agent):
-    assert agent.name in VOICES, f"give {agent.name} a row in tests/support/voices.py"
-    return VOICES[agent.name]
+    assert agent.name in CONTRACTS, f"give {agent.name} a row in tests/support/agent_contracts.py"
+    return CONTRACTS[agent.name]
 
 
 class Caller:
@@ -63,8 +63,8 @@ class Caller:
 
     def __init__(self, agent, voice, mode, pid):
         self.voice, self.hooks = voice, []
-        planned = switching.plan(agent, mode)
-        switching.apply(planned)
+        planned = hook_setup.plan(agent, mode)
+        hook_setup.apply(planned)
         commands = agent.inspect(planned.path, mode, launcher.site()).commands
         self.is_plugin = not commands
         self.entries = {
@@ -93,7 +93,7 @@ class Caller:
         hook = self.run(self.entries[event, "ask"], payload)
 
         def cards():
-            return [card for card in client.call("status")["requests"] if card["session_id"] == session]
+            return [card for card in blocking.call("status")["requests"] if card["session_id"] == session]
 
         until(lambda: not hook.waiting or cards())
         return hook, next(iter(cards()), None)
@@ -130,7 +130,7 @@ def decode(agent, event, payload, *, asks=False):
 
 
 def test_no_row_is_left_over():
-    assert VOICES.keys() <= AGENTS.keys()
+    assert CONTRACTS.keys() <= AGENTS.keys()
 
 
 @pytest.mark.parametrize("start", ["no file", "the user's file"])
@@ -145,7 +145,7 @@ def test_every_mode_is_installed_and_removed_without_a_trace(agent, voice, start
         enable(agent.name, mode)
         concern = agent.inspect(agent.settings_file(), mode, launcher.site()).concern
         assert concern is None or concern.status == "needs trust"
-        assert not switching.plan(agent, mode).edits.changed
+        assert not hook_setup.plan(agent, mode).edits.changed
         assert before is None or b"say done" in file.read_bytes()
     enable(agent.name, Mode.OFF)
     assert agent.inspect(agent.settings_file(), Mode.OFF, launcher.site()) is None
@@ -183,10 +183,10 @@ def answered(caller, kind, op, fields, **more):
     hook, card = caller.ask(kind, **more)
     chosen = {"answers": [["Red"]]} if kind == "question" else {}
     if card:
-        with contextlib.suppress(Refused):
-            client.call(op, id=card["id"], **chosen, **fields)
+        with contextlib.suppress(UserError):
+            blocking.call(op, id=card["id"], **chosen, **fields)
             return hook.output(), True
-        client.call("deny", id=card["id"])  # a refusal leaves it open
+        blocking.call("deny", id=card["id"])  # a refusal leaves it open
     return hook.output(), False
 
 
@@ -241,13 +241,13 @@ def test_watching_holds_nothing_and_an_unknown_event_is_harmless(install, agent,
         if (asking, "ask") in caller.entries:
             assert answered(caller, kind, "allow", {}) == (voice.neutral(asking), False)
     # Only the hub's count shows a call from a plugin whose host has gone.
-    heard = client.call("counts")["heard"]
+    heard = blocking.call("counts")["heard"]
     assert caller.run(entry, payload | NOVELTY).output() == voice.neutral(event)
     if not caller.is_plugin:
         until(
             lambda: SESSION in [row["session_id"] for row in sayso.sessions() if row["agent"] == agent.name]
         )
-    until(lambda: client.call("counts")["heard"] > heard)
+    until(lambda: blocking.call("counts")["heard"] > heard)
 
 
 def test_unknown_events_and_fields_say_nothing(agent, voice):

@@ -6,10 +6,11 @@ import time
 
 import pytest
 
+from sayso.client import blocking
+from sayso.config import config_file
 from sayso.core.modes import Mode
-from sayso.hub import client
-from sayso.hub.wire import Refused
-from sayso.storage import config, paths
+from sayso.protocol.wire import UserError
+from sayso.storage import paths
 from tests.support.asking import ask
 from tests.support.fake_agent import enable
 from tests.support.waiting import until
@@ -27,13 +28,13 @@ def verdict(hook):
 
 def answer(sayso, op, **arguments):
     (request,) = sayso.wait_requests(1)
-    client.call(op, id=request["id"], **arguments)
+    blocking.call(op, id=request["id"], **arguments)
     return request
 
 
 def wait_notice(text):
     def notices():
-        return [notice["text"] for notice in client.call("status")["notices"]]
+        return [notice["text"] for notice in blocking.call("status")["notices"]]
 
     until(lambda: any(text in notice for notice in notices()), describe=notices)
 
@@ -146,7 +147,7 @@ def test_the_gate_only_objects_and_its_yes_carries_over(gated, sayso):
 
 
 def test_the_gate_can_hold_only_what_is_risky(gated, sayso):
-    config.save("gate", "risky")
+    config_file.save("gate", "risky")
     sayso.serve()
     assert gate(gated, 'echo "rm -rf /"').output() is None
     gate(gated, "git push --force")
@@ -177,7 +178,7 @@ def test_the_log_holds_commands_only_after_the_opt_in(fake, sayso):
     sayso.serve()
     ask(agent, "sudo first-secret")
     answer(sayso, "deny", reason="secret reason")
-    config.save("log_commands", True)
+    config_file.save("log_commands", True)
     ask(agent, "second \x1b[2J")
     answer(sayso, "release")
     assert "secret" not in paths.log().read_text()
@@ -205,7 +206,7 @@ def test_a_target_with_no_text_still_shows_what_would_be_written(fake, sayso, ma
     sayso.serve()
     agent.ask(tool="Write", tool_input={"file_path": "target", "content": "new\n"})
     (request,) = sayso.wait_requests(1)
-    (block,) = client.call("request", id=request["id"])["blocks"]
+    (block,) = blocking.call("request", id=request["id"])["blocks"]
     assert note in block["note"]
     assert block["text"].endswith("\n+new\n")
 
@@ -230,7 +231,7 @@ def test_deeply_nested_input_gets_a_card_or_goes_back(fake, sayso, depth):
     hook = agent.raw("PermissionRequest", payload.replace("null", "[" * depth + "]" * depth).encode())
     until(lambda: sayso.requests() or not hook.waiting)
     if hook.waiting:
-        assert client.call("request", id=sayso.requests()[0]["id"])["blocks"][0]["label"] == "x"
+        assert blocking.call("request", id=sayso.requests()[0]["id"])["blocks"][0]["label"] == "x"
         answer(sayso, "allow")
         assert hook.decision() == ALLOW
     else:
@@ -247,6 +248,6 @@ def test_stop_is_refused_once_the_call_may_have_been_approved(fake, sayso):
     assert hook.decision()["interrupt"] is True
     hooks = [agent.ask(tool="WebFetch", tool_input={"url": f"https://{name}.example"}) for name in "ab"]
     until(lambda: [request["may_be_settled"] for request in sayso.requests()] == [True, True])
-    with pytest.raises(Refused, match="does not take 'stop'"):
-        client.call("deny", id=sayso.requests()[0]["id"], stop=True)
+    with pytest.raises(UserError, match="does not take 'stop'"):
+        blocking.call("deny", id=sayso.requests()[0]["id"], stop=True)
     assert all(hook.waiting for hook in hooks)

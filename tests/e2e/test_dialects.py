@@ -10,9 +10,9 @@ import time
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
+from sayso.config import config_file
 from sayso.core.modes import Mode
-from sayso.hub import client
-from sayso.storage import config
 from tests.support.fake_agent import enable, prompt, reply, tool_result, tool_use
 from tests.support.speaker import Speaker
 from tests.support.waiting import until
@@ -45,7 +45,7 @@ def speak(sayso):
 
 def answer(sayso, verb, **fields):
     (request,) = sayso.wait_requests(1)
-    client.call(verb, id=request["id"], **fields)
+    blocking.call(verb, id=request["id"], **fields)
 
 
 def settings(name, text):
@@ -248,7 +248,7 @@ def test_qoder_is_followed_without_hooks(sayso):
 
 @pytest.mark.parametrize("name", BUDDIES)
 def test_the_gate_objects_asks_or_stays_silent(speak, sayso, name):
-    config.save("gate", "all")
+    config_file.save("gate", "all")
     agent = speak(name, mode=Mode.GATE)
 
     def through_the_gate(verb, mode):
@@ -413,6 +413,6 @@ def test_all_of_them_beside_claude(speak, fake, sayso):
     hooks = {agent.name: agent.ask(f"make {agent.name}") for agent in agents}
     for request in sayso.wait_requests(len(agents), 30):
         assert request["summary"] == f"make {request['agent']}"
-        client.call("deny", id=request["id"], reason=f"<{request['agent']}>")
+        blocking.call("deny", id=request["id"], reason=f"<{request['agent']}>")
     assert all(f"<{name}>" in json.dumps(hook.output()) for name, hook in hooks.items())
     until(lambda: len(sayso.sessions()) == len(agents))

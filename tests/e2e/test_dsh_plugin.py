@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import paths
 from tests.support.fake_agent import enable
 
@@ -58,7 +58,7 @@ def host(sayso):
 
 def test_sayso_answers_the_later_question_event_and_the_browsers_prompt_is_withdrawn(host, sayso):
     host.ask(QUESTION, WHICH)
-    client.call("allow", id=sayso.wait_requests(1)[0]["id"], answers=[["SQLite"]])
+    blocking.call("allow", id=sayso.wait_requests(1)[0]["id"], answers=[["SQLite"]])
     assert [host.next(), host.next()] == [{"withdrawn": True}, {"result": CHOICE}]
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import paths
 from tests.support.waiting import until
 
@@ -111,7 +111,7 @@ def test_a_payload_over_16_mib_is_handed_back_with_a_notice(fake, sayso):
     agent = fake()
     sayso.serve()
     assert agent.ask("x" * 17 * MIB).output() is None
-    until(lambda: any("over 16 MiB" in notice["text"] for notice in client.call("status")["notices"]))
+    until(lambda: any("over 16 MiB" in notice["text"] for notice in blocking.call("status")["notices"]))
     agent.ask("x" * 15 * MIB)
     sayso.wait_requests(1)
 

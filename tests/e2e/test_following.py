@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import journal, paths
 from tests.support.fake_agent import line, prompt, reply, tool_result, tool_use
 from tests.support.waiting import until
@@ -113,7 +113,7 @@ def test_a_restart_keeps_what_only_hooks_knew(fake, sayso):
     for agent in (asking, seen, gone):
         agent.tell("Stop", last_assistant_message="Which one?")
     until(lambda: len(sayso.sessions()) == 3)
-    client.call("seen", agent="claude", session_id=seen.session_id)
+    blocking.call("seen", agent="claude", session_id=seen.session_id)
     sayso.stop(signal.SIGKILL)
     gone.kill()
     with paths.journal().open("ab") as file:
@@ -136,7 +136,7 @@ def test_the_journal_is_bounded_and_keeps_quiet_sessions(fake, sayso):
     header = f"agent=claude\0event=UserPromptSubmit\0env.CLAUDE_PID={busy.process.pid}".encode()
     payload = json.dumps({"session_id": busy.session_id, "cwd": "/" + "x" * 900}).encode()
     for _ in range(1500):
-        with client.connect() as connection:
+        with blocking.connect() as connection:
             connection.sendall(b"sayso/1 hook %d %d\n%s%s" % (len(header), len(payload), header, payload))
             connection.recv(1)
     sayso.stop()

@@ -5,10 +5,12 @@ import os
 
 import pytest
 
-from sayso.agents import AGENTS, entry
+from sayso.agents import AGENTS
 from sayso.agents.codex.trust import digest
-from sayso.install.hook_entries import Placed, handlers
-from sayso.storage import config, paths
+from sayso.agents.kit import entry
+from sayso.config import config_file
+from sayso.fileedit.hook_entries import Placed, handlers
+from sayso.storage import paths
 
 THEIRS = (
     b'{\r\n\t"hooks": {\r\n\t\t"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]\r\n\t}\r\n}'
@@ -160,4 +162,4 @@ def test_disabling_turns_the_channel_off_even_if_the_hooks_are_gone(sayso):
     sayso.run("hooks", "enable", "codex")
     AGENTS["codex"].settings_file().unlink()
     sayso.run("hooks", "disable", "codex")
-    assert config.load().agents == {"codex": "off"}
+    assert config_file.load().agents == {"codex": "off"}

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
+from sayso.client import blocking
 from sayso.core.modes import Mode
-from sayso.hub import client
 from sayso.storage import paths
 from tests.support.fake_agent import enable
 from tests.support.sayso import PROGRAM
@@ -58,7 +58,7 @@ def test_odd_requests_get_a_card_and_print_safely(fake, sayso):
     agent.ask("echo \ud83d \x1b]0;title\x07 \u202e")
     agent.ask(tool="Frobnicate", tool_input=["not", "an", "object"])
     requests = sayso.wait_requests(2)
-    assert all(client.call("request", id=request["id"])["blocks"] for request in requests)
+    assert all(blocking.call("request", id=request["id"])["blocks"] for request in requests)
     assert r"echo \ud83d \x1b]0;title\x07 \u202e" in sayso.run("status").stdout
     assert len(sayso.json("status")["requests"]) == 2
 
@@ -67,7 +67,7 @@ def test_a_request_expires_with_no_decision(fake, sayso):
     agent = fake()
     sayso.serve("--wait", "1s")
     assert agent.ask().output() is None
-    assert client.call("status")["endings"][0]["outcome"] == "expired"
+    assert blocking.call("status")["endings"][0]["outcome"] == "expired"
 
 
 def test_a_changed_wait_applies_to_open_requests(fake, sayso):
@@ -130,7 +130,7 @@ def test_bad_clients_do_not_touch_an_open_request(fake, sayso):
     sayso.serve()
     hook = agent.ask()
     (request,) = sayso.wait_requests(1)
-    silent = client.connect()
+    silent = blocking.connect()
     for junk in (
         b"",
         b"\xff" * 9000,
@@ -138,7 +138,7 @@ def test_bad_clients_do_not_touch_an_open_request(fake, sayso):
         b"sayso/1 hook 5 99\nagent",
         b"sayso/1 control\n[1]\n{",
     ):
-        with client.connect() as connection:
+        with blocking.connect() as connection:
             connection.sendall(junk)
     sayso.run("allow", request["id"])
     assert hook.decision() == {"behavior": "allow"}
@@ -147,7 +147,7 @@ def test_bad_clients_do_not_touch_an_open_request(fake, sayso):
 
 def test_a_script_may_close_its_side_and_still_read_replies(sayso):
     sayso.serve()
-    with client.connect() as connection:
+    with blocking.connect() as connection:
         connection.sendall(b'sayso/1 control\n{"op": "nonsense", "seq": 7}\n')
         connection.shutdown(socket.SHUT_WR)
         reply = json.loads(connection.makefile().read())
@@ -186,6 +186,6 @@ def test_a_broken_config_is_named_and_blocks_nobody(fake, sayso):
     agent = fake()
     paths.config_file().write_text('version = 1\nwait = "soon"\n')
     sayso.serve()
-    until(lambda: "config.toml:2: wait" in client.call("status")["notices"][0]["text"])
+    until(lambda: "config.toml:2: wait" in blocking.call("status")["notices"][0]["text"])
     agent.ask()
     sayso.wait_requests(1)

@@ -7,10 +7,10 @@ import os
 import pytest
 from mcp import Client, StdioServerParameters
 
-from sayso.agents.mcp_clients import server
-from sayso.hub import client
-from sayso.hub.wire import Refused
-from sayso.storage import config
+from sayso.agents.kit.mcp_clients import server
+from sayso.client import blocking
+from sayso.config import config_file
+from sayso.protocol.wire import UserError
 from tests.support.fake_agent import prompt, reply
 from tests.support.waiting import until
 
@@ -59,15 +59,15 @@ def inbox(agent):
     """Listens as a plugin does, and gives a function that returns the next message."""
     header = f"agent={agent.name}\0event=Inbox\0role=listen".encode()
     payload = json.dumps({"session_id": agent.session_id}).encode()
-    with client.connect() as hub, hub.makefile("rb") as replies:
+    with blocking.connect() as hub, hub.makefile("rb") as replies:
         hub.settimeout(30)
         hub.sendall(b"sayso/1 hook %d %d\n%s%s" % (len(header), len(payload), header, payload))
-        client.call("status")
+        blocking.call("status")
         yield lambda: json.loads(replies.read(int(replies.readline().split()[1])))["message"]
 
 
 def send(agent, text="Go on."):
-    return client.call("peer_message", session=agent.session_id, text=text)
+    return blocking.call("peer_message", session=agent.session_id, text=text)
 
 
 async def test_state_is_open_and_content_is_opt_in(pair, sayso):
@@ -93,8 +93,8 @@ async def test_state_is_open_and_content_is_opt_in(pair, sayso):
         assert "no session 'nobody'" in await tools.refusal("get_session", session="nobody")
         assert "several sessions" in await tools.refusal("get_session", session="claude:")
 
-        config.save("mcp_replies", True)
-        config.save("mcp_messages", True)
+        config_file.save("mcp_replies", True)
+        config_file.save("mcp_messages", True)
         assert (await tools.call("read_reply", session=other.session_id[:8]))["reply"] == "The secret is 7."
         assert "no reply" in await tools.refusal("read_reply", session=me.session_id)
         assert "is you" in await tools.refusal("send_message", session=me.session_id, text="Hello")
@@ -120,12 +120,12 @@ async def test_with_no_hub_the_files_are_read(fake):
 
 
 def test_no_command_is_carried(pair):
-    config.save("mcp_messages", True)
+    config_file.save("mcp_messages", True)
     for text in "/clear", " \n !rm -rf x", "Hello\n\t/exit", "Hello\r\n!ls":
-        with pytest.raises(Refused, match="take for a command"):
+        with pytest.raises(UserError, match="take for a command"):
             send(pair[1], text)
     for text, cause in (" ", "empty"), ("x" * 8001, "over 8000"):
-        with pytest.raises(Refused, match=cause):
+        with pytest.raises(UserError, match=cause):
             send(pair[1], text)
 
 
@@ -135,16 +135,16 @@ def test_ten_hops_in_a_row_need_a_person(pair, sayso):
         agent.tell("UserPromptSubmit")
 
     me, other = pair
-    config.save("mcp_messages", True)
+    config_file.save("mcp_messages", True)
     with inbox(other) as next_message:
         for hop in range(1, 11):
             send(other)
             assert f"Hop {hop} of 10" in next_message()
             other.tell("UserPromptSubmit")
             other.tell("Stop")
-        with pytest.raises(Refused, match="10 messages in a row"):
+        with pytest.raises(UserError, match="10 messages in a row"):
             send(other)
-        assert "Stopped a message" in client.call("status")["notices"][-1]["text"]
+        assert "Stopped a message" in blocking.call("status")["notices"][-1]["text"]
         turn_over(me)
         assert send(other)["hops_left"] == 9
 
@@ -153,7 +153,7 @@ def test_a_turn_that_a_message_began_does_not_start_the_count_again(sayso, fake)
     """The sender is no known session, so the count is the receiver's."""
     agent = fake()
     sayso.serve()
-    config.save("mcp_messages", True)
+    config_file.save("mcp_messages", True)
     agent.tell("SessionStart")
     sayso.wait_session()
     with inbox(agent) as next_message:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from sayso.config import companion_files, config_file
 from sayso.core.states import State
-from sayso.storage import companion_files, config, paths
+from sayso.storage import paths
 from sayso.storage.toml_file import TomlError
 from tests.support.sayso import PROGRAM, is_running
 from tests.support.waiting import until
@@ -76,7 +77,7 @@ def test_a_click_goes_to_the_pane_and_nothing_is_drawn_meanwhile(fake, sayso, tm
 
 def test_the_users_own_shows_in_the_header(sayso, tmux):
     save("\ufeff" + EXAMPLE.replace("\n", "\r\n"))
-    config.save("companion", "Box")
+    config_file.save("companion", "Box")
     sayso.open(tmux).wait_for("sayso  |-_-|")
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
 from sayso.core.modes import Mode
-from sayso.hub import client, wire
+from sayso.protocol import wire
 from sayso.setup import launcher
 from tests.support.waiting import until
 
@@ -262,7 +263,7 @@ def test_each_answer_goes_to_its_own_request(host, hub):
         + 'await status("busy"); await ask("p1"); await ask("p2"); await ask("p3", "ls"); await line();'
     )
     ids = [request["id"] for request in hub.wait_requests(3) if request["summary"] == "ls"]
-    client.call("deny", id=ids[0], reason="not that")
+    blocking.call("deny", id=ids[0], reason="not that")
     assert running.hear() == {
         "url": "/permission/p3/reply",
         "body": {"reply": "reject", "message": "not that"},
@@ -279,7 +280,7 @@ def test_a_request_that_opencode_answers_at_once_gets_no_card(host, hub):
         await line();"""
     host(OPENCODE + script)
     assert [request["summary"] for request in hub.wait_requests(1)] == ["make"]
-    assert client.call("log")["entries"] == []
+    assert blocking.call("log")["entries"] == []
 
 
 def test_an_answer_that_opencode_does_not_take_leaves_the_session_blocked(host, hub):
@@ -289,7 +290,7 @@ def test_an_answer_that_opencode_does_not_take_leaves_the_session_blocked(host, 
         await ask("p1");
         await line();"""
     running = host(OPENCODE + script)
-    client.call("allow", id=hub.wait_requests(1)[0]["id"])
+    blocking.call("allow", id=hub.wait_requests(1)[0]["id"])
     assert running.hear() == "tried"
     hub.wait_session(blocked=True, held=0)
 
@@ -335,7 +336,7 @@ def test_pis_dialog_shows_a_command_as_plain_text_and_may_fail(host, hub):
     title = running.hear()
     assert r"ls \u{1b}[2J\u{202e}" in title
     assert title.endswith("… and 26 more characters")
-    client.call("deny", id=hub.wait_requests(1)[0]["id"])
+    blocking.call("deny", id=hub.wait_requests(1)[0]["id"])
     assert running.finish() == [{"block": True, "reason": "The user denied this request."}]
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from sayso.agents import AGENTS
-from sayso.hub import client
+from sayso.client import blocking
 from tests.support.fake_agent import prompt, reply, tool_use
 
 MARKER = "zebra_marker"
@@ -43,7 +43,7 @@ def test_no_content_reaches_a_file(fake, sayso, home):
             hook = agent.fire(event, **fields)
             while hook.waiting:
                 for request in sayso.requests():
-                    client.call("deny", id=request["id"], reason=MARKER)
+                    blocking.call("deny", id=request["id"], reason=MARKER)
     said = sayso.stop()
     theirs = [AGENTS[agent.name].folder() / "projects" for agent in agents]
     written = [p for p in home.rglob("*") if p.is_file() and not any(map(p.is_relative_to, theirs))]

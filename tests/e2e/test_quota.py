@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from sayso.agents.status_lines import TAPS
+from sayso.agents.kit.status_lines import TAPS
+from sayso.client import blocking
 from sayso.core.modes import Mode
-from sayso.hub import client
 from sayso.setup import addons
 from sayso.storage import paths
 from tests.support.fake_agent import enable
@@ -44,7 +44,7 @@ def limits(used):
 
 
 def used():
-    return [(each["agent"], each["name"], each["used_percent"]) for each in client.call("status")["quota"]]
+    return [(each["agent"], each["name"], each["used_percent"]) for each in blocking.call("status")["quota"]]
 
 
 @pytest.mark.parametrize("shell", ["/bin/sh", "/bin/bash"])

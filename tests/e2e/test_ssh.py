@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from sayso.hub import client
-from sayso.hub.wire import Refused
-from sayso.storage import config
+from sayso.client import blocking
+from sayso.config import config_file
+from sayso.protocol.wire import UserError
 from tests.support.sayso import PROGRAM
 from tests.support.tmux import Tmux
 from tests.support.waiting import until
@@ -16,7 +16,7 @@ ALLOW = {"behavior": "allow"}
 
 
 def link():
-    return next(iter(client.call("status")["hosts"]), {})
+    return next(iter(blocking.call("status")["hosts"]), {})
 
 
 def wait_up():
@@ -88,7 +88,7 @@ def test_a_cut_link_is_shown_and_nothing_is_replayed(far, remote, fake, sayso, t
     assert hooks[2].output(30) is None
 
     far.cable.mend()
-    client.call("reconnect")
+    blocking.call("reconnect")
     pane.wait_for("1 request was handed back", timeout=60)
     assert [request["summary"] for request in sayso.requests()] == ["first", "second"]
     assert hooks[0].waiting
@@ -100,7 +100,7 @@ def test_a_cut_link_is_shown_and_nothing_is_replayed(far, remote, fake, sayso, t
 
 def test_the_far_hub_outlives_the_link_by_the_wait(far, remote, sayso):
     with far.there():
-        config.save("wait", "3s")
+        config_file.save("wait", "3s")
     sayso.serve("--ssh", "box")
     wait_up()
     sayso.stop()
@@ -119,10 +119,10 @@ def test_hosts_are_added_and_removed_in_the_settings(far, remote, sayso, tmux):
     pane.type("box")
     pane.press("Enter")
     pane.wait_for("connected", timeout=60)
-    assert config.load().hosts == ("box",)
+    assert config_file.load().hosts == ("box",)
     pane.press("x")
     pane.wait_gone("connected")
-    assert config.load().hosts == ()
+    assert config_file.load().hosts == ()
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_host_sends_only_text_and_its_clock_does_not_matter(far, fake, sayso, 
     sayso.serve()
     hook = fake(project="[b]\x1b]0;title\x07").ask()
     (request,) = sayso.wait_requests(1)
-    theirs = client.call("status")
+    theirs = blocking.call("status")
     # It names our own request, from a machine that is years ahead.
     theirs |= {"wall": 4e9, "monotonic": 1e8, "requests": [request | {"opened": 1e8, "deadline": 1e8 + 90}]}
     (far.home / "snapshot").write_text(json.dumps({"snapshot": theirs}) + "\n")
@@ -177,8 +177,8 @@ def test_a_host_sends_only_text_and_its_clock_does_not_matter(far, fake, sayso, 
 def test_a_host_name_is_never_an_option(sayso):
     assert "is not a host" in sayso.run("serve", "--ssh=-oProxyCommand=true", ok=False).stderr
     sayso.serve()
-    with pytest.raises(Refused, match="link to nowhere is down"):
-        client.call("release", id="1", host="nowhere")
+    with pytest.raises(UserError, match="link to nowhere is down"):
+        blocking.call("release", id="1", host="nowhere")
 
 
 def test_a_card_comes_back_after_a_short_break(far, remote, sayso, tmux):
@@ -188,7 +188,7 @@ def test_a_card_comes_back_after_a_short_break(far, remote, sayso, tmux):
     pane.wait_for("$ make far")
     far.cable.reset()
     pane.wait_for("Out of reach")
-    client.call("reconnect")
+    blocking.call("reconnect")
     sayso.answer("$ make far", "y")
     assert hook.decision() == ALLOW
 

@@ -12,12 +12,14 @@ import anyio
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
+from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.core.request import Outcome
-from sayso.core.rules import Rule
-from sayso.hub import client, wire
-from sayso.storage import config, paths, rules_file
-from sayso.storage.ledger import Ledger
+from sayso.policy.rules import Rule
+from sayso.protocol import wire
+from sayso.storage import paths, rules_file
+from sayso.storage.jsonl_log import JsonlLog
 from tests.support.chaos import Chaos
 from tests.support.fake_agent import enable
 from tests.support.sayso import PROGRAM, is_running
@@ -60,13 +62,13 @@ def killed_at(step, write):
 
 
 def small_log():
-    return Ledger(paths.log(), 1, 50)
+    return JsonlLog(paths.log(), 1, 50)
 
 
 WRITES = {
     "hooks on": (lambda: AGENTS["codex"].settings_file(), lambda: enable("codex")),
     "hooks off": (lambda: AGENTS["claude"].settings_file(), lambda: enable("claude", Mode.OFF)),
-    "config": (paths.config_file, lambda: config.save("theme", "light")),
+    "config": (paths.config_file, lambda: config_file.save("theme", "light")),
     "rules": (
         paths.rules_file,
         lambda: rules_file.add(paths.rules_file(), Rule("b", "deny", "prefix", "rm"), 0),
@@ -132,7 +134,7 @@ def test_a_disk_that_takes_no_writes(lived_in, fake, sayso, home, trouble):
             assert hub.poll() is None, hub.stderr.read()
             for number in range(40):
                 hook = agent.ask(f"make {number}")
-                client.call("allow", id=sayso.wait_requests(1)[0]["id"])
+                blocking.call("allow", id=sayso.wait_requests(1)[0]["id"])
                 assert hook.decision() == ALLOW
         finally:
             hub.terminate()
@@ -164,11 +166,11 @@ def test_the_clock_jumps_while_sayso_is_suspended(fake, sayso, jump):
                 # Later news would look older than the request, and could never settle it.
                 assert before.output() is None
             else:
-                until(lambda: client.call("status")["wall"] > time.time() + 3600)
-                client.call("allow", id=request["id"])
+                until(lambda: blocking.call("status")["wall"] > time.time() + 3600)
+                blocking.call("allow", id=request["id"])
                 assert before.decision() == ALLOW
             after = agent.ask("make after")
-            client.call("allow", id=sayso.wait_requests(1)[0]["id"])
+            blocking.call("allow", id=sayso.wait_requests(1)[0]["id"])
             assert after.decision() == ALLOW
         finally:
             hub.terminate()
@@ -181,7 +183,7 @@ def test_past_the_limit_on_connections_a_hook_gets_no_decision(fake, sayso):
     sayso.serve()
     held = agent.ask("make first")
     (request,) = sayso.wait_requests(1)
-    silent = [socket.socket(socket.AF_UNIX) for _ in range(wire.MOST_CONNECTIONS)]
+    silent = [socket.socket(socket.AF_UNIX) for _ in range(wire.MAX_CONNECTIONS)]
     try:
         for each in silent:
             each.connect(str(paths.socket()))

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 
-from sayso.hub import client
+from sayso.client import blocking
 from sayso.storage import paths
 from tests.support.sayso import PROGRAM, is_running
 from tests.support.waiting import until
@@ -109,7 +109,7 @@ def test_an_owner_whose_terminal_stops_reading_delays_nobody(fake, sayso):
             # Each draws a card, and nothing takes the output.
             for number in range(40):
                 hook = agent.ask(f"make {number}")
-                client.call("allow", id=sayso.wait_requests(1)[0]["id"])
+                blocking.call("allow", id=sayso.wait_requests(1)[0]["id"])
                 assert hook.decision() == ALLOW
             agent.ask("make-the-last")
             seen = b""
@@ -127,8 +127,8 @@ def test_a_queued_message_moves_to_the_view_that_takes_over(fake, sayso, tmux):
     agent.env |= {"TMUX": f"{tmux.socket},1,0", "TMUX_PANE": "%99"}
     agent.tell("UserPromptSubmit")
     sayso.wait_session(state="thinking")
-    client.call("message", agent="claude", session_id=agent.session_id, text="precious words")
+    blocking.call("message", agent="claude", session_id=agent.session_id, text="precious words")
     second_view(tmux).wait_for("✉ 1")
     sayso.stop()
     until(is_running)
-    assert [each["text"] for each in client.call("status")["messages"]] == ["precious words"]
+    assert [each["text"] for each in blocking.call("status")["messages"]] == ["precious words"]

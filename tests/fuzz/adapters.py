@@ -12,17 +12,19 @@ from sayso.agents.antigravity import steps
 from sayso.agents.base import HookCall
 from sayso.agents.codex import requests as codex
 from sayso.agents.dsh import logs
-from sayso.core import jsonio, picture, usage
+from sayso.core import jsonio, typed_json, usage
 from sayso.core.actions import Dialog, Questions
 from sayso.core.board import Board
 from sayso.core.events import Event, Facts, Report, SessionKey, Source
 from sayso.core.request import Request
-from sayso.hub import answers, assessing, describing, hook_calls
-from sayso.hub.follower import Follower
-from sayso.hub.spending import Tally, of_session
-from sayso.hub.wire import Refused
+from sayso.hub import hook_calls
+from sayso.hub.polling.transcript_tail import TranscriptTail
+from sayso.hub.requests import answers, detail, risk_assessment
+from sayso.protocol import snapshot_builder
+from sayso.protocol.wire import UserError
+from sayso.usage.scanner import Tally, of_session
 from tests.fuzz import seeds
-from tests.support.voices import COLOUR, CWD, VOICES, antigravity_listing
+from tests.support.agent_contracts import COLOUR, CONTRACTS, CWD, antigravity_listing
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -56,25 +58,25 @@ _CHANNEL_REQUESTS = {
 
 def assert_travels(value):
     """A view behind a socket is told the very same."""
-    assert jsonio.build(type(value), jsonio.loads(jsonio.dumps(value))) == value
+    assert typed_json.build(type(value), jsonio.loads(jsonio.dumps(value))) == value
 
 
 def _board_with(report):
     board = Board(time, 600.0, lambda _: None)
     board.report(report)
     board.tick()
-    assert_travels(picture.snapshot(board))
+    assert_travels(snapshot_builder.snapshot(board))
     return board
 
 
 def _decisions(board, key, ask):
     """Shows the request as a card, and gives each answer to it that the hub would take."""
     project = str(Path.home())
-    risks, for_rules = assessing.assess(key, ask, project)
+    risks, for_rules = risk_assessment.assess(key, ask, project)
     request = Request("r1", key, ask, project, None, time.time(), time.monotonic(), risks, for_rules)
     board.open(request)
-    assert_travels(picture.snapshot(board))
-    assert_travels(describing.describe(request))
+    assert_travels(snapshot_builder.snapshot(board))
+    assert_travels(detail.describe(request))
     if isinstance(ask.action, Dialog):
         return []
     questions = ask.action.questions if isinstance(ask.action, Questions) else ()
@@ -82,7 +84,7 @@ def _decisions(board, key, ask):
     found = []
     for extra in ({}, {"grant": 1}, {"command": "true"}, {"accept_edits": 1}, {"stop": 1}, {"reason": "No"}):
         for decide in (answers.allowing, answers.denying):
-            with contextlib.suppress(Refused):
+            with contextlib.suppress(UserError):
                 found.append(decide(request, chosen | extra))
     assert not all(decision.allow for decision in found), "a card that cannot be turned down"
     return found
@@ -104,12 +106,12 @@ def check_payload(name, event, asks, payload):
     assert report.key.agent == name and report.key.id
     board = _board_with(report)
     if path := report.facts.transcript:
-        assert (Follower(agent, path).news(), of_session(report.key, path).total) == ([], 0)
+        assert (TranscriptTail(agent, path).news(), of_session(report.key, path).total) == ([], 0)
     if ask is None or report.key not in board.sessions:
         return "news"
     for decision in _decisions(board, report.key, ask):
         output = agent.encode(ask, decision)
-        verdict = VOICES[name].verdict(json.loads(output)) if output else None
+        verdict = CONTRACTS[name].verdict(json.loads(output)) if output else None
         if decision.allow and (_OWN_WORDS,) in decision.answers:
             assert not output or _OWN_WORDS.encode() in output
         elif decision.allow:
@@ -161,7 +163,7 @@ def make_transcript(chance):
 def _read_jsonl(agent, parts):
     path = Path.home() / "transcript.jsonl"
     path.write_bytes(b"")
-    follower, tally, items = Follower(agent, str(path)), Tally(agent, path), []
+    follower, tally, items = TranscriptTail(agent, str(path)), Tally(agent, path), []
     for part in parts:
         with path.open("ab") as file:
             file.write(part)
@@ -193,7 +195,7 @@ def check_transcript(name, data, cut):
     for item in items:
         told = {"facts": item} if isinstance(item, Facts) else {"events": [item]}
         board.report(Report(key, time.time(), Source.TRANSCRIPT, **told))
-        assert_travels(picture.snapshot(board))
+        assert_travels(snapshot_builder.snapshot(board))
     summary = usage.summarise([(name, each) for each in spends], [(name, each) for each in limits])
     assert usage.add(summary.days.values()) == usage.add(summary.projects.values()) == summary.total
     assert min(summary.total) >= 0, summary.total

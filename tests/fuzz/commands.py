@@ -3,12 +3,12 @@
 import os
 import shlex
 
-from sayso.core import rules
-from sayso.core.risk import Place, command_risks, path_risks
-from sayso.core.rules import Call, Rule
-from sayso.core.shell import commands, highlight, plain_commands
-from sayso.core.shell.options import program
-from tests.support.voices import CWD
+from sayso.policy import rules
+from sayso.policy.risk import Place, command_risks, path_risks
+from sayso.policy.rules import Query, Rule
+from sayso.policy.shell import commands, highlight, plain_commands
+from sayso.policy.shell.options import program
+from tests.support.agent_contracts import CWD
 from tests.unit.risk.test_commands import HARMLESS, LABELLED
 
 _PLACE = Place(CWD, CWD, "/home/user", ("/home/user/.claude",), (".mcp.json",), os.path.normpath)
@@ -88,8 +88,11 @@ def _effect(saved, call):
 
 
 def check_rules(match, pattern, line, path):
-    shell = Call("Bash", "s", CWD, line, (), risky=False, may_allow=True)
-    for call in (shell, Call("Edit", "s", CWD, None, (os.path.normpath(path),), risky=False, may_allow=True)):
+    shell = Query("Bash", "s", CWD, line, (), risky=False, may_allow=True)
+    for call in (
+        shell,
+        Query("Edit", "s", CWD, None, (os.path.normpath(path),), risky=False, may_allow=True),
+    ):
         for choice in (*rules.propose(call), (match, pattern)):
             allow, deny = Rule("a", "allow", *choice), Rule("d", "deny", *choice)
             if _is_valid(*choice, "allow") and _effect([allow], call) == "allow":

@@ -8,14 +8,17 @@ import socket
 from pathlib import Path
 
 from sayso.agents import AGENTS
-from sayso.core import jsonio
+from sayso.client import blocking
+from sayso.config import config_file
+from sayso.core import jsonio, typed_json
 from sayso.core.modes import Mode
-from sayso.core.snapshot import Snapshot
-from sayso.hub import client, commands, quota, wire
-from sayso.storage import config
+from sayso.hub import commands
+from sayso.protocol import wire
+from sayso.protocol.snapshot import Snapshot
+from sayso.usage import quota_service
 from tests.fuzz import seeds
+from tests.support.agent_contracts import CONTRACTS
 from tests.support.sayso import Sayso
-from tests.support.voices import VOICES
 
 # These would point the hub at a machine, a process or a tmux server that is not the fuzzer's.
 _NEVER_IN_COMMANDS = re.compile(rb"host", re.IGNORECASE)
@@ -47,7 +50,7 @@ def _header(name, event, asks):
 class _Connection(contextlib.ExitStack):
     def __init__(self, data):
         super().__init__()
-        self._socket = self.enter_context(client.connect())
+        self._socket = self.enter_context(blocking.connect())
         self._socket.settimeout(_PATIENCE)
         self.replies = self.enter_context(self._socket.makefile("rb"))
         with contextlib.suppress(ConnectionError):
@@ -74,7 +77,7 @@ def _call(op, **fields):
 
 
 def _cards():
-    snapshot = jsonio.build(Snapshot, _call("status"))
+    snapshot = typed_json.build(Snapshot, _call("status"))
     for notice in snapshot.notices:
         if "fault" in notice.text:
             error = AssertionError(notice.text)
@@ -127,7 +130,7 @@ def serving():
     ssh.chmod(0o755)
     for name, agent in AGENTS.items():
         if Mode.GATE in agent.modes:
-            config.save(name, "gate", "agents")
+            config_file.save(name, "gate", "agents")
     rig = _Rig()
     try:
         yield rig
@@ -139,7 +142,7 @@ def serving():
 def make_frame(chance):
     name, event, asks, payload = seeds.hook(chance)
     if chance.random() < 0.05:
-        name, event, asks, payload = "claude", quota.EVENT, False, chance.json(_QUOTA)
+        name, event, asks, payload = "claude", quota_service.EVENT, False, chance.json(_QUOTA)
     header, roll = _header(name, event, asks), chance.random()
     data = _frame(chance.bytes(header, _HEADER_WORDS) if roll < 0.2 else header, seeds.at_home(payload))
     if roll > 0.9:
@@ -158,7 +161,7 @@ def check_frame(rig, data, is_whole):
         _call("session", agent=card.agent, session_id=card.session_id, tokens=True)
         _call("deny", id=card.id)
         output = hook.rest().partition(b"reply ")[2].partition(b"\n")[2]
-        assert VOICES[card.agent].verdict(json.loads(output)) == "deny"
+        assert CONTRACTS[card.agent].verdict(json.loads(output)) == "deny"
         return "cards"
 
 
@@ -170,7 +173,7 @@ def make_command(chance):
 
 
 def check_command(rig, kind, line):
-    event, payload = VOICES["claude"].requests[kind]
+    event, payload = CONTRACTS["claude"].requests[kind]
     frame = _frame(_header("claude", event, True), seeds.at_home(json.dumps(payload).encode()))
     with rig.bystander(), _Connection(frame) as hook:
         assert hook.is_held()

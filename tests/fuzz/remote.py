@@ -3,15 +3,17 @@
 import json
 from dataclasses import replace
 
-from sayso.alerts import wording
-from sayso.core import durations, jsonio, merging
-from sayso.core.alerts import Alert, AlertState, Burst, Occasion, Standing
+from sayso.alerts import alert_text
+from sayso.alerts.remote import RemoteNeeds
+from sayso.core import durations, jsonio, typed_json
 from sayso.core.events import Source
-from sayso.core.labels import Risk
-from sayso.core.quota import Window
-from sayso.core.remote_needs import RemoteNeeds
 from sayso.core.request import Offer, Outcome, Prompt
-from sayso.core.snapshot import (
+from sayso.core.risk_label import Risk
+from sayso.core.states import State
+from sayso.protocol import merging
+from sayso.protocol.alerts import Alert, AlertEvent, AlertState, Burst, Standing
+from sayso.protocol.quota import QuotaWindow
+from sayso.protocol.snapshot import (
     Delivery,
     EndingView,
     HostView,
@@ -21,14 +23,13 @@ from sayso.core.snapshot import (
     SessionView,
     Snapshot,
 )
-from sayso.core.states import State
 from tests.fuzz.adapters import assert_travels
 
 _HOST = "far"
 _ALERT = Alert(
-    Occasion.PERMISSION, "claude", "here", "s1", "shop", "/shop", "%1", "/t", "r1", ("delete",), "rm"
+    AlertEvent.PERMISSION, "claude", "here", "s1", "shop", "/shop", "%1", "/t", "r1", ("delete",), "rm"
 )
-_QUOTA = Alert(Occasion.QUOTA, "claude", "here", window="5-hour", used_percent=91.0, resets_at=2e9)
+_QUOTA = Alert(AlertEvent.QUOTA, "claude", "here", window="5-hour", used_percent=91.0, resets_at=2e9)
 _OURS = Snapshot(
     sessions=(
         SessionView(
@@ -53,7 +54,7 @@ _OURS = Snapshot(
         (Burst("b1", 95.0, (_ALERT,)),),
         (Standing("n1", 99.0, True, _ALERT), Standing("n2", 99.0, False, _QUOTA)),
     ),
-    quota=(Window("claude", "5-hour", 91.0, 2e9),),
+    quota=(QuotaWindow("claude", "5-hour", 91.0, 2e9),),
     wall=1.7e9,
     monotonic=100.0,
 )
@@ -66,7 +67,7 @@ def make(chance):
 
 def check(line):
     try:
-        theirs = jsonio.build(Snapshot, jsonio.loads(line))
+        theirs = typed_json.build(Snapshot, jsonio.loads(line))
     except ValueError:
         return "refused"
     moved = merging.from_host(theirs, _HOST, _OURS.wall - theirs.wall, _OURS.monotonic - theirs.monotonic)
@@ -87,5 +88,5 @@ def check(line):
     needs.hear(_HOST, theirs, _OURS.monotonic)
     for need in needs.of([_HOST]):
         assert (need.alert.machine, need.alert.pane, need.alert.tmux) == (_HOST, None, None)
-        assert str(wording.message([need.alert], details=True)).isprintable()
+        assert str(alert_text.message([need.alert], details=True)).isprintable()
     return "merged"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sayso.agents import AGENTS
 from sayso.agents.dialect import DialectAgent
-from tests.support.voices import CWD, SESSION, VOICES
+from tests.support.agent_contracts import CONTRACTS, CWD, SESSION
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 _WHEN = {"timestamp": 1798186018768, "cwd": CWD}
@@ -49,7 +49,7 @@ def _captured_hooks(name):
 
 
 def _hooks(name):
-    voice, common = VOICES[name], {"session_id": SESSION, "cwd": CWD}
+    voice, common = CONTRACTS[name], {"session_id": SESSION, "cwd": CWD}
     found = [voice.news, *voice.requests.values(), *_captured_hooks(name)]
     if isinstance(AGENTS[name], DialectAgent) and not (SAMPLES / name).exists():
         found += _captured_hooks("claude")
@@ -78,7 +78,7 @@ TRANSCRIPTS |= {"codebuddy": [_BUDDY], "workbuddy": [_BUDDY], "antigravity": [_A
 def hook(chance):
     """An agent, an event, whether it asks, and a payload. Requests come up as often as all the rest."""
     name = chance.choice(list(HOOKS))
-    asking = {event for event, _ in VOICES[name].requests.values()}
+    asking = {event for event, _ in CONTRACTS[name].requests.values()}
     requests = [each for each in HOOKS[name] if each[0] in asking]
     event, payload = chance.choice(chance.choice((requests or HOOKS[name], HOOKS[name])))
     return name, event, event in asking, chance.json(payload, chance.choice(HOOKS[name])[1])

@@ -13,12 +13,12 @@ from sayso.agents import AGENTS
 from sayso.agents.base import Site
 from sayso.agents.hook_file import HookFileAgent
 from sayso.core.modes import Mode
-from sayso.install import files
-from sayso.install.files import SettingsError
-from sayso.install.members import Member
-from sayso.install.toml_table import Table
+from sayso.fileedit import files
+from sayso.fileedit.files import SettingsError
+from sayso.fileedit.members import Member
+from sayso.fileedit.toml_table import Table
 from tests.fuzz.mutate import Mutator
-from tests.support.voices import VOICES
+from tests.support.agent_contracts import CONTRACTS
 
 _JSON = (
     b"{}",
@@ -59,7 +59,7 @@ _TOML_WORDS = (
     b"k.l = 1\n",
 )
 _YAML = (
-    VOICES["dsh"].theirs,
+    CONTRACTS["dsh"].theirs,
     b"[] # none\n",
     b"# Mine\n---\n  - insert:\n    - &a {id: x, on: !!js 'y'}\n    - *a\n"
     b"  - id: z\n    text: |+\n      a\n\n...\n",
@@ -96,7 +96,7 @@ def _later(chance, words):
 
 def make_json(chance):
     agent = chance.choice([each for each in AGENTS.values() if isinstance(each, HookFileAgent)])
-    data = _json_file(chance, chance.choice((VOICES[agent.name].theirs, chance.choice(_JSON))))
+    data = _json_file(chance, chance.choice((CONTRACTS[agent.name].theirs, chance.choice(_JSON))))
     return agent.name, chance.choice(agent.modes).value, data, _later(chance, _JSON_WORDS)
 
 

@@ -7,8 +7,9 @@ from collections import Counter
 
 import anyio
 
-from sayso.hub import server, wire
-from sayso.hub.remote import Remote
+from sayso.client.connection import Remote
+from sayso.hub import server
+from sayso.protocol import wire
 from sayso.storage import paths
 from tests.support.frames import frame
 
@@ -70,7 +71,7 @@ class _Life:
                 await _connect(wire.CONTROL + json.dumps({"op": "deny", **answer}).encode() + b"\n")
             ).aclose()
         else:
-            with contextlib.suppress(wire.Refused):
+            with contextlib.suppress(wire.UserError):
                 await self.run.views[view].call({"op": move, **answer})
                 self.won.append((move, token))
 

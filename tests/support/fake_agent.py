@@ -9,13 +9,14 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sayso.agents import AGENTS, entry
-from sayso.setup import switching
+from sayso.agents import AGENTS
+from sayso.agents.kit import entry
+from sayso.setup import hook_setup
 from sayso.storage import paths
 
 
 def enable(name, mode=None):
-    switching.apply(switching.plan(AGENTS[name], mode or AGENTS[name].default_mode))
+    hook_setup.apply(hook_setup.plan(AGENTS[name], mode or AGENTS[name].default_mode))
 
 
 def now_iso():

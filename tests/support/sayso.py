@@ -14,9 +14,10 @@ from rich.color import Color, ColorSystem
 from rich.console import Console
 from rich.text import Text
 
-from sayso.hub import client, wire
+from sayso.client import blocking
+from sayso.protocol import wire
 from sayso.ui.key_guard import SETTLING
-from sayso.ui.palette import PALETTES
+from sayso.ui.render.palette import PALETTES
 from tests.support.waiting import until
 
 PROGRAM = str(Path(sys.executable).with_name("sayso"))
@@ -32,15 +33,15 @@ def _keys_are_lit(screen):
 
 def is_running():
     try:
-        client.connect().close()
-    except client.NotRunning:
+        blocking.connect().close()
+    except blocking.NotRunning:
         return False
     return True
 
 
 def watch():
     """Attach the simplest of views. It stays until the returned socket is shut down, or the hub quits."""
-    hub = client.connect()
+    hub = blocking.connect()
     hub.settimeout(None)
     hub.sendall(wire.CONTROL + b'{"op": "watch"}\n')
     hub.recv(1)
@@ -123,10 +124,10 @@ class Sayso:
     # These ask the running hub directly: starting a process would take longer than the bounds they check.
 
     def sessions(self):
-        return client.call("status")["sessions"]
+        return blocking.call("status")["sessions"]
 
     def requests(self):
-        return client.call("status")["requests"]
+        return blocking.call("status")["requests"]
 
     def wait_requests(self, count, timeout=15):
         until(lambda: len(self.requests()) == count, timeout, self.requests)

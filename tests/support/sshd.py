@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from sayso.hub import client, listener
+from sayso.client import blocking
+from sayso.hub import listener
 from tests.support.waiting import until
 
 SSHD = shutil.which("sshd", path=f"{os.defpath}:/usr/sbin:/usr/local/sbin")
@@ -119,7 +120,7 @@ class FarMachine:
             os.environ["HOME"] = near
 
     def hub_pid(self):
-        with self.there(), contextlib.suppress(client.NotRunning), client.connect() as hub:
+        with self.there(), contextlib.suppress(blocking.NotRunning), blocking.connect() as hub:
             return listener.peer(hub)[0]
         return None
 

@@ -2,11 +2,11 @@
 
 import itertools
 
-from sayso.core import picture
 from sayso.core.actions import Shell
 from sayso.core.board import Board
 from sayso.core.events import Call, Event, Facts, Process, Report, SessionKey, Source
 from sayso.core.request import Ask, Prompt, Request
+from sayso.protocol import snapshot_builder
 
 KEY = SessionKey("agent", "session")
 PROCESS = Process(100, 0.0)
@@ -51,7 +51,7 @@ class Story:
 
     @property
     def rows(self):
-        return picture.snapshot(self.board).sessions
+        return snapshot_builder.snapshot(self.board).sessions
 
     @property
     def row(self):

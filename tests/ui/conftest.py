@@ -6,7 +6,7 @@ import time
 import anyio
 import pytest
 
-from sayso.hub.link import Link
+from sayso.client.link import Link
 from sayso.ui.app import SaysoApp
 from sayso.ui.key_guard import SETTLING
 from sayso.ui.model import Model

@@ -3,8 +3,9 @@ import time
 
 import pytest
 
-from sayso.core.quota import Window
-from sayso.storage import config, quota_file
+from sayso.config import config_file
+from sayso.protocol.quota import QuotaWindow
+from sayso.usage import quota_file
 
 pytestmark = pytest.mark.anyio
 
@@ -36,12 +37,15 @@ async def test_the_server_is_added_after_its_diff_and_opt_ins_are_saved(start, h
         await user.sees('"mcpServers": {')
         await user.press("end", "space")
         await user.sees("allowed")
-        assert (config.load().mcp_replies, config.load().mcp_messages) == (False, True)
+        assert (config_file.load().mcp_replies, config_file.load().mcp_messages) == (False, True)
 
 
 async def test_gauges_show_in_the_usage_and_beside_the_taps(start, home):
     quota_file.save(
-        [Window("claude", "5-hour", 72, time.time() + 7800), Window("codex", "7-day", 9, time.time())]
+        [
+            QuotaWindow("claude", "5-hour", 72, time.time() + 7800),
+            QuotaWindow("codex", "7-day", 9, time.time()),
+        ]
     )
     async with start((40, 18)) as user:
         await user.press("u")

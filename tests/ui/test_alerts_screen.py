@@ -6,9 +6,11 @@ from contextlib import closing
 import anyio
 import pytest
 
-from sayso.core.quota import Window
-from sayso.hub.quota import Quota
-from sayso.storage import config, paths, push_targets
+from sayso.alerts import push_targets
+from sayso.config import config_file
+from sayso.protocol.quota import QuotaWindow
+from sayso.storage import paths
+from sayso.usage.quota_service import Quota
 from tests.support.push_service import PushService
 
 pytestmark = pytest.mark.anyio
@@ -30,10 +32,10 @@ async def test_an_alert_is_chosen_per_event_and_per_agent(start, size):
         await user.sees("bell", "terminal", "push", "details", "quo", "back")
         await user.press("down", "right", "right", "space")
         await user.sees("When an agent has finished")
-        await user.until(lambda: config.load().alerts.get("finished") == {"bell", "push"})
+        await user.until(lambda: config_file.load().alerts.get("finished") == {"bell", "push"})
         await user.press("up", "right", "down", "down", "space")
         await user.until(
-            lambda: config.load().alerts.get("claude") == {"finished": {"bell", "title", "push"}}
+            lambda: config_file.load().alerts.get("claude") == {"finished": {"bell", "title", "push"}}
         )
 
 
@@ -43,11 +45,11 @@ async def test_a_click_sets_a_cell(start):
         rows = user.text().splitlines()
         x = next(row.index("failed") for row in rows if "failed" in row)
         await user.pilot.click(offset=(x + 2, next(y for y, row in enumerate(rows) if "desktop" in row)))
-        await user.until(lambda: config.load().alerts.get("failed") == {"desktop", "push"})
+        await user.until(lambda: config_file.load().alerts.get("failed") == {"desktop", "push"})
 
 
 async def test_a_way_that_is_off_can_be_tried(start, home):
-    config.save("command", "cat > ~/got; exit 4", "alerts")
+    config_file.save("command", "cat > ~/got; exit 4", "alerts")
     with closing(PushService()) as service:
         push_targets.add(service.url, 30, False)
         async with start() as user:
@@ -82,7 +84,7 @@ async def test_a_quota_threshold_is_said_once_even_across_a_restart(start, monke
     monkeypatch.setattr(Quota, "run", lambda _: anyio.sleep_forever())
     windows = []
     for agent in ("codex", "claude"):
-        windows.append(Window(agent, "5h", 72, resets_at))
+        windows.append(QuotaWindow(agent, "5h", 72, resets_at))
         async with start() as user:
             await user.sees("is near its limit: 72% of 5h")
             (burst,) = user.app.model.snapshot.alerts.bursts

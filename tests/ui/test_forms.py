@@ -4,10 +4,11 @@ import time
 
 import pytest
 
+from sayso.config import config_file
 from sayso.core.modes import Mode
-from sayso.core.rules import Rule
-from sayso.storage import config, paths, rules_file
-from sayso.ui.palette import PALETTES
+from sayso.policy.rules import Rule
+from sayso.storage import paths, rules_file
+from sayso.ui.render.palette import PALETTES
 from tests.support.asking import SUGGESTED, ask
 from tests.support.fake_agent import enable
 
@@ -219,7 +220,7 @@ async def test_the_log_screen_says_what_happened(fake, start):
 
 async def test_the_light_theme_reaches_the_card(fake, start):
     agent = fake()
-    config.save("theme", "light")
+    config_file.save("theme", "light")
     async with start() as user:
         agent.ask("make")
         await user.sees("$ make")

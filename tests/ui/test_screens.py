@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from sayso.agents import AGENTS
-from sayso.setup import switching
-from sayso.storage import config, paths
+from sayso.config import config_file
+from sayso.setup import hook_setup
+from sayso.storage import paths
 from tests.support.fake_agent import prompt, reply, tool_use
 
 pytestmark = pytest.mark.anyio
@@ -89,8 +90,8 @@ async def test_news_of_found_agents_stays_off_a_card(fake, start):
 async def test_leaving_the_settings_at_once_loses_no_change(start, home, monkeypatch):
     for name in ("claude", "qwen"):
         AGENTS[name].folder().mkdir()
-    apply, left = switching.apply, threading.Event()
-    monkeypatch.setattr(switching, "apply", lambda plan: left.wait(15) and apply(plan))
+    apply, left = hook_setup.apply, threading.Event()
+    monkeypatch.setattr(hook_setup, "apply", lambda plan: left.wait(15) and apply(plan))
     async with start() as user:
         await user.sees("Found")
         await user.press("s")
@@ -124,7 +125,7 @@ async def test_settings_show_the_diff_before_writing(start, home):
         await user.sees("‹ approve ›", "installed", "auto mode")
         await user.press("left")
         await user.sees("‹ watch ›")
-        assert config.load().mode("claude") == "watch"
+        assert config_file.load().mode("claude") == "watch"
         await user.press("space")
         await user.sees("(removed)")
         await user.answers("enter")
@@ -155,7 +156,7 @@ async def test_the_wait_applies_to_open_requests(fake, start):
         await user.sees("‹ 5m ›")
         await user.press("tab")
         await user.sees("4:5")
-        assert config.load().wait == 300
+        assert config_file.load().wait == 300
 
 
 async def test_usage_charts_the_transcripts(fake, start):

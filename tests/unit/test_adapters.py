@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
 from sayso.core.events import Event
-from sayso.core.reading import read
 from sayso.core.request import Prompt
 from sayso.core.session import Session
-from sayso.hub.follower import Follower
-from sayso.hub.spending import Scanner
-from sayso.system import lines
+from sayso.core.session_state import read
+from sayso.hub.polling.transcript_tail import TranscriptTail
+from sayso.system import jsonl
+from sayso.usage.scanner import Scanner
 from tests.support.fake_agent import line, prompt, reply
 from tests.support.story import KEY
 
@@ -131,13 +131,13 @@ def test_a_long_transcript_is_read_from_near_its_end(home):
     path = home / "long.jsonl"
     padding = line({"type": "prompt_snapshot", "text": "x" * 70_000})
     path.write_bytes(line(prompt()) * 5000 + line(reply("The end.")) + padding * 30)
-    events = [item for item in Follower(AGENTS["claude"], str(path)).news() if isinstance(item, Event)]
+    events = [item for item in TranscriptTail(AGENTS["claude"], str(path)).news() if isinstance(item, Event)]
     assert [event.text for event in events] == ["The end."]
 
 
 @given(st.lists(st.sampled_from([b"\n", b"a", b"bc" * 40_000]), max_size=12).map(b"".join))
 def test_lines_backwards_are_the_lines(data):
-    found = list(lines.backwards(io.BytesIO(data), len(data), len(data) + 1))
+    found = list(jsonl.backwards(io.BytesIO(data), len(data), len(data) + 1))
     assert [text for _, text in reversed(found)] == data.split(b"\n")
     assert all(data.startswith(text, offset) for offset, text in found)
 

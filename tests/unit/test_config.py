@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from sayso.storage import config, paths
+from sayso.config import config_file
+from sayso.storage import paths
 from sayso.storage.toml_file import TomlError
 
 
@@ -15,8 +16,8 @@ def put(data):
 
 def test_a_bom_crlf_and_capitals_read_as_the_clean_file_and_survive_a_save():
     put(b'\xef\xbb\xbf# mine\r\nwait = "Unlimited"\r\n[agents]\r\nclaude = "WATCH"\r\n')
-    assert config.load() == config.Config(wait=math.inf, agents={"claude": "watch"})
-    config.save("wait", "5m")
+    assert config_file.load() == config_file.Config(wait=math.inf, agents={"claude": "watch"})
+    config_file.save("wait", "5m")
     assert (
         paths.config_file().read_bytes()
         == b'\xef\xbb\xbf# mine\r\nwait = "5m"\r\n[agents]\r\nclaude = "WATCH"\r\n'
@@ -43,7 +44,7 @@ def test_a_bom_crlf_and_capitals_read_as_the_clean_file_and_survive_a_save():
 )
 def test_a_bad_value_names_its_key_and_line_and_is_never_overwritten(text, message):
     put(text.encode())
-    for attempt in (config.load, lambda: config.save("wait", "1m")):
+    for attempt in (config_file.load, lambda: config_file.save("wait", "1m")):
         with pytest.raises(TomlError) as error:
             attempt()
         assert f"config.toml{message}" in str(error.value)
@@ -52,4 +53,4 @@ def test_a_bad_value_names_its_key_and_line_and_is_never_overwritten(text, messa
 
 def test_two_keys_can_be_swapped():
     put(b'[keys]\nallow = "n"\ndeny = ["y", "F2"]')
-    assert config.load().keys == {"allow": ("n",), "deny": ("y", "f2")}
+    assert config_file.load().keys == {"allow": ("n",), "deny": ("y", "f2")}

@@ -13,7 +13,7 @@ from sayso.core.actions import Dialog, Edit, FileChange, Replacement, Shell
 from sayso.core.events import Kind
 from sayso.core.request import Decision
 from sayso.core.usage import Tokens, add
-from sayso.hub.spending import Scanner
+from sayso.usage.scanner import Scanner
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -10,8 +10,9 @@ from sayso.core import usage
 from sayso.core.actions import Dialog
 from sayso.core.events import SessionKey
 from sayso.core.usage import Spend, Tokens
-from sayso.hub import hook_calls, spending
-from tests.support.voices import COLOUR, VOICES
+from sayso.hub import hook_calls
+from sayso.usage import scanner
+from tests.support.agent_contracts import COLOUR, CONTRACTS
 
 
 @pytest.mark.parametrize("at", [b"-1e308", b"0", b"nan", b"inf", b"1e308"])
@@ -30,11 +31,11 @@ def test_a_negative_count_takes_nothing_from_the_sums():
 
 @pytest.mark.parametrize("path", ["x" * 5000, "/", ".", "/a\0", "/\ud83d"], ids=lambda path: ascii(path[:5]))
 def test_a_transcript_with_an_impossible_path_has_no_tokens(path):
-    assert {spending.of_session(SessionKey(name, "s1"), path) for name in AGENTS} == {Tokens()}
+    assert {scanner.of_session(SessionKey(name, "s1"), path) for name in AGENTS} == {Tokens()}
 
 
 @pytest.mark.parametrize("name", ["claude", "zcode"])
 def test_two_questions_that_read_the_same_stay_with_the_agent(name):
-    event, payload = VOICES[name].requests["question"]
+    event, payload = CONTRACTS[name].requests["question"]
     twins = {**payload, "tool_input": {"questions": [COLOUR, COLOUR]}}
     assert AGENTS[name].decode(HookCall(name, event, True, 0, 1.0, {}), twins)[1].action == Dialog()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso.agents import grants
+from sayso.agents.kit import grants
 
 RULES = {
     "type": "addRules",

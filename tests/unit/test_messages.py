@@ -2,8 +2,9 @@
 
 import pytest
 
-from sayso.agents import AGENTS, prompts
-from sayso.hub.pasting import as_prompt
+from sayso.agents import AGENTS
+from sayso.agents.kit import input_box
+from sayso.hub.messages.paste import as_prompt
 
 RULE = "─" * 20
 HISTORY = "❯ An earlier prompt\n\nIts reply:\n\n* a point\n\n"
@@ -22,7 +23,7 @@ HISTORY = "❯ An earlier prompt\n\nIts reply:\n\n* a point\n\n"
     ],
 )
 def test_the_input_box(box, expected):
-    assert prompts.draft(AGENTS["claude"], HISTORY + box) == expected
+    assert input_box.draft(AGENTS["claude"], HISTORY + box) == expected
 
 
 @pytest.mark.parametrize("text", ["!rm x", "/clear", "1. yes 2. no"])

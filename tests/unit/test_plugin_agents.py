@@ -7,16 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from sayso.agents import guessing
 from sayso.agents.base import HookCall
-from sayso.agents.guessing import Claims, GuessingFinder, Stored
+from sayso.agents.kit import session_matching
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
 from sayso.agents.opencode import OpenCode
 from sayso.agents.pi import Pi
 from sayso.core.actions import Edit, FileChange, Replacement, Shell
 from sayso.core.events import Event, Facts, Kind, Process
 from sayso.core.usage import Tokens
-from sayso.hub import assessing
-from sayso.hub.spending import Scanner
+from sayso.hub.requests import risk_assessment
+from sayso.usage.scanner import Scanner
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -68,7 +68,7 @@ def test_leaving_the_project_shows_the_command_and_no_rule_allows_it():
         "rm -rf /home/user/outside", "", {"outside the project": "/home/user/outside/*"}
     )
     assert ask.forced
-    assert assessing.risks_of(ask, "/home/user/project")
+    assert risk_assessment.risks_of(ask, "/home/user/project")
 
 
 def test_questions_keep_their_kinds():
@@ -140,7 +140,7 @@ def test_pis_file_tells_the_turn_and_a_fork_adds_only_its_own_tokens():
     text = (SAMPLES / "pi/session.jsonl").read_text()
     read = [item for line in text.splitlines() for item in Pi().read_record(json.loads(line))]
     kinds = [item.kind for item in read if isinstance(item, Event)]
-    assert kinds == [Kind.PROMPTED, Kind.CALL_MADE, Kind.CALL_ENDED, Kind.REPLIED]
+    assert kinds == [Kind.TURN_STARTED, Kind.CALL_MADE, Kind.CALL_ENDED, Kind.REPLIED]
 
     folder = Pi().folder() / "sessions" / "--home-user-project--"
     folder.mkdir(parents=True)
@@ -175,9 +175,9 @@ class Folder(GuessingFinder):
 @pytest.fixture
 def folder(monkeypatch):
     made = Folder()
-    monkeypatch.setattr(guessing.census, "running", lambda _: made.running)
-    monkeypatch.setattr(guessing.processes, "is_alive", lambda process: process in made.running)
-    monkeypatch.setattr(guessing.processes, "folder", lambda _: "/shop")
+    monkeypatch.setattr(session_matching.census, "running", lambda _: made.running)
+    monkeypatch.setattr(session_matching.processes, "is_alive", lambda process: process in made.running)
+    monkeypatch.setattr(session_matching.processes, "folder", lambda _: "/shop")
     return made
 
 

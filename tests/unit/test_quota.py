@@ -1,14 +1,14 @@
 import pytest
 
-from sayso.agents import limits
-from sayso.core.quota import Meter, Window
-from sayso.storage import quota_file
+from sayso.protocol.quota import QuotaWindow
+from sayso.usage import quota_file, quota_sources
+from sayso.usage.quota import Meter
 
 NOW = 1_800_000_000
 
 
 def window(used, resets_in=3600):
-    return Window("claude", "5-hour", used, NOW + resets_in)
+    return QuotaWindow("claude", "5-hour", used, NOW + resets_in)
 
 
 @pytest.mark.parametrize(
@@ -41,16 +41,16 @@ def test_antigravitys_buckets():
         "3p-weekly": {"remaining_fraction": 0, "reset_in_seconds": 60},
         "3p-5h": {"remaining_fraction": 1, "reset_in_seconds": 60, "disabled": True},
     }
-    assert limits.from_status_line("antigravity", {"quota": quota}, NOW)[1] == [
-        Window("antigravity", "Gemini 5-hour", 75, NOW + 3600),
-        Window("antigravity", "Other 7-day", 100, NOW + 60),
+    assert quota_sources.from_status_line("antigravity", {"quota": quota}, NOW)[1] == [
+        QuotaWindow("antigravity", "Gemini 5-hour", 75, NOW + 3600),
+        QuotaWindow("antigravity", "Other 7-day", 100, NOW + 60),
     ]
 
 
 @pytest.mark.parametrize("agent", ["claude", "antigravity", "codex"])
 @pytest.mark.parametrize("junk", [None, [], "x", {"five_hour": 1}, {"five_hour": {"used_percentage": 5}}])
 def test_a_payload_without_usable_figures_gives_no_window(agent, junk):
-    assert limits.from_status_line(agent, {"rate_limits": junk, "quota": junk}, NOW)[1] == []
+    assert quota_sources.from_status_line(agent, {"rate_limits": junk, "quota": junk}, NOW)[1] == []
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"version": 1, "windows": [{"agent": 1}]}', '{"version": 2}'])

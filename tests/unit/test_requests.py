@@ -98,7 +98,7 @@ def test_an_old_call_settles_nothing():
     request = story.asks()
     story.happens(Kind.CALL_STARTED, ago=5, call=call("make", "1"))
     story.happens(Kind.REPLIED, ago=4)
-    story.happens(Kind.PULSE_IDLE, ago=3)
+    story.happens(Kind.HEARTBEAT_IDLE, ago=3)
     story.passes(1)
     assert request.held
 
@@ -106,9 +106,9 @@ def test_an_old_call_settles_nothing():
 def test_a_heartbeat_that_moves_on_settles_the_dialogs_but_not_a_background_subagent():
     story = Story(**PANE)
     main, background = story.asks("one"), story.asks("two", Prompt.HIDDEN, subagent="s")
-    story.happens(Kind.PULSE_WAITING)
+    story.happens(Kind.HEARTBEAT_WAITING)
     story.passes(2)
-    story.happens(Kind.PULSE_BUSY)
+    story.happens(Kind.HEARTBEAT_BUSY)
     story.passes(0.1)
     assert main.held
     story.passes(0.3)
@@ -122,11 +122,11 @@ def test_a_heartbeat_that_moves_on_settles_the_dialogs_but_not_a_background_suba
 def test_a_new_dialog_settles_the_one_before_it():
     story = Story()
     first = story.asks("one")
-    story.happens(Kind.PULSE_WAITING)
+    story.happens(Kind.HEARTBEAT_WAITING)
     story.passes(2)
     second = story.asks("two")
     story.passes(0.05)
-    story.happens(Kind.PULSE_WAITING)
+    story.happens(Kind.HEARTBEAT_WAITING)
     story.passes(0.5)
     story.passes(0.5)
     assert (first.held, second.held) == (False, True)
@@ -134,7 +134,7 @@ def test_a_new_dialog_settles_the_one_before_it():
 
 def test_traceless_requests_are_doubted_only_while_there_are_several():
     story = Story()
-    story.happens(Kind.PULSE_WAITING)
+    story.happens(Kind.HEARTBEAT_WAITING)
     one, two = story.asks("one", traceless=True), story.asks("two", traceless=True)
     story.passes(0.1)
     assert one.may_be_settled

@@ -5,12 +5,13 @@ import time
 
 import pytest
 
-from sayso.agents import AGENTS, running
+from sayso.agents import AGENTS
 from sayso.agents.dsh import requests
+from sayso.agents.kit import child_processes
 from sayso.agents.tools import Tools
 from sayso.core.actions import Replacement
 from sayso.core.events import Event, Kind, Source
-from sayso.hub.assessing import risks_of
+from sayso.hub.requests.risk_assessment import risks_of
 from sayso.system import processes
 from tests.support.waiting import until
 
@@ -53,6 +54,6 @@ def test_a_very_long_command_is_seen_to_start():
     ) as agent:
         process = processes.identify(agent.pid)
         (event,) = until(
-            lambda: list(running.infer([made], process, time.time(), ["Bash"], may_be_over=False))
+            lambda: list(child_processes.infer([made], process, time.time(), ["Bash"], may_be_over=False))
         )
     assert event.kind is Kind.CALL_STARTED

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.reading import read
 from sayso.core.session import Session
+from sayso.core.session_state import read
 from sayso.core.states import State, most_urgent
 from tests.support.story import KEY, PROCESS, Story, call
 
@@ -62,7 +62,7 @@ def test_time_alone_never_wakes_an_idle_session(events, first, later):
 @pytest.mark.parametrize(
     ("kind", "more", "state", "lasts"),
     [
-        (Kind.PROMPTED, {}, "thinking", 180),
+        (Kind.TURN_STARTED, {}, "thinking", 180),
         (Kind.CALL_MADE, {"call": call("ls", "1")}, "working", 180),
         (Kind.CALL_MADE, {"call": call("ls", "1", read_only=True)}, "review", 180),
         (Kind.REPLIED, {"background": True}, "working", 180),
@@ -79,7 +79,7 @@ def test_each_state_fades_in_its_own_time(kind, more, state, lasts):
     assert read(story.session, story.now + lasts + 1).state != state
 
 
-@pytest.mark.parametrize(("kind", "state"), [(Kind.PULSE_BUSY, "thinking"), (Kind.CALL_MADE, "working")])
+@pytest.mark.parametrize(("kind", "state"), [(Kind.HEARTBEAT_BUSY, "thinking"), (Kind.CALL_MADE, "working")])
 def test_a_live_process_at_work_does_not_fade(kind, state):
     story = Story()
     story.happens(kind, call=call("make", "1"))
@@ -143,7 +143,7 @@ def test_a_session_with_no_process_is_forgotten_in_the_end():
 @pytest.mark.parametrize(("at", "state"), [(100.0, "working"), (100.2, "idle"), (99.0, "idle")])
 def test_a_whole_second_may_lie_after_a_start_within_it(at, state):
     events = [
-        Event(Kind.PROMPTED, at, Source.TRANSCRIPT),
+        Event(Kind.TURN_STARTED, at, Source.TRANSCRIPT),
         Event(Kind.CALL_MADE, at, Source.TRANSCRIPT, call=Call("a", "Tool")),
     ]
     assert read(session_after(events, Process(7, 100.6)), 101).state == state

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from sayso.core.text import ends_with_question, visible
-from sayso.ui.lines import PLAIN, Line, fit, wrap
+from sayso.ui.render.lines import PLAIN, Line, fit, wrap
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from(" ab漢\x1b\u202e\n\t\ud83d"))
 

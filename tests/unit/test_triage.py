@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from sayso.config.config_file import Config
 from sayso.core.actions import Shell
 from sayso.core.events import Call, SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Ending, Outcome, Prompt, Request
-from sayso.core.rules import Rule
-from sayso.hub import assessing, triage
-from sayso.hub.rulebook import Rulebook
-from sayso.hub.triage import Answer, HandBack, Hold, Pass, Triage
+from sayso.hub.requests import risk_assessment, triage
+from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.requests.triage import Answer, HandBack, Hold, Pass, Triage
+from sayso.policy.rules import Rule
 from sayso.storage import paths, rules_file
-from sayso.storage.config import Config
 
 KEY = SessionKey("claude", "s")
 GATE = {"prompt": Prompt.GATE, "at_gate": True}
@@ -22,7 +22,7 @@ GATE = {"prompt": Prompt.GATE, "at_gate": True}
 
 def request(command, prompt=Prompt.RACING, key=KEY, **more):
     ask = Ask(Call("", "Bash", fingerprint=command), Shell(command), {}, prompt, cwd="/shop", **more)
-    return Request("1", key, ask, "/shop", None, 0, 0, *assessing.assess(key, ask, "/shop"))
+    return Request("1", key, ask, "/shop", None, 0, 0, *risk_assessment.assess(key, ask, "/shop"))
 
 
 @pytest.fixture

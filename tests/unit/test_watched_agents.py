@@ -15,7 +15,7 @@ from sayso.core.events import Kind, Process
 from sayso.core.modes import Mode
 from sayso.core.request import Decision
 from sayso.setup import launcher
-from sayso.system import census, processes
+from sayso.system import process_scan, processes
 from tests.support.fake_agent import enable
 from tests.unit import test_adapters
 from tests.unit.test_adapters import SAMPLES, records, spoil
@@ -118,7 +118,7 @@ class Folder:
         self.root, self.running, self.typed = home / ".gemini/tmp/shop", [], []
         (self.root / "chats").mkdir(parents=True)
         (home / ".gemini/projects.json").write_text('{"projects": {"/shop": "shop"}}')
-        monkeypatch.setattr(census, "running", lambda name: list(self.running))
+        monkeypatch.setattr(process_scan, "running", lambda name: list(self.running))
         monkeypatch.setattr(processes, "folder", lambda pid: "/shop")
         monkeypatch.setattr(processes, "arguments", lambda pid: ["gemini"])
         self.written = {}

@@ -9,11 +9,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from sayso.agents import AGENTS, simulated
+from sayso.agents import AGENTS
+from sayso.agents.kit import simulated
 from sayso.core.events import SessionKey
 from sayso.core.usage import Spend, Tokens
-from sayso.setup import switching
-from sayso.storage import paths, spends
+from sayso.setup import hook_setup
+from sayso.storage import paths
+from sayso.usage import token_file
 
 _ACT = f"import sys; from {simulated.__name__} import act; act(*sys.argv[1:])"
 _KEPT = ("TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH")
@@ -28,7 +30,7 @@ def _make_up_a_past() -> None:
             size = dice.randrange(4_000, 90_000) // rank
             tokens, at = Tokens(size, 9 * size, size // 3), time.time() - day * 86400
             spend = Spend(f"{project}:{day}", at, os.path.expanduser(f"~/{project}"), tokens)
-            spends.append(SessionKey(part.agent, "earlier"), [spend])
+            token_file.append(SessionKey(part.agent, "earlier"), [spend])
 
 
 @contextlib.contextmanager
@@ -43,7 +45,7 @@ def staged() -> Iterator[None]:
         # An empty PATH keeps the real agents out of it too.
         os.environ.update(kept, HOME=os.path.realpath(home), PATH=home)
         for name in {part.agent for part in simulated.CAST.values()}:
-            switching.apply(switching.plan(AGENTS[name], AGENTS[name].default_mode))
+            hook_setup.apply(hook_setup.plan(AGENTS[name], AGENTS[name].default_mode))
         _make_up_a_past()
         for project in simulated.CAST:
             # Each ends when its stdin closes, so none outlives the demo, however that ends.

@@ -8,13 +8,15 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.alerts import machine, programs, terminal, wording
-from sayso.core.alerts import Alert, Occasion, Preferences, Way
-from sayso.storage import alert_settings, config, paths, push_targets
+from sayso.alerts import alert_text, push_targets
+from sayso.alerts.senders import local, programs, terminal
+from sayso.config import alert_settings, config_file
+from sayso.protocol.alerts import Alert, AlertEvent, AlertMethod, Preferences
+from sayso.storage import paths
 from sayso.storage.toml_file import TomlError
 
 HOSTILE = '-u x;\x1b]0;a\x07\x9c"\n<b>&\\033\ud83d'
-ALERT = Alert(Occasion.PERMISSION, "claude", "box", "s1", HOSTILE, detail="rm secret")
+ALERT = Alert(AlertEvent.PERMISSION, "claude", "box", "s1", HOSTILE, detail="rm secret")
 
 
 def put(path, text):
@@ -23,23 +25,23 @@ def put(path, text):
 
 
 def preferences():
-    return alert_settings.preferences(config.load().alerts)
+    return alert_settings.preferences(config_file.load().alerts)
 
 
 def test_the_template_says_what_the_defaults_are():
-    config.save("wait", "5m")
-    assert config.load().alerts
+    config_file.save("wait", "5m")
+    assert config_file.load().alerts
     assert preferences() == Preferences()
 
 
 def test_an_agent_has_its_own_choice_until_that_is_the_common_one_again():
-    alert_settings.toggle(Occasion.FINISHED, Way.BELL, "codex")
+    alert_settings.toggle(AlertEvent.FINISHED, AlertMethod.BELL, "codex")
     put(paths.config_file(), paths.config_file().read_text() + "# mine\n")
-    alert_settings.toggle(Occasion.FAILED, Way.PUSH, "codex")
-    alert_settings.toggle(Occasion.FINISHED, Way.TMUX)
-    assert preferences().chosen(Occasion.FINISHED, "codex") == {"bell", "push"}
-    assert preferences().chosen(Occasion.FINISHED, "claude") == {"tmux", "push"}
-    alert_settings.toggle(Occasion.FAILED, Way.PUSH, "codex")
+    alert_settings.toggle(AlertEvent.FAILED, AlertMethod.PUSH, "codex")
+    alert_settings.toggle(AlertEvent.FINISHED, AlertMethod.TMUX)
+    assert preferences().chosen(AlertEvent.FINISHED, "codex") == {"bell", "push"}
+    assert preferences().chosen(AlertEvent.FINISHED, "claude") == {"tmux", "push"}
+    alert_settings.toggle(AlertEvent.FAILED, AlertMethod.PUSH, "codex")
     assert list(preferences().by_agent["codex"]) == ["finished"]
     assert "# mine" in paths.config_file().read_text()
 
@@ -59,7 +61,7 @@ def test_an_agent_has_its_own_choice_until_that_is_the_common_one_again():
 def test_a_bad_value_names_its_key_and_line(text, message):
     put(paths.config_file(), f"[alerts]\n{text}")
     with pytest.raises(TomlError, match=re.escape(message)):
-        config.load()
+        config_file.load()
 
 
 @pytest.mark.parametrize(
@@ -90,14 +92,16 @@ def test_the_targets_become_private_even_in_a_file_that_was_not():
 
 @pytest.mark.parametrize(("osc", "fields"), [("9", 2), ("777", 4)])
 def test_an_agents_text_neither_ends_a_sequence_nor_adds_a_field(osc, fields):
-    inside = terminal.notification(wording.message([ALERT]), osc).removeprefix("\x1b]").removesuffix("\x1b\\")
+    inside = (
+        terminal.notification(alert_text.message([ALERT]), osc).removeprefix("\x1b]").removesuffix("\x1b\\")
+    )
     assert inside.isprintable()
     assert len(inside.split(";")) == fields
     assert "secret" not in inside
 
 
 def test_kitty_gets_the_title_and_the_body_in_base64():
-    message = wording.message([ALERT], details=True)
+    message = alert_text.message([ALERT], details=True)
     sequence = terminal.notification(message, terminal.protocol("xterm-kitty"))
     parts = re.findall(r"\x1b]99;[^;]*e=1;([\w+/=]*)\x1b\\", sequence)
     assert [base64.b64decode(part).decode() for part in parts] == [message.title, message.body]
@@ -106,7 +110,7 @@ def test_kitty_gets_the_title_and_the_body_in_base64():
 
 async def sound(way, alerts=(ALERT,), **more):
     complaints = []
-    await machine.sound(alerts, Preferences({ALERT.occasion: {way}}, **more), complaints.append)
+    await local.sound(alerts, Preferences({ALERT.occasion: {way}}, **more), complaints.append)
     return complaints
 
 
@@ -121,7 +125,7 @@ def stand_in(home, name):
 async def test_notify_send_gets_no_option_markup_or_escape(home, monkeypatch):
     monkeypatch.setattr("sys.platform", "linux")
     argv = stand_in(home, "notify-send")
-    assert await sound(Way.DESKTOP) == []
+    assert await sound(AlertMethod.DESKTOP) == []
     *options, title, body = argv()
     assert (options, title) == (["--app-name=Sayso", "--"], "Claude Code needs permission")
     assert r"&lt;b&gt;&amp;\\033" in body
@@ -131,7 +135,7 @@ async def test_notify_send_gets_no_option_markup_or_escape(home, monkeypatch):
 async def test_osascript_gets_the_text_as_arguments(home, monkeypatch):
     monkeypatch.setattr("sys.platform", "darwin")
     argv = stand_in(home, "osascript")
-    assert await sound(Way.DESKTOP) == []
+    assert await sound(AlertMethod.DESKTOP) == []
     *script, dashes, _, body = argv()
     assert (dashes, body[:4]) == ("--", "-u x")
     assert "-u x" not in "".join(script)
@@ -140,7 +144,7 @@ async def test_osascript_gets_the_text_as_arguments(home, monkeypatch):
 @pytest.mark.anyio
 @pytest.mark.parametrize(("details", "detail"), [(False, None), (True, "rm secret")])
 async def test_the_command_gets_json_and_content_only_by_choice(home, details, detail):
-    assert await sound(Way.COMMAND, [ALERT] * 2, command="cat > ~/got", details=details) == []
+    assert await sound(AlertMethod.COMMAND, [ALERT] * 2, command="cat > ~/got", details=details) == []
     got = json.loads((home / "got").read_text())
     assert [(alert["event"], alert["project"], alert["detail"]) for alert in got["alerts"]] == [
         ("permission", HOSTILE, detail)
@@ -150,7 +154,7 @@ async def test_the_command_gets_json_and_content_only_by_choice(home, details, d
 
 @pytest.mark.anyio
 async def test_a_command_that_fails_or_hangs_is_reported():
-    assert await sound(Way.COMMAND, command="exit 3") == [
+    assert await sound(AlertMethod.COMMAND, command="exit 3") == [
         "The command alert failed: your command ended with status 3."
     ]
     with pytest.raises(programs.Undelivered, match="took more than"):

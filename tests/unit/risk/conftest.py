@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sayso.core.risk import Place
+from sayso.policy.risk import Place
 
 
 @pytest.fixture

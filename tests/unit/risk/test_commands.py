@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.core.risk import command_risks
+from sayso.policy.risk import command_risks
 
 LABELLED = {
     "delete": [

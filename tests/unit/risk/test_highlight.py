@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.core.shell import highlight
+from sayso.policy.shell import highlight
 
 
 def coloured(command):

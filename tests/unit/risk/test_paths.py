@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.core.risk import command_risks, path_risks
+from sayso.policy.risk import command_risks, path_risks
 
 
 def labels(path, place, *, writes=True):

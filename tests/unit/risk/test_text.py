@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from sayso.core.labels import Risk
-from sayso.core.risk import text_risks
+from sayso.core.risk_label import Risk
+from sayso.policy.risk import text_risks
 
 SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 

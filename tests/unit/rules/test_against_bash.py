@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from sayso.core.rules import Call, Rule, decide
-from sayso.core.shell import plain_commands
+from sayso.policy.rules import Query, Rule, decide
+from sayso.policy.shell import plain_commands
 
 # One write for each call, so that the two sides of a pipe do not mix their records.
 STAND_IN = """#!/bin/sh
@@ -67,7 +67,7 @@ def bash(home):
 
 
 def call(line):
-    return Call("Shell", "s", "/shop", line, (), risky=False, may_allow=True)
+    return Query("Shell", "s", "/shop", line, (), risky=False, may_allow=True)
 
 
 def generate(rng):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.core.rules import Call, Rule, check, decide, propose
+from sayso.policy.rules import Query, Rule, check, decide, propose
 
 
 def allow(pattern, match="prefix", **scope):
@@ -16,11 +16,11 @@ def deny(pattern, match="prefix", **scope):
 
 
 def shell(command, cwd="/shop"):
-    return Call("Shell", "s1", cwd, command, (), risky=False, may_allow=True)
+    return Query("Shell", "s1", cwd, command, (), risky=False, may_allow=True)
 
 
 def edit(*paths):
-    return Call("Edit", "s1", "/shop", None, paths, risky=False, may_allow=True)
+    return Query("Edit", "s1", "/shop", None, paths, risky=False, may_allow=True)
 
 
 def answer(call, *rules):

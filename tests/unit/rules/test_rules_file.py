@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.core.rules import Rule
+from sayso.policy.rules import Rule
 from sayso.storage.rules_file import RulesError, add, load, remove
 
 NEW = Rule("", "allow", "prefix", "npm test")

@@ -15,8 +15,8 @@ from sayso.core.jsonio import Json
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.usage import Limit, Spend
-from sayso.install.files import Edits
-from sayso.system import lines, processes
+from sayso.fileedit.files import Edits
+from sayso.system import jsonl, processes
 from sayso.tmux.server import socket_of
 
 SpendReader = Callable[[Json], Iterator[Spend | Limit]]
@@ -242,7 +242,7 @@ class Agent:
 
 def transcripts_under(folder: Path) -> Iterator[Path]:
     """For a folder that a payload names, which may be no possible path. `glob` would raise."""
-    return (Path(file.path) for file in lines.entries(folder) if file.name.endswith(".jsonl"))
+    return (Path(file.path) for file in jsonl.entries(folder) if file.name.endswith(".jsonl"))
 
 
 def timestamp(text: str) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sayso.agents.base import Ability, Finder, HookCall, SpendReader
 from sayso.agents.dialect import EVENTS, DialectAgent, denial
-from sayso.agents.heartbeats import HeartbeatFinder
+from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, load_object, number, table, tables, text
@@ -15,7 +15,7 @@ from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
-from sayso.system import lines
+from sayso.system import jsonl
 
 _STALE_AFTER = 60
 _REPLY_WITHIN = 256 * 1024
@@ -50,7 +50,7 @@ def _said(record: Json) -> str:
 
 
 def _last_reply(transcript: str) -> str:
-    record = lines.last_record(transcript, b'"assistant"', b'"user"', budget=_REPLY_WITHIN) or {}
+    record = jsonl.last_record(transcript, b'"assistant"', b'"user"', budget=_REPLY_WITHIN) or {}
     return _said(record) if text(record, "role") == "assistant" else ""
 
 
@@ -110,7 +110,7 @@ class _Buddy(DialectAgent):
         elif kind == "function_call_result":
             yield event(Kind.CALL_ENDED, call=Call(text(record, "callId")))
         elif kind == "message" and text(record, "role") == "user":
-            yield event(Kind.PROMPTED)
+            yield event(Kind.TURN_STARTED)
         elif kind == "message" and text(record, "role") == "assistant":
             said = _said(record)
             if text(record, "status") == "completed":

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, HookCall
 from sayso.agents.flat_file import FlatFileAgent
+from sayso.agents.kit import entry
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, text
 from sayso.core.modes import Mode
@@ -17,11 +17,11 @@ from sayso.core.request import Ask
 from sayso.core.session import remember
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
-from sayso.system import census, processes
+from sayso.system import process_scan, processes
 
 _KINDS = {
     "sessionStart": Kind.OPENED,
-    "beforeSubmitPrompt": Kind.PROMPTED,
+    "beforeSubmitPrompt": Kind.TURN_STARTED,
     "postToolUse": Kind.THOUGHT,
     "postToolUseFailure": Kind.THOUGHT,
     "afterAgentResponse": Kind.THOUGHT,
@@ -73,7 +73,7 @@ class Cursor(FlatFileAgent):
 
     def locate(self, hook: HookCall, report: Report) -> None:
         # The editor outlives its conversations, and is in no pane even if it was started from one.
-        runner = census.runner(hook.pid)
+        runner = process_scan.runner(hook.pid)
         if runner and any(self.command in word for word in processes.arguments(runner.pid)[:4]):
             super().locate(hook, report)
             report.facts.process = runner

@@ -13,7 +13,7 @@ from sayso.core.jsonio import Json, number, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.usage import Spend, Tokens
-from sayso.system import databases, lines, processes
+from sayso.system import databases, jsonl, processes
 
 _PROJECT = "DEVIN_PROJECT_DIR"
 _START_SLACK = 2.0
@@ -57,10 +57,10 @@ class _LockFinder:
         self._reports: list[Report] = []
 
     def find(self) -> list[Presence]:
-        stamp, now = lines.stamp(self._folder), time.monotonic()
+        stamp, now = jsonl.stamp(self._folder), time.monotonic()
         if stamp != self._stamp or (stamp and now - self._scanned_at > _RESCAN_EVERY):
             self._stamp, self._scanned_at = stamp, now
-            locks = (Path(file.path) for file in lines.entries(self._folder) if file.name.endswith(".lock"))
+            locks = (Path(file.path) for file in jsonl.entries(self._folder) if file.name.endswith(".lock"))
             self._reports = [report for lock in locks if (report := self._report(lock))]
         return [
             Presence(report)
@@ -70,7 +70,7 @@ class _LockFinder:
 
     def _report(self, lock: Path) -> Report | None:
         try:
-            with lines.open_regular(lock) as file:
+            with jsonl.open_regular(lock) as file:
                 process = processes.identify(int(file.read(32)))
             written = lock.stat().st_mtime
         except (OSError, ValueError):
@@ -143,7 +143,7 @@ class Devin(DialectAgent):
             return (spend for _, spend in _spends("node.session_id = ?", session_id))
         # The store can reach gigabytes, so each row is read once.
         path = _store() / "sessions.db"
-        identity = path, (lines.stamp(path) or (0,))[0]
+        identity = path, (jsonl.stamp(path) or (0,))[0]
         known = self._counted[1] if self._counted[0] == identity else {}
         known = known | dict(_spends("node.row_id > ?", max(known, default=-1)))
         self._counted = identity, known

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from sayso.agents import entry, grants, running
 from sayso.agents.base import Concern, HookCall
 from sayso.agents.hook_file import HookFileAgent
+from sayso.agents.kit import child_processes, entry, grants
 from sayso.agents.tools import Tools
 from sayso.core import jsonio
 from sayso.core.actions import Action, Dialog, Plan, Questions, Shell, kind_of
@@ -17,8 +17,8 @@ from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 from sayso.core.text import ends_with_question
-from sayso.install.hook_entries import Placed
-from sayso.system import census
+from sayso.fileedit.hook_entries import Placed
+from sayso.system import process_scan
 
 REQUEST = "PermissionRequest"
 GATE = "PreToolUse"
@@ -34,7 +34,7 @@ _DENIALS = {
 }
 
 _KINDS = {
-    "UserPromptSubmit": Kind.PROMPTED,
+    "UserPromptSubmit": Kind.TURN_STARTED,
     "Interrupt": Kind.INTERRUPTED,
     "SessionEnd": Kind.CLOSED,
     "SubagentStart": Kind.SUBAGENT_STARTED,
@@ -132,14 +132,14 @@ class DialectAgent(HookFileAgent):
             report.facts.pane = None  # inherited from whatever started it
 
     def runs_with(self, hook: HookCall, flags: tuple[str, ...]) -> bool:
-        return bool(flags) and census.has_option(self.caller(hook), *flags)
+        return bool(flags) and process_scan.has_option(self.caller(hook), *flags)
 
     def infer(self, calls: Sequence[Event], facts: Facts, now: float) -> Iterable[Event]:
         if facts.process is None or self.marks_starts:
             return ()
         # Where hooks tell of calls, no transcript records how they end.
         may_be_over = self.ends_silently and GATE in self.events
-        return running.infer(calls, facts.process, now, self.tools.shell, may_be_over=may_be_over)
+        return child_processes.infer(calls, facts.process, now, self.tools.shell, may_be_over=may_be_over)
 
     def _facts(self, hook: HookCall, payload: Json) -> Facts:
         # A subagent's folder, transcript and model are not its parent's.

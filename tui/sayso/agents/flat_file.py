@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.base import Site
 from sayso.agents.hook_file import HookFileAgent
-from sayso.install import hook_entries
-from sayso.install.files import Change
-from sayso.install.hook_entries import Layout, Placed
+from sayso.agents.kit import entry
+from sayso.fileedit import hook_entries
+from sayso.fileedit.files import Change
+from sayso.fileedit.hook_entries import Layout, Placed
 
 _LAYOUT = Layout(flat=True, defaults={("version",): 1})
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.base import Agent, Concern, Installed, Site
-from sayso.agents.settings import read_settings
+from sayso.agents.kit import entry
+from sayso.agents.kit.settings import read_settings
 from sayso.core.jsonio import Json
 from sayso.core.modes import Mode
-from sayso.install import files, hook_entries
-from sayso.install.files import Change, Edits
-from sayso.install.hook_entries import Placed, has_comments
+from sayso.fileedit import files, hook_entries
+from sayso.fileedit.files import Change, Edits
+from sayso.fileedit.hook_entries import Placed, has_comments
 
 
 class HookFileAgent(Agent):

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from sayso.agents.base import HookCall, Site
-from sayso.agents.guessing import Claims
-from sayso.agents.own_file import OwnFileAgent, plugin_source
+from sayso.agents.kit.plugin_file import OwnFileAgent, plugin_source
+from sayso.agents.kit.session_matching import Claims
 from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, table, text

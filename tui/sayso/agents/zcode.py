@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso.agents.base import Ability, Concern, HookCall, Site
 from sayso.agents.dialect import DialectAgent
-from sayso.agents.settings import parse_settings
+from sayso.agents.kit.settings import parse_settings
 from sayso.core import jsonio
 from sayso.core.actions import Dialog, Questions
 from sayso.core.events import Report
@@ -14,8 +14,8 @@ from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 from sayso.core.usage import Spend, Tokens
-from sayso.install.files import Edits
-from sayso.install.hook_entries import Layout, Placed
+from sayso.fileedit.files import Edits
+from sayso.fileedit.hook_entries import Layout, Placed
 from sayso.system import databases
 
 _OUTPUT_CAP = 32768

@@ -4,7 +4,7 @@ import contextlib
 import os
 from dataclasses import dataclass
 
-from sayso.alerts import programs
+from sayso.alerts.senders import programs
 
 _PATIENCE = 3.0
 _CLIENT = (

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
             from sayso.cli import run
 
             run.sayso(prog_name="sayso")
-    except Refused as refusal:
+    except UserError as refusal:
         from sayso.core.text import visible
 
         sys.exit(f"sayso: {visible(str(refusal))}")

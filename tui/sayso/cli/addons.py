@@ -10,8 +10,8 @@ from sayso.cli.common import print_table, require_person, say
 from sayso.storage.paths import tilde
 
 if TYPE_CHECKING:
-    from sayso.agents.addons import Addon
-    from sayso.install.files import Edits
+    from sayso.agents.kit.addons import Addon
+    from sayso.fileedit.files import Edits
     from sayso.setup.addons import Plan
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
@@ -47,7 +47,7 @@ def choose(names: tuple[str, ...], every: bool, known: Mapping[str, bool], missi
 
 def carry_out(planners: "Iterable[Callable[[], Plan]]", dry_run: bool) -> bool:
     """Returns whether all went well. One agent's bad file does not stop the others."""
-    from sayso.install.files import SettingsError
+    from sayso.fileedit.files import SettingsError
     from sayso.setup import addons
 
     well = True

@@ -2,7 +2,7 @@
 
 import click
 
-from sayso.hub import client
+from sayso.client import blocking
 
 _request_id = click.argument("request_id", metavar="ID")
 
@@ -11,7 +11,7 @@ _request_id = click.argument("request_id", metavar="ID")
 @_request_id
 def allow(request_id: str) -> None:
     """Allow a request once."""
-    client.call("allow", id=request_id)
+    blocking.call("allow", id=request_id)
     click.echo(f"Allowed {request_id}")
 
 
@@ -20,7 +20,7 @@ def allow(request_id: str) -> None:
 @click.option("-m", "--message", "reason", metavar="REASON", default="", help="What the agent is told.")
 def deny(request_id: str, reason: str) -> None:
     """Deny a request."""
-    client.call("deny", id=request_id, reason=reason)
+    blocking.call("deny", id=request_id, reason=reason)
     click.echo(f"Denied {request_id}")
 
 
@@ -28,5 +28,5 @@ def deny(request_id: str, reason: str) -> None:
 @_request_id
 def release(request_id: str) -> None:
     """Hand a request back to the agent's own prompt."""
-    client.call("release", id=request_id)
+    blocking.call("release", id=request_id)
     click.echo(f"Handed back {request_id}")

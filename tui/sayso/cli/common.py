@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.client import blocking
 from sayso.core.text import one_line, visible
-from sayso.hub import client
 
 if TYPE_CHECKING:
-    from sayso.core.snapshot import Snapshot
+    from sayso.protocol.snapshot import Snapshot
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
@@ -35,13 +35,13 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 def read_snapshot() -> "tuple[Snapshot, bool]":
     """The board, and whether a hub is running. With none, the files are read here."""
-    from sayso.core import jsonio
-    from sayso.core.snapshot import Snapshot
+    from sayso.core import typed_json
+    from sayso.protocol.snapshot import Snapshot
 
     try:
-        return jsonio.build(Snapshot, client.call("status")), True
-    except client.NotRunning:
-        from sayso.hub import offline
+        return typed_json.build(Snapshot, blocking.call("status")), True
+    except blocking.NotRunning:
+        from sayso.hub.polling import offline
 
         return offline.snapshot(), False
 
@@ -49,8 +49,9 @@ def read_snapshot() -> "tuple[Snapshot, bool]":
 def require_person() -> None:
     """Refuse to go on from inside an agent, whether or not a hub is running."""
     try:
-        client.call("may_change")
-    except (client.NotRunning, client.Silent):
-        from sayso.hub import guard, offline
+        blocking.call("may_change")
+    except (blocking.NotRunning, blocking.Silent):
+        from sayso.hub import caller_check
+        from sayso.hub.polling import offline
 
-        guard.require_person(offline.read_board(), os.getpid())
+        caller_check.require_person(offline.read_board(), os.getpid())

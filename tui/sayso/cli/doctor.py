@@ -15,9 +15,9 @@ import click
 
 from sayso import __version__
 from sayso.cli.common import json_option, print_json, read_snapshot
+from sayso.client import blocking
 from sayso.core.text import visible
-from sayso.hub import client
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 from sayso.storage import paths
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def _version(*command: str) -> str:
 def _hub() -> Finding:
     where = paths.tilde(paths.socket())
     try:
-        running = client.call("probes")["version"]
-    except Refused as refusal:
+        running = blocking.call("probes")["version"]
+    except UserError as refusal:
         return Finding(
             "socket", "problem", str(refusal), "Start `sayso` or `sayso serve`, then run this again."
         )
@@ -57,11 +57,12 @@ def _hub() -> Finding:
 
 
 def _files() -> Iterator[Finding]:
-    from sayso.storage import config, rules_file
+    from sayso.config import config_file
+    from sayso.storage import rules_file
     from sayso.storage.watched import Watched
 
     for subject, file in (
-        ("config", Watched[object](paths.config_file(), config.load, None)),
+        ("config", Watched[object](paths.config_file(), config_file.load, None)),
         ("rules", Watched[object](paths.rules_file(), rules_file.load, None)),
     ):
         file.refresh()
@@ -93,7 +94,7 @@ def _tmux() -> Iterator[Finding]:
 
 
 def _agent(state: "Health", running: bool) -> Finding:
-    from sayso.hub import probing
+    from sayso.setup import hook_probe
     from sayso.setup.health import INSTALLED
 
     agent = state.agent
@@ -106,8 +107,8 @@ def _agent(state: "Health", running: bool) -> Finding:
     tested = f"tested with {agent.tested_with}" if agent.tested_with else "from documentation"
     about = ", ".join(filter(None, (state.mode, version and f"version {version}", tested)))
     try:
-        count = probing.probe(agent, state.mode) if running else 0
-    except (probing.Unreached, Refused) as cause:
+        count = hook_probe.probe(agent, state.mode) if running else 0
+    except (hook_probe.Unreached, UserError) as cause:
         advice = state.advice if state.status != INSTALLED else f"{enable}, which also repairs the launcher."
         return Finding(agent.name, "problem", f"{cause} ({about})", advice)
     reach = f"{count} hooks reach Sayso" if count > 1 else "it reaches Sayso" if count else "not tried"
@@ -120,7 +121,7 @@ def _findings() -> Iterator[Finding]:
     from importlib import metadata
 
     from sayso.agents import AGENTS
-    from sayso.core.snapshot import Snapshot
+    from sayso.protocol.snapshot import Snapshot
     from sayso.setup import addons, health
 
     versions = f"{__version__}, Python {platform.python_version()}, Textual {metadata.version('textual')}"

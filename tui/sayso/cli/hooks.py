@@ -11,13 +11,13 @@ import click
 from sayso.cli import addons
 from sayso.cli.common import json_option, print_json, print_table, read_snapshot, require_person, say
 from sayso.core import durations
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 from sayso.storage.paths import tilde
 
 if TYPE_CHECKING:
     from sayso.agents.base import Agent
     from sayso.core.modes import Mode
-    from sayso.core.snapshot import Snapshot
+    from sayso.protocol.snapshot import Snapshot
 
 JSON_VERSION = 1
 
@@ -30,31 +30,31 @@ def _select(names: tuple[str, ...], every: bool) -> "list[Agent]":
 
 
 def _snapshot() -> "Snapshot":
-    from sayso.core.snapshot import Snapshot
+    from sayso.protocol.snapshot import Snapshot
 
     try:
         return read_snapshot()[0]
-    except Refused:  # a suspended hub must not stand in the way of the settings
+    except UserError:  # a suspended hub must not stand in the way of the settings
         return Snapshot()
 
 
 def _switch(wanted: "Sequence[tuple[Agent, Mode, Path | None]]", dry_run: bool) -> bool:
     """Returns whether all went well. One agent's bad file does not stop the others."""
-    from sayso.setup import health, switching
+    from sayso.setup import health, hook_setup
 
     if not dry_run:
         require_person()
     well = True
     for agent, mode, path in wanted:
         try:
-            plan = switching.plan(agent, mode, path)
+            plan = hook_setup.plan(agent, mode, path)
             for warning in plan.edits.warnings:
                 say(f"Note: {warning}")
             if dry_run:
                 addons.show_diff(agent.title, plan.edits)
                 continue
-            switching.apply(plan)
-        except switching.FAILURES as error:
+            hook_setup.apply(plan)
+        except hook_setup.FAILURES as error:
             say(str(error), error=True)
             well = False
             continue
@@ -118,7 +118,7 @@ def list_hooks(as_json: bool) -> None:
 def enable(names: tuple[str, ...], every: bool, dry_run: bool, mode: str | None) -> None:
     """Add Sayso's hooks to agents' settings."""
     from sayso.core.modes import Mode
-    from sayso.core.snapshot import Snapshot
+    from sayso.protocol.snapshot import Snapshot
     from sayso.setup import health
 
     wanted = []
@@ -148,11 +148,11 @@ def uninstall(dry_run: bool) -> None:
     """Remove Sayso from every agent's files, and delete its launcher."""
     from sayso.agents import AGENTS
     from sayso.core.modes import Mode
-    from sayso.setup import launcher, switching
+    from sayso.setup import hook_setup, launcher
     from sayso.setup.addons import places, plan_removal
     from sayso.storage import paths
 
-    wanted = [(agent, Mode.OFF, path) for agent in AGENTS.values() for path in switching.files_of(agent)]
+    wanted = [(agent, Mode.OFF, path) for agent in AGENTS.values() for path in hook_setup.files_of(agent)]
     well = _switch(wanted, dry_run)
     if not addons.carry_out([partial(plan_removal, *place) for place in places()], dry_run) or not well:
         sys.exit(1)

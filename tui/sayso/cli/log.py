@@ -18,8 +18,8 @@ def log(last: int | None, as_json: bool) -> None:
     """Show how each request ended, oldest first."""
     from dataclasses import asdict
 
-    from sayso.core.snapshot import project_name
-    from sayso.storage.log import read
+    from sayso.protocol.snapshot import project_name
+    from sayso.storage.request_log import read
 
     entries = read()
     if as_json:

@@ -6,7 +6,7 @@ import click
 
 from sayso.cli import addons
 from sayso.cli.common import json_option, print_json, say
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 JSON_VERSION = 1
 
@@ -15,7 +15,7 @@ def _require_sdk() -> None:
     from sayso.setup.addons import NO_SDK, has_sdk
 
     if not has_sdk():
-        raise Refused(NO_SDK)
+        raise UserError(NO_SDK)
 
 
 @click.group(invoke_without_command=True)
@@ -28,9 +28,9 @@ def mcp(context: click.Context) -> None:
     if sys.stdin.isatty():
         raise click.UsageError("an agent starts this server; `sayso mcp add AGENT` tells it to")
     try:
-        from sayso.cli.mcp_server import server
+        from sayso.mcp.server import server
     except ImportError as error:
-        raise Refused(
+        raise UserError(
             f"the installed package mcp does not fit ({error}); Sayso needs version 2.4 or later"
         ) from None
     server.run()
@@ -40,7 +40,7 @@ def mcp(context: click.Context) -> None:
 @addons.selection
 def add(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
     """Add the server and its skill to agents."""
-    from sayso.agents.mcp_clients import CLIENTS
+    from sayso.agents.kit.mcp_clients import CLIENTS
 
     _require_sdk()
     addons.switch(CLIENTS, True, names, every, dry_run)
@@ -50,7 +50,7 @@ def add(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
 @addons.selection
 def remove(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
     """Remove the server and its skill from agents."""
-    from sayso.agents.mcp_clients import CLIENTS
+    from sayso.agents.kit.mcp_clients import CLIENTS
 
     addons.switch(CLIENTS, False, names, every, dry_run)
 
@@ -59,14 +59,14 @@ def remove(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
 @json_option
 def list_agents(as_json: bool) -> None:
     """Show which agents have the server, and what they may do."""
-    from sayso.agents.mcp_clients import CLIENTS
-    from sayso.storage import config
+    from sayso.agents.kit.mcp_clients import CLIENTS
+    from sayso.config import config_file
     from sayso.storage.toml_file import TomlError
 
     try:
-        settings = config.load()
+        settings = config_file.load()
     except TomlError as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
     rows = addons.states(CLIENTS)
     allowed = {"replies": settings.mcp_replies, "messages": settings.mcp_messages}
     if as_json:
@@ -79,6 +79,6 @@ def list_agents(as_json: bool) -> None:
 @mcp.command()
 def snippet() -> None:
     """Print the entry to paste into another agent's MCP settings."""
-    from sayso.agents import mcp_clients
+    from sayso.agents.kit import mcp_clients
 
     print_json(mcp_clients.snippet())

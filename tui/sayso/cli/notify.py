@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from sayso.cli.common import json_option, print_json, print_table, require_person, say
+from sayso.client import blocking
 from sayso.core import durations
-from sayso.hub import client
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 if TYPE_CHECKING:
-    from sayso.storage.push_targets import Target
+    from sayso.alerts.push_targets import Target
 
 JSON_VERSION = 1
 
@@ -22,17 +22,17 @@ _NONE = "There are no push targets. Add one with: sayso notify add URL"
 
 @contextmanager
 def _reporting() -> Iterator[None]:
-    from sayso.alerts.programs import Undelivered
+    from sayso.alerts.senders.programs import Undelivered
     from sayso.storage.toml_file import TomlError
 
     try:
         yield
     except (TomlError, Undelivered) as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
 
 
 def _delay(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    from sayso.storage.alert_settings import length
+    from sayso.config.alert_settings import length
 
     try:
         return length(value)
@@ -41,15 +41,15 @@ def _delay(context: click.Context, parameter: click.Parameter, value: str) -> fl
 
 
 def _named(name: str | None) -> list["Target"]:
-    from sayso.storage import push_targets
+    from sayso.alerts import push_targets
 
     with _reporting():
         targets = push_targets.load()
     if not targets:
-        raise Refused(_NONE)
+        raise UserError(_NONE)
     if named := [target for target in targets if name in (None, target.id, target.url)]:
         return named
-    raise Refused(f"there is no such target, only {', '.join(map(str, targets))}")
+    raise UserError(f"there is no such target, only {', '.join(map(str, targets))}")
 
 
 @click.group()
@@ -73,17 +73,17 @@ def add(url: str, after: float, details: bool) -> None:
 
     With - for the URL, it is read from stdin and stays out of your shell's history.
     """
-    from sayso.alerts import push
-    from sayso.storage import push_targets
+    from sayso.alerts import push_targets
+    from sayso.alerts.senders import push
 
     require_person()
     with _reporting():
         push.require_apprise()
-        from sayso.alerts import courier
+        from sayso.alerts.senders import apprise_process
 
         if url == "-":
             url = click.prompt("URL", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
-        service = courier.service(url.strip()).service_name
+        service = apprise_process.service(url.strip()).service_name
         target = push_targets.add(url.strip(), after, details)
     when = f"after {durations.spell(after)}" if after else "at once"
     say(f"{target}: pushes go to {service} {when}. Try it with: sayso notify test {target.id}")
@@ -93,13 +93,13 @@ def add(url: str, after: float, details: bool) -> None:
 @json_option
 def list_targets(as_json: bool) -> None:
     """Show the targets, with their URLs masked."""
-    from sayso.storage import push_targets
+    from sayso.alerts import push_targets
 
     with _reporting():
         targets = push_targets.load()
     failures: dict[str, str] = {}
-    with suppress(Refused):
-        failures = client.call("status").get("alerts", {}).get("push_failures", {})
+    with suppress(UserError):
+        failures = blocking.call("status").get("alerts", {}).get("push_failures", {})
     if as_json:
         described = [
             {
@@ -127,12 +127,12 @@ def list_targets(as_json: bool) -> None:
 @click.option("--all", "every", is_flag=True, help="Remove every target.")
 def remove(name: str | None, every: bool) -> None:
     """Remove a target, by its id or its URL. If there is only one, it needs no name."""
-    from sayso.storage import push_targets
+    from sayso.alerts import push_targets
 
     require_person()
     targets = _named(name)
     if name is None and len(targets) > 1 and not every:
-        raise Refused(f"name one of {', '.join(map(str, targets))}, or give --all")
+        raise UserError(f"name one of {', '.join(map(str, targets))}, or give --all")
     for target in targets:
         with _reporting():
             push_targets.remove(target)
@@ -145,12 +145,12 @@ def test(name: str | None) -> None:
     """Send a test push to every target, or to one."""
     import anyio
 
-    from sayso.alerts import machine, push
-    from sayso.alerts.programs import Undelivered
-    from sayso.alerts.wording import Message
+    from sayso.alerts.alert_text import Message
+    from sayso.alerts.senders import local, push
+    from sayso.alerts.senders.programs import Undelivered
 
     targets, failed = _named(name), []
-    message = Message("A test from Sayso", (f"Pushes from {machine.name()} arrive here.",))
+    message = Message("A test from Sayso", (f"Pushes from {local.name()} arrive here.",))
 
     async def send(target: "Target") -> None:
         try:

@@ -6,7 +6,7 @@ import click
 
 from sayso.cli.common import print_table, say
 from sayso.cli.screens import require_terminal
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 
 @click.command()
@@ -14,20 +14,20 @@ from sayso.hub.wire import Refused
 @click.option("--list", "listing", is_flag=True, help="Show each companion's faces.")
 def pet(name: str | None, listing: bool) -> None:
     """Show a small companion that says who needs you."""
-    from sayso.storage import companion_files, config
+    from sayso.config import companion_files, config_file
     from sayso.storage.toml_file import TomlError
 
     if listing:
         sys.exit(0 if _list() else 1)
     try:
-        chosen = name or config.load().companion
+        chosen = name or config_file.load().companion
         companion = companion_files.load("cat" if chosen == "off" else chosen)
     except TomlError as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
     require_terminal()
     import anyio
 
-    from sayso.hub.link import Link
+    from sayso.client.link import Link
     from sayso.ui import app
     from sayso.ui.model import Model
     from sayso.ui.pet import PetApp
@@ -36,8 +36,8 @@ def pet(name: str | None, listing: bool) -> None:
 
 
 def _list() -> bool:
+    from sayso.config import companion_files
     from sayso.core.states import State
-    from sayso.storage import companion_files
     from sayso.storage.toml_file import TomlError
 
     rows, well = [["NAME", *(state.upper() for state in State)]], True

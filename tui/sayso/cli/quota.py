@@ -9,16 +9,16 @@ import click
 
 from sayso.cli import addons
 from sayso.cli.common import json_option, print_json, print_table, say
-from sayso.core.figures import bar
+from sayso.core.formatting import bar
 
 if TYPE_CHECKING:
-    from sayso.core.quota import Window
+    from sayso.protocol.quota import QuotaWindow
 
 JSON_VERSION = 1
 _BAR = 20
 
 
-def print_windows(windows: "Sequence[Window]") -> None:
+def print_windows(windows: "Sequence[QuotaWindow]") -> None:
     rows = [
         (
             window.agent,
@@ -38,8 +38,8 @@ def quota(context: click.Context, as_json: bool) -> None:
     """Show how much of each rate limit is used."""
     if context.invoked_subcommand:
         return
-    from sayso.agents.status_lines import TAPS
-    from sayso.hub.quota import current
+    from sayso.agents.kit.status_lines import TAPS
+    from sayso.usage.quota_service import current
 
     windows, taps = current(), addons.states(TAPS)
     if as_json:
@@ -57,7 +57,7 @@ def quota(context: click.Context, as_json: bool) -> None:
 @addons.selection
 def enable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
     """Tap agents' status lines. Your own status line shows as before."""
-    from sayso.agents.status_lines import TAPS
+    from sayso.agents.kit.status_lines import TAPS
 
     addons.switch(TAPS, True, names, every, dry_run)
 
@@ -66,6 +66,6 @@ def enable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
 @addons.selection
 def disable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
     """Remove the tap from agents' status lines."""
-    from sayso.agents.status_lines import TAPS
+    from sayso.agents.kit.status_lines import TAPS
 
     addons.switch(TAPS, False, names, every, dry_run)

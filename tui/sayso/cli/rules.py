@@ -9,7 +9,7 @@ import click
 
 from sayso.cli.common import json_option, print_json, print_table, require_person, say
 from sayso.core import durations
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 from sayso.storage import paths
 
 JSON_VERSION = 1
@@ -22,7 +22,7 @@ def _reporting() -> Iterator[None]:
     try:
         yield
     except RulesError as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
 
 
 def _expiry(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
@@ -73,7 +73,7 @@ def add(
     """Allow or deny the shell commands that start with the words in PREFIX."""
     from typing import cast
 
-    from sayso.core.rules import Effect, Rule
+    from sayso.policy.rules import Effect, Rule
     from sayso.storage import rules_file
 
     if exact + tool + path > 1:

@@ -7,13 +7,13 @@ import click
 
 from sayso import __version__
 from sayso.cli.screens import show
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 
 def _parse_wait(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
-    from sayso.storage.config import parse_wait
+    from sayso.config.config_file import parse_wait
 
     try:
         return parse_wait(value)
@@ -31,7 +31,7 @@ def _parse_hosts(
 ) -> tuple[str, ...]:
     if not value:
         return ()
-    from sayso.storage.config import parse_host
+    from sayso.config.config_file import parse_host
 
     try:
         return tuple(map(parse_host, value))
@@ -111,7 +111,7 @@ def serve(outer_wait: float | None, wait: float | None, hosts: tuple[str, ...], 
     try:
         anyio.run(until_signalled)
     except listener.AlreadyRunning:
-        raise Refused(f"Sayso is already running on {paths.socket()}") from None
+        raise UserError(f"Sayso is already running on {paths.socket()}") from None
 
 
 @click.command()
@@ -128,6 +128,6 @@ def demo(wait: float | None) -> None:
 @click.command()
 def bridge() -> None:
     """The far end of `sayso --ssh`, which runs it for you."""
-    from sayso.hub import bridge
+    from sayso.hub.remote import bridge
 
     bridge.run()

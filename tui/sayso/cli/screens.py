@@ -3,12 +3,12 @@
 import gc
 import sys
 
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 
 def require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        raise Refused("this needs a terminal. Without one, use `sayso serve` and `sayso status`")
+        raise UserError("this needs a terminal. Without one, use `sayso serve` and `sayso status`")
 
 
 def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> int:
@@ -17,7 +17,7 @@ def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> 
     gc.disable()
     import anyio
 
-    from sayso.hub.link import Link
+    from sayso.client.link import Link
     from sayso.ui import app
     from sayso.ui.model import Model
 

@@ -9,7 +9,7 @@ from sayso.cli.common import json_option, print_json, print_table, read_snapshot
 from sayso.core import durations
 
 if TYPE_CHECKING:
-    from sayso.core.snapshot import RequestView, Snapshot
+    from sayso.protocol.snapshot import RequestView, Snapshot
 
 JSON_VERSION = 1
 _SESSION_FIELDS = (
@@ -35,7 +35,7 @@ _REQUEST_FIELDS = (
 @click.option("--tmux", "for_tmux", is_flag=True, help="Print short coloured counts, for tmux's status bar.")
 def status(as_json: bool, for_tmux: bool) -> None:
     """Show the sessions and the open requests."""
-    from sayso.core.snapshot import on_host
+    from sayso.protocol.snapshot import on_host
 
     if for_tmux and as_json:
         raise click.UsageError("give --json or --tmux, not both")

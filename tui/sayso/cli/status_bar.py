@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 from typing import Any
 
-from sayso.hub import client
-from sayso.hub.wire import Refused
+from sayso.client import blocking
+from sayso.protocol.wire import UserError
 
 _MARKS = {
     "blocked": ("◆", "yellow,bold"),
@@ -21,10 +21,10 @@ _BUSY = ("working", "review", "thinking")
 
 def _sessions() -> list[dict[str, Any]]:
     try:
-        snapshot = client.call("status")
-    except client.NotRunning:
+        snapshot = blocking.call("status")
+    except blocking.NotRunning:
         from sayso.core import jsonio
-        from sayso.hub import offline
+        from sayso.hub.polling import offline
 
         snapshot = json.loads(jsonio.dumps(offline.snapshot()))
     return [row for row in snapshot["sessions"] if not row.get("cut_off")]
@@ -39,7 +39,7 @@ def _as_text(name: str) -> str:
 def show() -> None:
     try:
         rows = _sessions()
-    except Refused:
+    except UserError:
         print("#[fg=red]sayso?#[default]")
         return
     counts = Counter(

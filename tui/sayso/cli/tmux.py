@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import click
 
 from sayso.cli.screens import require_terminal
-from sayso.hub import client as hub
-from sayso.hub.wire import Refused
+from sayso.client import blocking as hub
+from sayso.protocol.wire import UserError
 from sayso.tmux import clients, server, windows
 
 _CONFIG = """\
@@ -31,11 +31,11 @@ _client_option = click.option(
 def _inside_tmux(name: str) -> Iterator[tuple[str, clients.Client]]:
     socket = server.own_server()
     if socket is None:
-        raise Refused("this works inside tmux only. Start tmux first, or run plain `sayso`")
+        raise UserError("this works inside tmux only. Start tmux first, or run plain `sayso`")
     try:
         yield socket, clients.this_client(socket, name)
     except server.TmuxError as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
 
 
 @click.group(invoke_without_command=True)
@@ -70,7 +70,7 @@ def popup(name: str, here: bool) -> None:
     with _inside_tmux(name) as (socket, client):
         try:
             why_not = "" if hub.call("status")["requests"] else "No request is waiting"
-        except Refused as refusal:
+        except UserError as refusal:
             why_not = str(refusal)
         if why_not:
             server.run(socket, "display-message", "-c", client.name, server.literal(why_not))
@@ -83,7 +83,7 @@ def _show_cards(name: str) -> int:
     hub.connect().close()
     import anyio
 
-    from sayso.hub.link import Link
+    from sayso.client.link import Link
     from sayso.ui import app
     from sayso.ui.model import Model
     from sayso.ui.popup import PopupApp

@@ -9,7 +9,7 @@ import click
 
 from sayso.cli.common import json_option, print_json, print_table
 from sayso.cli.quota import print_windows
-from sayso.core.figures import bar, compact
+from sayso.core.formatting import bar, compact
 from sayso.storage.paths import tilde
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ _ROWS = 14
 @json_option
 def usage(days: int | None, as_json: bool) -> None:
     """Show the tokens that the agents' transcripts record, and the rate limits."""
-    from sayso.hub import quota
-    from sayso.hub.spending import Scanner
+    from sayso.usage import quota_service
+    from sayso.usage.scanner import Scanner
 
     started, shown = time.monotonic(), ""
 
@@ -43,7 +43,7 @@ def usage(days: int | None, as_json: bool) -> None:
         print_json(as_data(found))
         return
     _print(found)
-    if windows := quota.current():
+    if windows := quota_service.current():
         click.echo()
         print_windows(windows)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Protocol
 
 from sayso.core.events import Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.reading import Reading, read
 from sayso.core.request import Decision, Ending, Outcome, Request, hold_for
 from sayso.core.session import Session, remember
-from sayso.core.settling import Settler
+from sayso.core.session_state import Reading, read
+from sayso.core.settlement import Settler
 from sayso.core.states import State
 
 # With no process to watch, only silence says that a session is gone.
@@ -90,7 +90,7 @@ class Board:
         return session
 
     def _close(self, session: Session, at: float, why: str) -> None:
-        for wait in list(session.waits):
+        for wait in list(session.pending):
             if wait.held:
                 self._end(Ending(wait, Outcome.SETTLED, "agent", why))
         del self.sessions[session.key], self._settlers[session.key]
@@ -113,7 +113,7 @@ class Board:
         self.requests[request.id] = request
         # A subagent's folder will do until another is known.
         session.learn(Facts(cwd=request.ask.cwd or None), 0.0)
-        session.waits.append(request)
+        session.pending.append(request)
         if self._settlers[session.key].came_too_late(request):
             self._settle([request], expect_call=False)
 
@@ -133,7 +133,7 @@ class Board:
     def release(self, request: Request, by: str, why: str = "", *, expired: bool = False) -> None:
         """Give the request back with no decision. The session stays blocked, on the agent's own prompt."""
         self._end(Ending(request, Outcome.EXPIRED if expired else Outcome.HANDED_BACK, by, why))
-        waits = self.sessions[request.session].waits
+        waits = self.sessions[request.session].pending
         if request.ask.prompt.follows_release and len(waits) < _MOST_RELEASED_WAITS:
             if request.shown_at is None:
                 request.shown_at = self.clock.time()
@@ -153,12 +153,12 @@ class Board:
                     Ending(request, Outcome.SETTLED, "agent", "it was answered in the agent's own pane")
                 )
             else:
-                self.sessions[request.session].waits.remove(request)
+                self.sessions[request.session].pending.remove(request)
 
     def _end(self, ending: Ending) -> None:
         request = self.requests.pop(ending.request.id)
         request.held = False
-        self.sessions[request.session].waits.remove(request)
+        self.sessions[request.session].pending.remove(request)
         self.endings.append(ending)
         self._on_end(ending)
 
@@ -166,7 +166,7 @@ class Board:
         """Let time pass. Call it right after reading the heartbeats, since it trusts them as current."""
         now = self.clock.time()
         for session in list(self.sessions.values()):
-            if session.waits:
+            if session.pending:
                 self._settle(self._settlers[session.key].by_pulse(now), expect_call=True)
                 self._settlers[session.key].weigh_doubt()
             elif session.facts.process is None and self._is_forgotten(session, now):

@@ -22,7 +22,7 @@ class Kind(StrEnum):
     """Of two events with the same time, the one listed later counts as the newer."""
 
     OPENED = auto()
-    PROMPTED = auto()
+    TURN_STARTED = "prompted"
     THOUGHT = auto()
     CALL_MADE = auto()  # the model wants a tool; it may be running or awaiting approval
     CALL_STARTED = auto()
@@ -33,18 +33,18 @@ class Kind(StrEnum):
     FAILED = auto()
     SUBAGENT_STARTED = auto()
     SUBAGENT_ENDED = auto()
-    PULSE_BUSY = auto()
-    PULSE_WAITING = auto()
-    PULSE_DIALOG = auto()  # some dialog is open, perhaps a menu that the user called up
-    PULSE_BACKGROUND = auto()  # the turn is over, but work that it started goes on
-    PULSE_IDLE = auto()
+    HEARTBEAT_BUSY = "pulse_busy"
+    HEARTBEAT_WAITING = "pulse_waiting"
+    HEARTBEAT_DIALOG = "pulse_dialog"  # some dialog is open, perhaps a menu that the user called up
+    HEARTBEAT_BACKGROUND = "pulse_background"  # the turn is over, but work that it started goes on
+    HEARTBEAT_IDLE = "pulse_idle"
     SEEN = auto()
     CLOSED = auto()
 
 
 TURN_ENDS = frozenset({Kind.REPLIED, Kind.INTERRUPTED, Kind.FAILED})
-TURN_MARKS = TURN_ENDS | {Kind.PROMPTED, Kind.THOUGHT, Kind.CALL_MADE}
-PULSES = frozenset(kind for kind in Kind if kind.startswith("pulse"))
+TURN_MARKS = TURN_ENDS | {Kind.TURN_STARTED, Kind.THOUGHT, Kind.CALL_MADE}
+HEARTBEATS = frozenset(kind for kind in Kind if kind.startswith("pulse"))
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 

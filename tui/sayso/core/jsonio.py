@@ -1,18 +1,13 @@
 """JSON through orjson, with the standard library for what orjson refuses, and typed reading of it."""
 
 import dataclasses
-import functools
 import gc
 import json
-import types
-import typing
-from collections.abc import Callable, Mapping
-from enum import Enum
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import orjson
 
-T = TypeVar("T")
 Json = Mapping[str, Any]
 
 _LARGE = 1024 * 1024
@@ -86,38 +81,3 @@ def table(record: Json, key: str) -> Json:
 def tables(record: Json, key: str) -> list[Json]:
     value = record.get(key)
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def build(shape: type[T], value: object) -> T:
-    """Rebuild a dataclass from parsed JSON. Unknown keys are skipped; a wrong type is a ValueError."""
-    try:
-        return typing.cast(T, _builder(typing.cast(Any, shape))(value))
-    except (TypeError, KeyError, AttributeError) as error:
-        raise ValueError(f"not a {shape.__name__}: {error}") from None
-
-
-@functools.cache
-def _builder(shape: Any) -> Callable[[Any], Any]:
-    origin, args = typing.get_origin(shape), typing.get_args(shape)
-    if origin is types.UnionType:
-        inner = _builder(args[0])
-        return lambda value: None if value is None else inner(value)
-    if origin is tuple:
-        item, listed = _builder(args[0]), _builder(list)
-        return lambda value: tuple(map(item, listed(value)))
-    if origin is dict:
-        item = _builder(args[1])
-        return lambda value: {key: item(each) for key, each in value.items()}
-    if dataclasses.is_dataclass(shape) and isinstance(shape, type):
-        parts = {name: _builder(hint) for name, hint in typing.get_type_hints(shape).items()}
-        return lambda value: shape(**{key: parts[key](each) for key, each in value.items() if key in parts})
-    if issubclass(shape, Enum):
-        return typing.cast(Callable[[Any], Any], shape)
-    accepted, is_number = (int, float) if shape is float else shape, shape in (int, float)
-
-    def plain(value: Any) -> Any:
-        if not isinstance(value, accepted) or (is_number and not abs(value) < _LARGEST_NUMBER):
-            raise TypeError(f"found {type(value).__name__} in place of {shape.__name__}")
-        return value
-
-    return plain

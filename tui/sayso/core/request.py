@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from sayso.core.actions import Action
 from sayso.core.events import Call, Event, Process, SessionKey
-from sayso.core.labels import Risk
+from sayso.core.risk_label import Risk
 
 if TYPE_CHECKING:
-    from sayso.core import rules
+    from sayso.policy import rules
 
 BRIEF_HOLD = 25.0
 LONGEST_HIDDEN_HOLD = 3600.0
@@ -123,7 +123,7 @@ class Request:
     at: float  # wall clock, to compare with the agent's files
     opened: float  # monotonic, for the deadline
     risks: tuple[Risk, ...] = ()
-    for_rules: "rules.Call | None" = None  # None for questions and plans
+    for_rules: "rules.Query | None" = None  # None for questions and plans
     held: bool = True
     shown_at: float | None = None  # since when the agent's own prompt shows
     doubted: bool = False  # a call went ahead that may have been this one

@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass, field, fields, replace
 from typing import TypeVar
 
-from sayso.core.events import PULSES, TURN_ENDS, TURN_MARKS, Call, Event, Facts, Kind, SessionKey, Source
+from sayso.core.events import HEARTBEATS, TURN_ENDS, TURN_MARKS, Call, Event, Facts, Kind, SessionKey, Source
 from sayso.core.request import Request
 from sayso.core.states import State
 
@@ -48,7 +48,7 @@ class Session:
     turn_end: Event | None = None
     under_way: Event | None = None  # the newest sign of a turn in progress
     reply: Event | None = None
-    pulse: Event | None = None
+    heartbeat: Event | None = None
     prompt: Event | None = None
     dialogs: dict[str, Event] = field(default_factory=dict)  # prompts that name their call, by its id
     progress: Event | None = None  # the newest call to start or end
@@ -58,7 +58,7 @@ class Session:
     subagents: dict[str, Event] = field(default_factory=dict)
 
     # Requests that wait on a person, whether Sayso still holds them or not.
-    waits: list[Request] = field(default_factory=list)
+    pending: list[Request] = field(default_factory=list)
     timeline: deque[tuple[float, State, Source]] = field(default_factory=lambda: deque(maxlen=12))
     _told_at: dict[str, float] = field(default_factory=dict)
 
@@ -75,8 +75,8 @@ class Session:
             self.seen_at = max(self.seen_at, event.at)
             return
         self.active_at = max(self.active_at, event.at)
-        if kind in PULSES:
-            self.pulse = newer(self.pulse, event)
+        if kind in HEARTBEATS:
+            self.heartbeat = newer(self.heartbeat, event)
         elif kind is Kind.OPENED:
             self.opened = newer(self.opened, event)
         elif kind is Kind.PROMPT_SHOWN and event.call.id:
@@ -102,7 +102,7 @@ class Session:
             remember(self.subagents, event.subagent, newer(self.subagents.get(event.subagent), event))
 
     def _apply_to_turn(self, event: Event) -> None:
-        if event.kind is Kind.PROMPTED and event.at > self.prompted_at:
+        if event.kind is Kind.TURN_STARTED and event.at > self.prompted_at:
             # Several sources tell of one prompt, so only one that follows a turn's end is new.
             ended = self.turn_end.at if self.turn_end else 0.0
             self.turns += self.prompted_at <= ended <= event.at
@@ -122,7 +122,7 @@ class Session:
 
     def live_subagents(self) -> set[str]:
         # An agent is not idle while its subagents run, and none outlives the process.
-        idle_at = self.pulse.at if self.pulse and self.pulse.kind is Kind.PULSE_IDLE else 0.0
+        idle_at = self.heartbeat.at if self.heartbeat and self.heartbeat.kind is Kind.HEARTBEAT_IDLE else 0.0
         return {
             name
             for name, last in self.subagents.items()

@@ -3,16 +3,19 @@
 import anyio
 
 from sayso import __version__
+from sayso.alerts import service
+from sayso.config.config_file import parse_wait
 from sayso.core.jsonio import Json, text
 from sayso.core.request import Request
-from sayso.core.snapshot import Log
 from sayso.core.text import one_line
-from sayso.hub import alerts, answers, describing, details, guard, peers
+from sayso.hub import caller_check, session_detail
 from sayso.hub.hub import Hub
 from sayso.hub.operations import Operations, named_session
-from sayso.hub.wire import Refused
-from sayso.storage import log
-from sayso.storage.config import parse_wait
+from sayso.hub.requests import answers, detail
+from sayso.mcp import handlers
+from sayso.protocol.results import Log
+from sayso.protocol.wire import UserError
+from sayso.storage import request_log
 from sayso.system import crash
 
 OPERATIONS = Operations()
@@ -26,8 +29,8 @@ def _request(hub: Hub, message: Json) -> Request:
         return request
     outcome = next((end.outcome for end in hub.board.endings if end.request.id == request_id), None)
     if outcome:
-        raise Refused(f"request {request_id} is no longer open: {outcome}")
-    raise Refused(f"there is no open request {one_line(request_id, 40)}")
+        raise UserError(f"request {request_id} is no longer open: {outcome}")
+    raise UserError(f"there is no open request {one_line(request_id, 40)}")
 
 
 def _by(message: Json) -> str:
@@ -59,7 +62,7 @@ async def _probes(hub: Hub, message: Json) -> object:
 async def _request_detail(hub: Hub, message: Json) -> object:
     request = _request(hub, message)
     edited = answers.edited_command(request, message)
-    return await anyio.to_thread.run_sync(describing.describe, request, edited, abandon_on_cancel=True)
+    return await anyio.to_thread.run_sync(detail.describe, request, edited, abandon_on_cancel=True)
 
 
 @OPERATIONS.open("rules")
@@ -70,12 +73,12 @@ async def _rules(hub: Hub, message: Json) -> object:
 
 @OPERATIONS.open("log")
 async def _log(hub: Hub, message: Json) -> object:
-    return Log(tuple((await anyio.to_thread.run_sync(log.read))[-_LOG_ENTRIES:]))
+    return Log(tuple((await anyio.to_thread.run_sync(request_log.read))[-_LOG_ENTRIES:]))
 
 
 @OPERATIONS.open("session")
 async def _session_detail(hub: Hub, message: Json) -> object:
-    return await details.of_session(
+    return await session_detail.of_session(
         named_session(hub, message), tokens=bool(message.get("tokens")), peek=bool(message.get("peek"))
     )
 
@@ -122,7 +125,7 @@ async def _set_wait(hub: Hub, message: Json) -> None:
     try:
         hub.board.set_wait(parse_wait(message.get("wait")))
     except ValueError as error:
-        raise Refused(str(error)) from None
+        raise UserError(str(error)) from None
 
 
 @OPERATIONS.guarded("message")
@@ -146,28 +149,28 @@ async def _may_change(hub: Hub, message: Json) -> None:
     """Only the guard: for commands that change files by themselves."""
 
 
-_ALL = OPERATIONS | alerts.OPERATIONS | peers.OPERATIONS
+_ALL = OPERATIONS | service.OPERATIONS | handlers.OPERATIONS
 
 
 async def run(hub: Hub, message: Json, pid: int) -> object:
-    """Raises Refused."""
+    """Raises UserError."""
     op = text(message, "op")
     if op not in _ALL:
-        raise Refused(f"the running Sayso has no command {one_line(op, 40)!r}; it may be an older version")
+        raise UserError(f"the running Sayso has no command {one_line(op, 40)!r}; it may be an older version")
     operation = _ALL[op]
     try:
         if operation.guarded:
-            guard.require_person(hub.board, pid)
+            caller_check.require_person(hub.board, pid)
         if host := hub.hosts.addressee(message):
             if op not in OPERATIONS:
-                raise Refused("that works on this machine only")
+                raise UserError("that works on this machine only")
             return await hub.hosts.forward(host, message)
         return await operation.run(hub, {**message, "pid": pid})
-    except Refused:
+    except UserError:
         raise
     except Exception as error:
         hub.fault(crash.describe(error))
-        raise Refused("Sayso could not do that") from None
+        raise UserError("Sayso could not do that") from None
     finally:
         if operation.guarded:
             hub.touch()

@@ -7,11 +7,12 @@ from collections.abc import Callable
 import anyio
 from anyio.streams.buffered import BufferedByteStream
 
+from sayso.config.config_file import parse_host
 from sayso.core import jsonio
-from sayso.hub import commands, guard, wire
-from sayso.hub.audience import Viewer
+from sayso.hub import caller_check, commands
 from sayso.hub.hub import Hub
-from sayso.storage.config import parse_host
+from sayso.hub.viewers import Viewer
+from sayso.protocol import wire
 
 _SILENT_CLIENT = 60.0
 _MOST_AT_ONCE = 64
@@ -41,7 +42,7 @@ class _Control:
                 None if message.get("op") == "ping" else await commands.run(self._hub, message, self._pid)
             )
             reply = {"ok": True, "result": result}
-        except wire.Refused as refusal:
+        except wire.UserError as refusal:
             reply = {"ok": False, "error": str(refusal)}
         finally:
             self._slots.release()
@@ -52,9 +53,9 @@ class _Control:
         viewer.watching, viewer.heir = True, bool(message.get("heir"))
         if hosts and isinstance(hosts, list):
             try:
-                guard.require_person(self._hub.board, self._pid)
+                caller_check.require_person(self._hub.board, self._pid)
                 viewer.hosts = tuple(map(parse_host, hosts))
-            except (wire.Refused, ValueError) as refusal:
+            except (wire.UserError, ValueError) as refusal:
                 self._hub.notice(str(refusal))
         self._hub.viewers.add(viewer)
         self._hub.touch()
@@ -64,7 +65,7 @@ class _Control:
         patience = 2 * wire.SILENCE if self._pinged else math.inf if self._viewer.watching else _SILENT_CLIENT
         with anyio.fail_after(patience):
             await self._slots.acquire()
-            return jsonio.load_object(await self._stream.receive_until(b"\n", wire.LONGEST_COMMAND))
+            return jsonio.load_object(await self._stream.receive_until(b"\n", wire.MAX_COMMAND))
 
     async def run(self) -> None:
         async with anyio.create_task_group() as watching:

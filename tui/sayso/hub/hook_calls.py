@@ -15,9 +15,10 @@ from sayso.agents.base import Agent, HookCall
 from sayso.core import jsonio
 from sayso.core.events import Report, SessionKey
 from sayso.core.request import Ask, Ending
-from sayso.hub import quota, wire
 from sayso.hub.hub import Hub, Waiter
+from sayso.protocol import wire
 from sayso.system import processes
+from sayso.usage import quota_service
 
 _PATIENCE = 10.0
 _PARSE_IN_PLACE = 64 * 1024
@@ -62,7 +63,7 @@ def _is_for_another(hub: Hub, hook: HookCall, payload: bytes) -> bool:
     """Pass on a call that is no news of a session."""
     if payload.startswith(wire.PROBE):
         hub.probes.append(payload[len(wire.PROBE) :][:64].partition(b'"')[0].decode(errors="replace"))
-    elif hook.event == quota.EVENT:
+    elif hook.event == quota_service.EVENT:
         hub.quota.hear(hook, payload)
     else:
         return False
@@ -104,14 +105,14 @@ async def serve(
     payload_size: int,
     last_words: Callable[[bytes], None],
 ) -> None:
-    if header_size > wire.LONGEST_HEADER:
+    if header_size > wire.MAX_HEADER:
         return
     with anyio.fail_after(_PATIENCE):
         hook = parse_header(await stream.receive_exactly(header_size))
         agent = agents.AGENTS.get(hook.agent)
         if agent is None:
             return
-        if hook.oversize or payload_size > wire.LONGEST_PAYLOAD:
+        if hook.oversize or payload_size > wire.MAX_PAYLOAD:
             if hook.asks:
                 hub.notice(f"A request from {agent.title} was over 16 MiB. It was handed back to the agent.")
             return

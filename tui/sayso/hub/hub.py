@@ -12,26 +12,28 @@ from pathlib import Path
 
 import anyio
 
-from sayso.core import picture
+from sayso.alerts.service import Alerts
+from sayso.config import config_file
 from sayso.core.board import Board
 from sayso.core.events import Call, Event, Kind, Report, SessionKey, Source
 from sayso.core.request import Ask, Ending, Outcome, Request
-from sayso.core.snapshot import Notice, Snapshot
-from sayso.hub import assessing, wire
-from sayso.hub.alerts import Alerts
-from sayso.hub.audience import Viewer
-from sayso.hub.bell import Bell
-from sayso.hub.hosts import Hosts
-from sayso.hub.observer import Observer, targets
-from sayso.hub.outbox import Outbox
-from sayso.hub.quota import Quota
-from sayso.hub.rulebook import Rulebook
-from sayso.hub.triage import Answer, HandBack, Pass, Triage
-from sayso.storage import config, log, paths, spends
+from sayso.hub.messages.outbox import Outbox
+from sayso.hub.polling.observer import Observer, targets
+from sayso.hub.remote.hosts import Hosts
+from sayso.hub.requests import risk_assessment
+from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.requests.triage import Answer, HandBack, Pass, Triage
+from sayso.hub.viewers import Viewer
+from sayso.protocol import snapshot_builder, wire
+from sayso.protocol.snapshot import Notice, Snapshot
+from sayso.storage import paths, request_log
 from sayso.storage.journal import Journal
 from sayso.storage.watched import Watched
 from sayso.system import processes
+from sayso.system.changes import Bell
 from sayso.tmux import clients
+from sayso.usage import token_file
+from sayso.usage.quota_service import Quota
 
 _IDLE_POLL = 1.5
 _QUICK_POLL = 0.2
@@ -75,7 +77,7 @@ class Hub:
         self._journal = Journal()
         self.rules = Rulebook()
         self._triage = Triage(self.rules)
-        self._config = Watched(paths.config_file(), config.load, config.Config())
+        self._config = Watched(paths.config_file(), config_file.load, config_file.Config())
         self.board = Board(time, self._config.value.wait, self._ended)
         self.viewers: set[Viewer] = set()
         self.hosts, self.outbox = Hosts(self, hosts), Outbox(self)
@@ -98,7 +100,7 @@ class Hub:
         began = time.monotonic()
         if self._snapshots is None or began - self._snapshots[0].monotonic > _FRAME:
             ours = replace(
-                picture.snapshot(self.board),
+                snapshot_builder.snapshot(self.board),
                 notices=tuple(self._notices),
                 rules_version=self.rules.version,
                 messages=self.outbox.views(),
@@ -154,7 +156,7 @@ class Hub:
         self._write_journal(report)
         if report.spends:
             with self._writing(paths.spends):
-                spends.append(report.key, report.spends)
+                token_file.append(report.key, report.spends)
 
     @contextlib.contextmanager
     def inbox(self, key: SessionKey, send: Callable[[str], Awaitable[None]]) -> Iterator[None]:
@@ -179,7 +181,7 @@ class Hub:
         if session is None:
             return waiter
         project = session.facts.project or session.facts.cwd or ask.cwd
-        risks, for_rules = await anyio.to_thread.run_sync(assessing.assess, report.key, ask, project)
+        risks, for_rules = await anyio.to_thread.run_sync(risk_assessment.assess, report.key, ask, project)
         not_hidden = await self.reason_not_to_hide(report.key) if ask.prompt.is_hidden else ""
         request_id, opened = self._identify(resume)
         request = Request(
@@ -245,7 +247,7 @@ class Hub:
         waiter.ended.set()
         self._triage.note(ending)
         with self._writing(paths.log):
-            log.append(ending, time.time(), time.monotonic(), with_command=self.config.log_commands)
+            request_log.append(ending, time.time(), time.monotonic(), with_command=self.config.log_commands)
         if ending.outcome in (Outcome.EXPIRED, Outcome.HANDED_BACK) and request.ask.prompt.follows_release:
             # After a restart, nothing else would say that the agent's own prompt is up.
             call = Call(tool=request.ask.call.tool)
@@ -287,7 +289,7 @@ class Hub:
     # Polling
 
     @property
-    def config(self) -> config.Config:
+    def config(self) -> config_file.Config:
         return self._config.value
 
     def reload(self) -> None:
@@ -334,7 +336,7 @@ class Hub:
     @property
     def _is_hurried(self) -> bool:
         return time.monotonic() < self._quick_until or any(
-            each.waits for each in self.board.sessions.values()
+            each.pending for each in self.board.sessions.values()
         )
 
     async def poll(self) -> None:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 
 class AlreadyRunning(Exception):
@@ -23,7 +23,7 @@ def _private_folder(folder: Path) -> None:
         folder.mkdir(mode=0o700)
     found = folder.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid():
-        raise Refused(f"{folder} is not a folder of your own, so the socket cannot go there")
+        raise UserError(f"{folder} is not a folder of your own, so the socket cannot go there")
     if stat.S_IMODE(found.st_mode) != 0o700:
         folder.chmod(0o700)
 
@@ -74,15 +74,17 @@ class Listener:
         except BlockingIOError:
             raise AlreadyRunning from None
         except OSError as error:
-            raise Refused(f"cannot listen on {path}: {error.strerror or error}") from None
+            raise UserError(f"cannot listen on {path}: {error.strerror or error}") from None
 
     def mend(self) -> None:
-        """Listen again if the socket was deleted. Raises Refused."""
+        """Listen again if the socket was deleted. Raises UserError."""
         try:
             if self._bound != _identity(self._path):
                 self.listen()
         except AlreadyRunning:
-            raise Refused("Another Sayso has taken the socket, so this one gets no more requests.") from None
+            raise UserError(
+                "Another Sayso has taken the socket, so this one gets no more requests."
+            ) from None
 
     def close(self) -> None:
         if self._bound and self._bound == _identity(self._path):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sayso.core.events import SessionKey
 from sayso.core.jsonio import Json, text
 from sayso.core.session import Session
-from sayso.hub.wire import Refused
+from sayso.protocol.wire import UserError
 
 if TYPE_CHECKING:
     from sayso.hub.hub import Hub
@@ -35,4 +35,4 @@ class Operations(dict[str, Operation]):
 def named_session(hub: "Hub", message: Json) -> Session:
     if session := hub.board.sessions.get(SessionKey(text(message, "agent"), text(message, "session_id"))):
         return session
-    raise Refused("that session has ended")
+    raise UserError("that session has ended")

@@ -16,8 +16,10 @@ from anyio.streams.buffered import BufferedByteStream
 
 from sayso.agents import AGENTS
 from sayso.core import jsonio
-from sayso.hub import channels, control, hand_back, hook_calls, listener, wire
+from sayso.hub import channels, control, hook_calls, listener
 from sayso.hub.hub import Hub
+from sayso.hub.requests import hand_back
+from sayso.protocol import wire
 from sayso.setup import launcher
 from sayso.storage import paths
 from sayso.system import crash, event_loop
@@ -43,7 +45,7 @@ _HANG_UPS = (
 async def running(
     wait: float | None = None, hosts: tuple[str, ...] = (), *, headless: bool = False
 ) -> AsyncIterator[Hub]:
-    """Raises AlreadyRunning or Refused. On the way out, open requests go to an heir or are handed back."""
+    """Raises AlreadyRunning or UserError. On the way out, open requests go to an heir or are handed back."""
     with listener.claim(paths.socket()) as server:
         _raise_descriptor_limit()
         event_loop.ignore_late_wake_ups()
@@ -107,7 +109,7 @@ async def _keep_going(hub: Hub, loop: Callable[[], Awaitable[None]]) -> None:
 
 
 async def _accept(hub: Hub, server: listener.Listener) -> None:
-    room = anyio.Semaphore(wire.MOST_CONNECTIONS)
+    room = anyio.Semaphore(wire.MAX_CONNECTIONS)
 
     async def serve(connection: socket.socket, pid: int) -> None:
         try:
@@ -143,7 +145,7 @@ async def _accept(hub: Hub, server: listener.Listener) -> None:
                 # In a flood, waking for each event would cost more than the event.
                 if is_busy:
                     await anyio.sleep(_GATHER)
-            except wire.Refused as refusal:
+            except wire.UserError as refusal:
                 hub.notice(str(refusal))
             except OSError:  # out of descriptors: those who wait give up by themselves
                 await anyio.sleep(0.1)
@@ -168,8 +170,8 @@ async def _serve(hub: Hub, connection: socket.socket, pid: int) -> None:
 async def _dispatch(hub: Hub, raw: ByteStream, pid: int, last_words: Callable[[bytes], None]) -> None:
     stream = BufferedByteStream(raw)
     with anyio.fail_after(_GREETING_PATIENCE):
-        greeting = await stream.receive_until(b"\n", wire.LONGEST_GREETING)
-    match greeting[: wire.LONGEST_GREETING].split():
+        greeting = await stream.receive_until(b"\n", wire.MAX_GREETING)
+    match greeting[: wire.MAX_GREETING].split():
         case [wire.GREETING, b"hook", header, payload] if header.isdigit() and payload.isdigit():
             await hook_calls.serve(hub, stream, int(header), int(payload), last_words)
         case [wire.GREETING, b"control"]:

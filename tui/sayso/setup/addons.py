@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from sayso.agents.addons import Addon, Part
 from sayso.agents.base import Concern
-from sayso.agents.mcp_clients import CLIENTS
-from sayso.agents.status_lines import TAPS
-from sayso.install import files
-from sayso.install.files import Edits, SettingsError
-from sayso.install.locks import folder_lock
-from sayso.setup import launcher, memory, switching
+from sayso.agents.kit.addons import Addon, Part
+from sayso.agents.kit.mcp_clients import CLIENTS
+from sayso.agents.kit.status_lines import TAPS
+from sayso.fileedit import files
+from sayso.fileedit.files import Edits, SettingsError
+from sayso.fileedit.locks import folder_lock
+from sayso.setup import hook_setup, launcher, state_file
 from sayso.setup.health import INSTALLED
 
 ALL = (*CLIENTS.values(), *TAPS.values())
@@ -78,7 +78,7 @@ def places() -> Iterator[tuple[Addon, Part, Path]]:
     """Every file that an add-on was written to or is in now, under whichever folder variable."""
     for addon in ALL:
         for part in addon.parts:
-            written = [Path(path) for path in memory.recall(_memory(part)) if Path(path).exists()]
+            written = [Path(path) for path in state_file.recall(_memory(part)) if Path(path).exists()]
             # A broken file that we never wrote to is none of our business.
             for path in dict.fromkeys([*written, *[part.path()] * _is_there(part)]):
                 yield addon, part, path
@@ -100,7 +100,7 @@ def apply(planned: Plan) -> None:
     site = launcher.site()
     for (part, path), change in zip(planned.places, planned.edits.changes, strict=True):
         if planned.on:
-            switching.prepare(_memory(part), path)
+            hook_setup.prepare(_memory(part), path)
         if part.is_busy and change.changed:
             # The file has probably changed since the plan was shown, and our member is the same either way.
             with folder_lock(path):

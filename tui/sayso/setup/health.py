@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.agents.base import Agent, Concern
+from sayso.config import config_file
 from sayso.core.modes import Mode
-from sayso.core.snapshot import Snapshot
-from sayso.install import files
+from sayso.fileedit import files
+from sayso.protocol.snapshot import Snapshot
 from sayso.setup import launcher
-from sayso.storage import config
 from sayso.storage.toml_file import TomlError
 
 INSTALLED = "installed"
@@ -47,7 +47,7 @@ def check(agent: Agent, snapshot: Snapshot) -> Health:
 
 def _configured_mode(agent: Agent) -> Mode:
     with contextlib.suppress(TomlError):
-        return config.load().mode(agent.name)
+        return config_file.load().mode(agent.name)
     return agent.default_mode
 
 

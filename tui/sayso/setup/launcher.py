@@ -10,7 +10,7 @@ from pathlib import Path
 import sayso_hooks
 from sayso.agents import AGENTS
 from sayso.agents.base import Site
-from sayso.install.files import write_atomic
+from sayso.fileedit.files import write_atomic
 from sayso.storage import paths
 
 

@@ -6,10 +6,11 @@ from collections import Counter, deque
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
-from sayso.core import jsonio
+from sayso.core import jsonio, typed_json
 from sayso.core.events import Call, Event, Facts, Kind, Report, SessionKey, Source
+from sayso.core.typed_json import Integer, Number
 from sayso.storage import paths
-from sayso.storage.ledger import Ledger
+from sayso.storage.jsonl_log import JsonlLog
 from sayso.system import processes
 
 VERSION = 1
@@ -26,7 +27,7 @@ _START_SLACK = 5.0
 @dataclass(frozen=True, slots=True)
 class _Mark:
     event: Kind
-    at: float
+    at: Number
     subagent: str = ""
     call: str = ""
     tool: str = ""
@@ -42,17 +43,17 @@ class _Line:
 
     agent: str
     session: str
-    at: float
+    at: Number
     events: tuple[_Mark, ...] = ()
     sole: bool = False
     cwd: str | None = None
     project: str | None = None
-    pid: int | None = None
-    started: float = 0.0
+    pid: Integer | None = None
+    started: Number = 0.0
     pane: str | None = None
     tmux: str | None = None
     mode: str | None = None
-    context_window: int | None = None
+    context_window: Integer | None = None
 
 
 def _compact(item: _Line | _Mark) -> dict[str, object]:
@@ -65,7 +66,7 @@ def _compact(item: _Line | _Mark) -> dict[str, object]:
 class Journal:
     def __init__(self) -> None:
         # It tells of running processes, so after a power cut it is worthless anyway.
-        self._ledger = Ledger(paths.journal(), VERSION, LIMIT, durable=False)
+        self._ledger = JsonlLog(paths.journal(), VERSION, LIMIT, durable=False)
         self._written_at = -math.inf
         self._burst = 0
         self._held_back: dict[SessionKey, deque[Report]] = {}
@@ -132,7 +133,7 @@ class Journal:
         dead: set[SessionKey] = set()
         for record in self._ledger.records():
             try:
-                line = jsonio.build(_Line, record)
+                line = typed_json.build(_Line, record)
             except ValueError:
                 continue
             key, process = SessionKey(line.agent, line.session), processes.identify(line.pid or 0)

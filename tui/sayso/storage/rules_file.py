@@ -13,7 +13,7 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Any, get_args
 
-from sayso.core.rules import Effect, Match, Rule, check
+from sayso.policy.rules import Effect, Match, Rule, check
 from sayso.storage import toml_file
 from sayso.storage.paths import tilde
 

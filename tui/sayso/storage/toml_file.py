@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sayso.install import files
+from sayso.fileedit import files
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sayso.system.lines import open_regular
+from sayso.system.jsonl import open_regular
 
 
 def _first_line(path: Path) -> str:

@@ -4,12 +4,12 @@ import contextlib
 
 import anyio
 
-from sayso.alerts import wording
-from sayso.alerts.terminal import Terminal
+from sayso.alerts import alert_text
+from sayso.alerts.senders.terminal import Terminal
+from sayso.config import alert_settings
 from sayso.core import durations
-from sayso.core.alerts import Alert, Burst, Occasion, Preferences
-from sayso.hub.wire import Refused
-from sayso.storage import alert_settings
+from sayso.protocol.alerts import Alert, AlertEvent, Burst, Preferences
+from sayso.protocol.wire import UserError
 from sayso.ui.model import ModelApp
 
 # A view that attaches later does not sound what is older.
@@ -48,12 +48,12 @@ class Announcer:
     async def _announce(self, burst: Burst) -> None:
         for alert in burst.alerts:
             # No row or card would say what this one is about.
-            if alert.occasion is Occasion.QUOTA and self._preferences.is_audible(alert):
-                self._app.say(str(wording.message([alert])), error=True)
+            if alert.occasion is AlertEvent.QUOTA and self._preferences.is_audible(alert):
+                self._app.say(str(alert_text.message([alert])), error=True)
         if await self.terminal.is_unattended():
             await anyio.sleep(_OTHERS_FIRST)
         # If the hub cannot say whose it is, twice is better than never.
-        with contextlib.suppress(Refused):
+        with contextlib.suppress(UserError):
             if not await self._app.model.link.call("claim_alert", id=burst.id):
                 return
         await self.terminal.sound(burst.alerts, self._preferences)
@@ -70,7 +70,7 @@ class Announcer:
     async def _mute(self, seconds: float) -> None:
         try:
             await self._app.model.link.call("mute", seconds=seconds)
-        except Refused as refusal:
+        except UserError as refusal:
             self._app.say(str(refusal), error=True)
             return
         key = self._app.model.keymap.shown("mute")

@@ -18,20 +18,20 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.timer import Timer
 
-from sayso.core.snapshot import Notice, RequestView, Snapshot
 from sayso.core.text import visible
-from sayso.hub.wire import Refused
+from sayso.protocol.snapshot import Notice, RequestView, Snapshot
+from sayso.protocol.wire import UserError
 from sayso.system import crash
 from sayso.ui import terminal
 from sayso.ui.driver import SleepingDriver
 from sayso.ui.model import Model, ModelApp
-from sayso.ui.palette import PALETTES
+from sayso.ui.render.palette import PALETTES
 from sayso.ui.screens.base import View, key_name
 from sayso.ui.screens.board import BoardScreen
 
 if TYPE_CHECKING:
     from sayso.ui.alerting import Announcer
-    from sayso.ui.news import News
+    from sayso.ui.notices import News
 
 _IDLE_TICK = 30.0
 _FADING_TICK = 5.0
@@ -41,7 +41,7 @@ _NOT_TYPING = ("up", "down", "page_up", "page_down", "top", "bottom")
 
 
 class SaysoApp(ModelApp, inherit_bindings=False):
-    CSS_PATH: ClassVar = ["app.tcss", "screens/board.tcss", "screens/card.tcss", "screens/settings.tcss"]
+    CSS_PATH: ClassVar = ["app.tcss", "screens/board.tcss", "card/card.tcss", "settings/settings.tcss"]
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (60, "roomy")]  # noqa: RUF012
@@ -87,9 +87,9 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             gc.enable()
         from sayso.tmux import windows
         from sayso.ui.alerting import Announcer
-        from sayso.ui.news import News
+        from sayso.ui.notices import News
 
-        import_module("sayso.ui.screens.card")
+        import_module("sayso.ui.card.screen")
         self.announcer = Announcer(self)
         self._voices = self.announcer, News(self)
         self.drawn.set()
@@ -150,23 +150,23 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         async def call() -> None:
             try:
                 await self.model.link.call(op, **arguments)
-            except Refused as refusal:
+            except UserError as refusal:
                 self.say(str(refusal), error=True)
 
         self.run_worker(call())
 
     def show_card(self, request_id: str | None = None) -> None:
-        from sayso.ui.screens.card import CardScreen
+        from sayso.ui.card.screen import CardScreen
 
         requests = self.model.snapshot.requests
         if requests and not any(isinstance(screen, CardScreen) for screen in self.screen_stack):
             self.push_screen(CardScreen(self.model.request(request_id or "") or requests[0]))
 
     def go_to(self, session_key: str) -> None:
-        from sayso.ui import going
+        from sayso.ui import jump
 
         if session := self.model.session(session_key):
-            self.run_worker(going.go(self, session))
+            self.run_worker(jump.go(self, session))
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._fallbacks]
@@ -214,8 +214,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
 
 async def run(app: SaysoApp) -> int:
-    """Run the screens beside the link. Raises Refused if there can be no socket."""
-    model, refusals = app.model, list[Refused]()
+    """Run the screens beside the link. Raises UserError if there can be no socket."""
+    model, refusals = app.model, list[UserError]()
     linked = anyio.CancelScope()
 
     async def keep_link() -> None:
@@ -223,7 +223,7 @@ async def run(app: SaysoApp) -> int:
             with linked:
                 await app.drawn.wait()
                 await model.link.run(app.receive)
-        except Refused as refusal:
+        except UserError as refusal:
             refusals.append(refusal)
             app.exit()
 

@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, cast
 from textual.app import App
 from textual.dom import DOMNode
 
-from sayso.core.keys import Keymap
-from sayso.core.snapshot import Notice, RequestView, SessionView, Snapshot
-from sayso.hub.link import Link
-from sayso.storage import config, paths
-from sayso.storage.watched import Watched
+from sayso.client.link import Link
+from sayso.config import config_file
+from sayso.config.keymap import Keymap
+from sayso.protocol.snapshot import Notice, RequestView, SessionView, Snapshot
 from sayso.ui.key_guard import KeyGuard
-from sayso.ui.palette import PALETTES, Palette
+from sayso.ui.render.palette import PALETTES, Palette
 
 if TYPE_CHECKING:
-    from sayso.storage.companion_files import Companion
+    from sayso.config.companion_files import Companion
 
 
 class Model:
@@ -26,7 +25,7 @@ class Model:
         self.link = link
         self.caption = caption
         self.guard = KeyGuard()
-        self.config = Watched(paths.config_file(), config.load, config.appearance())
+        self.config = config_file.watch()
         self.snapshot = Snapshot()
         self.loaded = False
         self.few_colours = False
@@ -49,7 +48,7 @@ class Model:
     def companion(self) -> "Companion | None":
         """The one for the board's header. Raises TomlError, once, if its file is broken."""
         if (name := self.config.value.companion) != self._companion[0]:
-            from sayso.storage import companion_files
+            from sayso.config import companion_files
 
             self._companion = name, None
             if name != "off":

@@ -11,22 +11,23 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from sayso import agents
+from sayso.config.companion_files import Companion
 from sayso.core.request import Offer
-from sayso.core.snapshot import RequestDetail, RequestView, SessionView, on_host
 from sayso.core.states import State
-from sayso.hub.wire import Refused
-from sayso.storage.companion_files import Companion
+from sayso.protocol.results import RequestDetail
+from sayso.protocol.snapshot import RequestView, SessionView, on_host
+from sayso.protocol.wire import UserError
 from sayso.storage.paths import tilde
 from sayso.tmux import clients, windows
 from sayso.tmux.server import TmuxError, own_server
-from sayso.ui import blocks
 from sayso.ui.app import SaysoApp
-from sayso.ui.lines import PLAIN, Line, Part, Row, fit, paragraph, width_of, wrap
 from sayso.ui.model import Model
-from sayso.ui.palette import MARKS, mark
+from sayso.ui.render import blocks
+from sayso.ui.render.lines import PLAIN, Line, Part, Row, fit, paragraph, width_of, wrap
+from sayso.ui.render.palette import MARKS, mark
 from sayso.ui.screens.base import key_name
 from sayso.ui.screens.guarded import GuardedView
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.widgets.text_block import TextBlock
 
 _WIDEST = 48
 # After a request ends the bubble rests, so that a late key cannot hit the next one.
@@ -47,7 +48,7 @@ class PetScreen(GuardedView):
         self._was_answerable = False
 
     def compose(self) -> ComposeResult:
-        yield Painted(self._lines)
+        yield TextBlock(self._lines)
 
     def sync(self) -> None:
         snapshot = self.model.snapshot
@@ -81,7 +82,7 @@ class PetScreen(GuardedView):
     async def _load(self, request: RequestView) -> None:
         try:
             detail = await self.model.link.fetch(RequestDetail, "request", id=request.id)
-        except Refused:
+        except UserError:
             return
         if request is self._request:
             self._detail = detail

@@ -2,7 +2,7 @@
 
 from textual.screen import Screen
 
-from sayso.core.snapshot import SessionView
+from sayso.protocol.snapshot import SessionView
 from sayso.ui.app import SaysoApp
 from sayso.ui.screens.base import View
 

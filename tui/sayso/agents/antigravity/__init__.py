@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.antigravity import transcript
 from sayso.agents.antigravity.finder import APPS, CLI, TranscriptFinder, transcripts_in
 from sayso.agents.base import Ability, Concern, Finder, HookCall, Installed, Port, Site, SpendReader
 from sayso.agents.hook_file import HookFileAgent
-from sayso.agents.settings import parse_settings
+from sayso.agents.kit import entry
+from sayso.agents.kit.settings import parse_settings
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
-from sayso.install import files
-from sayso.install.hook_entries import Layout
-from sayso.system import census
+from sayso.fileedit import files
+from sayso.fileedit.hook_entries import Layout
+from sayso.system import process_scan
 
 _HOOK_SET = "sayso"
 # Each event with the output that changes nothing. `PreToolUse` has none, so it is never registered.
@@ -103,7 +103,7 @@ class Antigravity(HookFileAgent):
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
         facts = report.facts
-        if facts.process and census.program_of(facts.process.pid) != self.command:
+        if facts.process and process_scan.program_of(facts.process.pid) != self.command:
             # The app only inherited these from the pane that it was started in.
             facts.pane = facts.tmux = None
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sayso.agents.antigravity import servers
 from sayso.agents.base import Presence
-from sayso.agents.live_files import LiveFiles
+from sayso.agents.kit.live_files import LiveFiles
 from sayso.core.events import Facts, Process, Report, SessionKey, Source
-from sayso.system import census, lines, processes
+from sayso.system import jsonl, process_scan, processes
 
 CLI = "agy"
 _CLI_APP = "antigravity-cli"
@@ -17,13 +17,13 @@ APPS = ("antigravity", "antigravity-ide", _CLI_APP)
 
 
 def transcripts_in(app: Path) -> Iterator[str]:
-    for conversation in lines.entries(app / "brain"):
+    for conversation in jsonl.entries(app / "brain"):
         yield os.path.join(conversation.path, ".system_generated", "logs", "transcript.jsonl")
 
 
 def _running(app: str) -> list[Process]:
     if app == _CLI_APP:
-        return census.running(CLI)
+        return process_scan.running(CLI)
     return [server.process for server in servers.running() if server.app == app]
 
 
@@ -53,7 +53,7 @@ class TranscriptFinder:
         if len(running) != 1:
             return None
         (process,) = running
-        cwd = processes.folder(process.pid) if census.program_of(process.pid) == CLI else ""
+        cwd = processes.folder(process.pid) if process_scan.program_of(process.pid) == CLI else ""
         facts = Facts(cwd=cwd or None, process=process, transcript=path)
         # Dated at the process's start, so that whatever a hook says counts for more.
         report = Report(SessionKey(self._agent, conversation), process.started, Source.PROCESS, facts)

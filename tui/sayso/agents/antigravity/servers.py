@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import psutil
 
 from sayso.core.events import Process
-from sayso.system import census, processes
+from sayso.system import process_scan, processes
 
 _PROGRAM = re.compile(r"language[_-]server|^agy$")
 # A socket bound to one of these is what a connection to 127.0.0.1 reaches.
@@ -70,7 +70,7 @@ def _identify(process: Process, only_under: str) -> Server | None:
         _flag(arguments, "app_data_dir"),
         _flag(arguments, "csrf_token"),
     )
-    is_cli = census.program(arguments) == "agy"
+    is_cli = process_scan.program(arguments) == "agy"
     # Other editors ship a server of the same name.
     is_ours = is_cli or app.startswith("antigravity") or "antigravity" in program.lower()
     if not (is_ours and token and program.startswith(only_under)):
@@ -81,4 +81,6 @@ def _identify(process: Process, only_under: str) -> Server | None:
 
 def running() -> list[Server]:
     only_under = os.path.join(os.environ.get("SAYSO_ANTIGRAVITY_PATH", ""), "")
-    return [server for process in census.matching(_PROGRAM) if (server := _identify(process, only_under))]
+    return [
+        server for process in process_scan.matching(_PROGRAM) if (server := _identify(process, only_under))
+    ]

@@ -11,7 +11,7 @@ from sayso.core.events import LONGEST_SUMMARY, Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
-from sayso.system import lines
+from sayso.system import jsonl
 
 _READ_ONLY = ("view_", "read_", "list_", "find_", "grep_", "search_", "codebase_search", "command_status")
 _TELLING = ("CommandLine", "TargetFile", "AbsolutePath", "Path", "Url", "Query", "Pattern", "DirectoryPath")
@@ -58,7 +58,7 @@ def read(record: Json) -> Iterator[Event | Facts]:
     # Calls have no ids. Their results are the steps that follow, one each, so a call is known by that step.
     yield event(Kind.CALL_ENDED, call=_step(index))
     if kind == "USER_INPUT":
-        yield event(Kind.PROMPTED)
+        yield event(Kind.TURN_STARTED)
     elif kind == "PLANNER_RESPONSE":
         yield Facts(model=text(record, "model") or None, context_used=_tokens(record).total or None)
         calls = tables(record, "tool_calls")
@@ -71,7 +71,7 @@ def read(record: Json) -> Iterator[Event | Facts]:
 
 
 def last_reply(path: str) -> str:
-    last = lines.last_record(path, b'"PLANNER_RESPONSE"', b'"USER_INPUT"', budget=_LONGEST_LAST_STEPS)
+    last = jsonl.last_record(path, b'"PLANNER_RESPONSE"', b'"USER_INPUT"', budget=_LONGEST_LAST_STEPS)
     return _reply(last or {}) or ""
 
 

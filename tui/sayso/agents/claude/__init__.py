@@ -16,7 +16,7 @@ from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
-from sayso.system import lines, processes
+from sayso.system import jsonl, processes
 
 # An event that a version does not know blocks its start-up with a dialog.
 # These are the oldest versions that were seen to know each.
@@ -113,7 +113,7 @@ class Claude(DialectAgent):
         if subagent := text(payload, "agent_id"):
             # Only a foreground subagent's dialog shows while the hook runs.
             folder = text(payload, "transcript_path").removesuffix(".jsonl")
-            about = lines.read_object(f"{folder}/subagents/agent-{subagent}.meta.json") or {}
+            about = jsonl.read_object(f"{folder}/subagents/agent-{subagent}.meta.json") or {}
             return Prompt.RACING if about.get("requestShape") == "foreground" else Prompt.HIDDEN
         return Prompt.RACING
 

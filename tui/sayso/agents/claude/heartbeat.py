@@ -1,14 +1,14 @@
 """Claude Code's heartbeat. It is written on change only, so its age says nothing."""
 
-from sayso.agents.heartbeats import HeartbeatFinder
+from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.core.events import Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, text
 
 _PULSES = {
-    "busy": Kind.PULSE_BUSY,
-    "waiting": Kind.PULSE_WAITING,
-    "shell": Kind.PULSE_BACKGROUND,
-    "idle": Kind.PULSE_IDLE,
+    "busy": Kind.HEARTBEAT_BUSY,
+    "waiting": Kind.HEARTBEAT_WAITING,
+    "shell": Kind.HEARTBEAT_BACKGROUND,
+    "idle": Kind.HEARTBEAT_IDLE,
 }
 
 
@@ -23,7 +23,7 @@ class ClaudeFinder(HeartbeatFinder):
 
     def pulse(self, beat: Json) -> Event | None:
         kind = _PULSES.get(text(beat, "status"))
-        if kind is Kind.PULSE_WAITING and text(beat, "waitingFor") == "dialog open":
-            kind = Kind.PULSE_DIALOG
+        if kind is Kind.HEARTBEAT_WAITING and text(beat, "waitingFor") == "dialog open":
+            kind = Kind.HEARTBEAT_DIALOG
         at = (number(beat, "statusUpdatedAt") or number(beat, "updatedAt")) / 1000
         return Event(kind, at, Source.HEARTBEAT, label=text(beat, "waitingFor")) if kind else None

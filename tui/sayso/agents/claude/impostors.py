@@ -9,7 +9,7 @@ import os
 from sayso.agents.base import HookCall
 from sayso.core.events import Process
 from sayso.core.jsonio import Json, text
-from sayso.system import census, processes
+from sayso.system import process_scan, processes
 
 # What each adds to a hook's environment.
 VARIABLES = ("CURSOR_VERSION", "DEVIN_PROJECT_DIR", "TRAE_PROJECT_DIR", "GROK_WORKSPACE_ROOT", "COPILOT_CLI")
@@ -32,5 +32,5 @@ def is_impostor(hook: HookCall, payload: Json) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _is_another_agent(caller: Process) -> bool:
-    runner = census.runner(caller.pid)
-    return runner is not None and census.program_of(runner.pid).lower().startswith(_PROGRAMS)
+    runner = process_scan.runner(caller.pid)
+    return runner is not None and process_scan.program_of(runner.pid).lower().startswith(_PROGRAMS)

@@ -75,7 +75,7 @@ def _user(record: Json, event: MakeEvent) -> Iterator[Event]:
     if said.startswith("[Request interrupted by user"):
         yield event(Kind.INTERRUPTED)
     elif not (results or record.get("isMeta") or record.get("isCompactSummary") or said.startswith(_LOCAL)):
-        yield event(Kind.PROMPTED)
+        yield event(Kind.TURN_STARTED)
 
 
 def read_spend(record: Json) -> Iterator[Spend]:

@@ -15,8 +15,8 @@ from sayso.core.events import Event, Facts, Report
 from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Prompt
-from sayso.install.hook_entries import Placed
-from sayso.system import lines
+from sayso.fileedit.hook_entries import Placed
+from sayso.system import jsonl
 
 _TRUST = (
     "Codex runs a hook only once you trust it. Start Codex and accept “Hooks need review”, or type /hooks "
@@ -86,7 +86,7 @@ class Codex(DialectAgent):
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
         trust = Trust(self.folder())
-        if strays := set(lines.read_object(self.settings_file()) or ()) - {"hooks", "description"}:
+        if strays := set(jsonl.read_object(self.settings_file()) or ()) - {"hooks", "description"}:
             return Concern("file ignored", f"Codex ignores this file while it has the key {min(strays)!r}.")
         if trust.hooks_off or any(map(trust.is_switched_off, ours)):
             return Concern(

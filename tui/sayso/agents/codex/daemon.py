@@ -23,7 +23,7 @@ from sayso.core.actions import FileChange
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Decision
 from sayso.core.session import remember
-from sayso.system import lines
+from sayso.system import jsonl
 
 if TYPE_CHECKING:
     from sayso.agents.codex.app_server import AppServer
@@ -38,7 +38,7 @@ async def follow(port: Port, folder: Path, insight: Insight) -> None:
 
     def locate() -> Path | None:
         # The daemon names its threads' originator after its first client, which must not be Sayso.
-        pid = (lines.read_object(folder / "app-server-daemon" / "daemon.pid") or {}).get("pid")
+        pid = (jsonl.read_object(folder / "app-server-daemon" / "daemon.pid") or {}).get("pid")
         in_use = any(facts.process and facts.process.pid == pid for facts in port.sessions().values())
         return socket if in_use else None
 

@@ -19,7 +19,7 @@ from sayso.agents.codex.insight import Insight
 from sayso.agents.codex.prompts import Prompts, key_of
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Decision
-from sayso.system import lines
+from sayso.system import jsonl
 
 _STREAM_VERSIONS = (11, 13)
 _FIRST_SEARCH, _LAST_SEARCH = 0.5, 30.0
@@ -137,7 +137,7 @@ class _Thread:
 
     def _written(self) -> object:
         facts = self._app.port.sessions().get(key_of(self._id))
-        return lines.stamp(facts.transcript) if facts and facts.transcript else None
+        return jsonl.stamp(facts.transcript) if facts and facts.transcript else None
 
     async def _set_following(self, owner: str, following: bool) -> None:
         params = {**self._address, "following": following}

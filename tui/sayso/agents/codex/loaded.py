@@ -6,14 +6,14 @@ from pathlib import Path
 from sayso.agents.codex import transcript
 from sayso.core.events import Process
 from sayso.core.jsonio import Json, text
-from sayso.system import lines
+from sayso.system import jsonl
 
 LOCKS = "thread-writer-locks"
 
 
 def locked_at(folder: Path, thread_id: str) -> float:
     """When the thread was last loaded, or 0 if it is not."""
-    stamp = lines.stamp(folder / LOCKS / f"{thread_id}.lock")
+    stamp = jsonl.stamp(folder / LOCKS / f"{thread_id}.lock")
     return stamp[2] / 1e9 if stamp else 0.0
 
 
@@ -40,10 +40,10 @@ class Thread:
 
     @property
     def active_at(self) -> float:
-        stamp = lines.stamp(self.rollout) if self.rollout else None
+        stamp = jsonl.stamp(self.rollout) if self.rollout else None
         return max(self.locked_at, stamp[2] / 1e9 if stamp else 0.0)
 
     def is_in_turn(self) -> bool:
-        if self.rollout and (stamp := lines.stamp(self.rollout)) != self._turn[0]:
+        if self.rollout and (stamp := jsonl.stamp(self.rollout)) != self._turn[0]:
             self._turn = stamp, transcript.is_in_turn(self.rollout)
         return self._turn[1]

@@ -17,7 +17,7 @@ from sayso.agents.codex.insight import Insight
 from sayso.agents.codex.loaded import LOCKS, Thread, locked_at
 from sayso.core.events import Facts, Process, Report, SessionKey, Source
 from sayso.core.jsonio import text
-from sayso.system import lines, processes
+from sayso.system import jsonl, processes
 
 # A new lock's holder and rollout show up within this time, and a window opens its first thread within it.
 _SETTLES_WITHIN = 3.0
@@ -75,7 +75,7 @@ class ThreadFinder:
 
     def _list_locks(self, now: float) -> None:
         old, self._threads = self._threads, {}
-        for lock in lines.entries(self._folder / LOCKS):
+        for lock in jsonl.entries(self._folder / LOCKS):
             thread_id = lock.name.removesuffix(".lock")
             if not lock.name.startswith(".") and (at := locked_at(self._folder, thread_id)):
                 thread = old.get(thread_id)
@@ -115,9 +115,9 @@ class ThreadFinder:
             thread.header = transcript.header(thread.rollout)
 
     def _listing(self, folder: Path) -> list[str]:
-        stamp = lines.stamp(folder)
+        stamp = jsonl.stamp(folder)
         if folder not in self._listings or self._listings[folder][0] != stamp:
-            self._listings[folder] = stamp, [entry.name for entry in lines.entries(folder)]
+            self._listings[folder] = stamp, [entry.name for entry in jsonl.entries(folder)]
         return self._listings[folder][1]
 
     def _pair(self, threads: list[Thread]) -> None:
@@ -173,12 +173,12 @@ class ThreadFinder:
 
     def _read_titles(self, threads: list[Thread]) -> None:
         index = self._folder / "session_index.jsonl"
-        if (stamp := lines.stamp(index)) != self._titled[0]:
+        if (stamp := jsonl.stamp(index)) != self._titled[0]:
             self._titled = stamp, set()
         for thread in threads:
             if stamp and thread.id not in self._titled[1]:
                 self._titled[1].add(thread.id)
-                record = lines.last_record(index, os.fsencode(thread.id), budget=1024 * 1024) or {}
+                record = jsonl.last_record(index, os.fsencode(thread.id), budget=1024 * 1024) or {}
                 thread.title = text(record, "thread_name") or thread.title
 
     def _presence(self, thread: Thread, live: list[Thread], window: Process | None) -> Presence:

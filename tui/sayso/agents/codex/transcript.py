@@ -11,7 +11,7 @@ from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, load_object, number, table, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Limit, Spend, Tokens
-from sayso.system import lines
+from sayso.system import jsonl
 
 MakeCall = Callable[[str, str, Json], Call]
 MakeEvent = Callable[..., Event]
@@ -26,7 +26,7 @@ _TURN_EDGES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
 
 def header(path: str) -> Json:
-    record = lines.first_record(path) or {}
+    record = jsonl.first_record(path) or {}
     return table(record, "payload") if text(record, "type") == "session_meta" else {}
 
 
@@ -34,18 +34,18 @@ def asks_a_person(path: str, turn_id: str) -> bool:
     """Whether a request in this turn would reach a person. The hook's payload does not say."""
     if header(path).get("source") == "exec":
         return False
-    context = table(lines.last_record(path, b'"turn_context"') or {}, "payload")
+    context = table(jsonl.last_record(path, b'"turn_context"') or {}, "payload")
     return text(context, "turn_id") != turn_id or text(context, "approvals_reviewer") in ("", "user")
 
 
 def is_in_turn(path: str) -> bool:
-    return text(table(lines.last_record(path, *_TURN_EDGES) or {}, "payload"), "type") == "task_started"
+    return text(table(jsonl.last_record(path, *_TURN_EDGES) or {}, "payload"), "type") == "task_started"
 
 
 def patch_of(path: str, call_id: str) -> str:
     """The patch of a call that has no result yet. Empty for one that a script made."""
     payload = table(
-        lines.last_record(path, jsonio.dumps(call_id), budget=lines.LONGEST_LINE) or {}, "payload"
+        jsonl.last_record(path, jsonio.dumps(call_id), budget=jsonl.LONGEST_LINE) or {}, "payload"
     )
     return text(payload, "input") if (payload.get("call_id"), payload.get("name")) == (call_id, PATCH) else ""
 
@@ -67,7 +67,7 @@ def _message(payload: Json, event: MakeEvent, call: MakeCall) -> Iterator[Event 
     kind, item = text(payload, "type"), table(payload, "item")
     if kind == "task_started":
         yield Facts(context_window=int(number(payload, "model_context_window")) or None)
-        yield event(Kind.PROMPTED)
+        yield event(Kind.TURN_STARTED)
     elif kind == "task_complete":
         reply, error = text(payload, "last_agent_message"), table(payload, "error")
         if error:

@@ -7,8 +7,8 @@ import tomllib
 from pathlib import Path
 
 from sayso.core.jsonio import table, text
-from sayso.install.hook_entries import Placed
-from sayso.system.lines import open_regular
+from sayso.fileedit.hook_entries import Placed
+from sayso.system.jsonl import open_regular
 
 SHORT_EVENTS = ("SessionEnd", "Interrupt")
 SHORT_TIMEOUT = 3

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader
 from sayso.agents.copilot import transcript
 from sayso.agents.copilot.locks import LockFinder, is_headless, shows_one_session
 from sayso.agents.flat_file import FlatFileAgent
-from sayso.agents.settings import read_settings
+from sayso.agents.kit import entry
+from sayso.agents.kit.settings import read_settings
 from sayso.core import jsonio
 from sayso.core.actions import Shell
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
-from sayso.install.hook_entries import Placed
-from sayso.system import census
+from sayso.fileedit.hook_entries import Placed
+from sayso.system import process_scan
 
 _GATE = "permissionRequest"
 # The transcript tells the rest. `agentStop` only has it read at once.
@@ -71,7 +71,7 @@ class Copilot(FlatFileAgent):
         )
 
     def caller(self, hook: HookCall) -> Process | None:
-        return census.hook_caller(hook.pid, self.command)
+        return process_scan.hook_caller(hook.pid, self.command)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id, subagent = text(payload, "sessionId"), text(payload, "agentId")
@@ -83,7 +83,11 @@ class Copilot(FlatFileAgent):
         if not subagent:
             report.facts.cwd = text(payload, "cwd") or None
             report.facts.transcript = str(transcript.path(self.folder(), session_id))
-        kinds = {"sessionStart": Kind.OPENED, "userPromptSubmitted": Kind.PROMPTED, "sessionEnd": Kind.CLOSED}
+        kinds = {
+            "sessionStart": Kind.OPENED,
+            "userPromptSubmitted": Kind.TURN_STARTED,
+            "sessionEnd": Kind.CLOSED,
+        }
         if kind := kinds.get(hook.event):
             report.events.append(Event(kind, at, Source.HOOK, subagent))
         elif text(payload, "notification_type") == "elicitation_dialog":

@@ -23,7 +23,7 @@ TOOLS = Tools(
     plan=("exit_plan_mode",),
 )
 _KINDS = {
-    "user.message": Kind.PROMPTED,
+    "user.message": Kind.TURN_STARTED,
     "assistant.turn_start": Kind.THOUGHT,
     "abort": Kind.INTERRUPTED,
     "subagent.started": Kind.SUBAGENT_STARTED,

@@ -9,15 +9,15 @@ from typing import Any
 from sayso.agents.base import Ability, Finder, HookCall, Installed, Site
 from sayso.agents.dsh import records, requests
 from sayso.agents.dsh.logs import LogFinder, Spending
-from sayso.agents.own_file import OwnFileAgent
+from sayso.agents.kit.plugin_file import OwnFileAgent
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.usage import Spend
-from sayso.install import files
-from sayso.install.files import Edits, SettingsError
+from sayso.fileedit import files
+from sayso.fileedit.files import Edits, SettingsError
 from sayso.system import processes
 
 _ID = "sayso"
@@ -61,7 +61,7 @@ class DeepSeekHarness(OwnFileAgent):
         return super().content(Mode.APPROVE, site)
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
-        from sayso.install import yaml_row
+        from sayso.fileedit import yaml_row
 
         plugin = site.data / _PLUGIN
         module = super().plan(plugin, mode, site).changes
@@ -75,7 +75,7 @@ class DeepSeekHarness(OwnFileAgent):
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
         if (data := files.read(path)) is None:
             return None
-        from sayso.install import yaml_row
+        from sayso.fileedit import yaml_row
 
         plugin = site.data / _PLUGIN
         ours = [entry for entry in yaml_row.entries(path, data) if _is_our_entry(entry)]

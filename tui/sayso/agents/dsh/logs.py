@@ -13,11 +13,11 @@ from pathlib import Path
 
 from sayso.agents.base import Presence
 from sayso.agents.dsh import records
-from sayso.agents.live_files import LiveFiles
+from sayso.agents.kit.live_files import LiveFiles
 from sayso.core.events import TURN_ENDS, Call, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.usage import Spend
-from sayso.system import census, lines, processes
+from sayso.system import jsonl, process_scan, processes
 
 _NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl\.zstd")
 _CHUNK = 16 * 1024
@@ -29,11 +29,11 @@ _FACTS = ("title", "mode", "model", "context_used", "context_window")
 
 def _files(root: Path) -> Iterator[str]:
     """Each session's log. Older formats stay on disk beside the newest."""
-    for project in lines.entries(root):
-        for session in lines.entries(project.path):
+    for project in jsonl.entries(root):
+        for session in jsonl.entries(project.path):
             found = (
                 (int(name[1] or 0), each.path)
-                for each in lines.entries(session.path)
+                for each in jsonl.entries(session.path)
                 if (name := _NAME.fullmatch(each.name))
             )
             if newest := max(found, default=None):
@@ -54,7 +54,7 @@ class Log:
         self.parent = text(self.header, "parentSession") if text(self.header, "origin") == "subagent" else ""
 
     def news(self) -> Iterator[Json]:
-        stamp = lines.stamp(self.path)
+        stamp = jsonl.stamp(self.path)
         if stamp is None or stamp == self._stamp:
             return
         if self._stamp and (stamp[0] != self._stamp[0] or stamp[1] < self._offset):
@@ -68,7 +68,7 @@ class Log:
         else:
             from backports import zstd
 
-        with contextlib.suppress(OSError, zstd.ZstdError), lines.open_regular(self.path) as file:
+        with contextlib.suppress(OSError, zstd.ZstdError), jsonl.open_regular(self.path) as file:
             file.seek(self._offset)
             frame, parts, rest = zstd.ZstdDecompressor(), list[bytes](), b""
             while chunk := rest or file.read(_CHUNK):
@@ -77,7 +77,7 @@ class Log:
                 if not frame.eof:
                     continue
                 for line in b"".join(parts).split(b"\n"):
-                    if line and not _PIECES.match(line) and (record := lines.parse(line)):
+                    if line and not _PIECES.match(line) and (record := jsonl.parse(line)):
                         yield record
                 self._offset = file.tell() - len(rest)
                 frame, parts = zstd.ZstdDecompressor(), []
@@ -166,11 +166,11 @@ class LogFinder:
         self._agent = agent
         self._root = root
         self._files = LiveFiles(
-            lambda: _files(root), lambda: (each.path for each in lines.entries(root)), _adopt
+            lambda: _files(root), lambda: (each.path for each in jsonl.entries(root)), _adopt
         )
 
     def find(self) -> list[Presence]:
-        found = self._files.find(census.running(self._agent) if self._root.is_dir() else [])
+        found = self._files.find(process_scan.running(self._agent) if self._root.is_dir() else [])
         by_id = {live.log.id: live.log for _, live in found}
         reports: dict[str, Report] = {}
         for process, live in sorted(found, key=lambda each: bool(each[1].log.parent)):

@@ -66,7 +66,7 @@ def events(record: Json, at: float, source: Source, subagent: str, reply: str) -
     call = Call(f"{subagent}:{call_id}", fingerprint=f"call {call_id}")
     match text(record, "type"):
         case "turn/start":
-            yield event(Kind.PROMPTED)
+            yield event(Kind.TURN_STARTED)
         case "step/start":
             yield event(Kind.THOUGHT)
         case "tool/call":

@@ -6,21 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, timestamp
 from sayso.agents.gemini import approvals, chats, transcript
 from sayso.agents.hook_file import HookFileAgent
+from sayso.agents.kit import entry
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
-from sayso.install.hook_entries import Placed
-from sayso.system import census
+from sayso.fileedit.hook_entries import Placed
+from sayso.system import process_scan
 
 _HOOK_NAME = "sayso"
 _EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd")
-_KINDS = {"SessionStart": Kind.OPENED, "BeforeAgent": Kind.PROMPTED, "SessionEnd": Kind.CLOSED}
+_KINDS = {"SessionStart": Kind.OPENED, "BeforeAgent": Kind.TURN_STARTED, "SessionEnd": Kind.CLOSED}
 
 
 class Gemini(HookFileAgent):
@@ -71,7 +71,7 @@ class Gemini(HookFileAgent):
         return "Its prompts are answered in its own pane. It runs no hooks in a folder that is not trusted."
 
     def caller(self, hook: HookCall) -> Process | None:
-        return census.hook_caller(hook.pid, self.command)
+        return process_scan.hook_caller(hook.pid, self.command)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         path = text(payload, "transcript_path")
@@ -84,7 +84,7 @@ class Gemini(HookFileAgent):
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts, sole=True)
         report.events.extend(_events(hook, payload))
         self.locate(hook, report)
-        if census.has_option(facts.process, "-p", "--prompt", "--acp", "--experimental-acp"):
+        if process_scan.has_option(facts.process, "-p", "--prompt", "--acp", "--experimental-acp"):
             facts.pane = None  # inherited from whatever started it
         return report, None
 

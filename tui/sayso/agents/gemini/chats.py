@@ -14,7 +14,7 @@ from sayso.agents.base import Presence, timestamp
 from sayso.core import jsonio
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
-from sayso.system import census, lines, processes
+from sayso.system import jsonl, process_scan, processes
 
 # Unless a dialog holds it up, a process opens its chat within this time, and so does /clear.
 _OPENS_WITHIN = 30.0
@@ -29,12 +29,12 @@ _Move = tuple[str, str, float]  # a command that leaves a chat, its session and 
 
 def projects(folder: Path) -> dict[str, str]:
     """The name of each project's folder under `tmp/`, by the project's path."""
-    names = table(lines.read_object(folder / "projects.json") or {}, "projects")
+    names = table(jsonl.read_object(folder / "projects.json") or {}, "projects")
     return {path: name for path in names if (name := text(names, path))}
 
 
 def header(path: str | Path) -> Json:
-    return lines.first_record(path) or {}
+    return jsonl.first_record(path) or {}
 
 
 def session_id(claimed: str, path: str) -> str:
@@ -47,12 +47,12 @@ def session_id(claimed: str, path: str) -> str:
 
 
 def subagent_files(main: Path, session: str) -> list[os.DirEntry[str]]:
-    files = lines.entries(main.parent / Path(session).name) if session else []
+    files = jsonl.entries(main.parent / Path(session).name) if session else []
     return [file for file in files if file.name.endswith(".jsonl")]
 
 
 def _written(path: str) -> float:
-    stamp = lines.stamp(path)
+    stamp = jsonl.stamp(path)
     return stamp[2] / 1e9 if stamp else 0.0
 
 
@@ -83,7 +83,7 @@ class _Project:
         self._taken: set[str] = set()
 
     def pair(self, windows: list[_Window]) -> None:
-        stamps = lines.stamp(self._chats), lines.stamp(self._log)
+        stamps = jsonl.stamp(self._chats), jsonl.stamp(self._log)
         if stamps == self._stamps and all(window.chat for window in windows):
             return
         self._stamps = stamps
@@ -118,7 +118,7 @@ class _Project:
     def _list(self, since: float) -> list[_Chat]:
         """The chats that were written to since then, oldest first."""
         known = {}
-        for file in lines.entries(self._chats):
+        for file in jsonl.entries(self._chats):
             if file.name.endswith(".jsonl") and _written(file.path) >= since:
                 known[file.path] = self._known.get(file.path) or self._read(file.path)
         self._known = known
@@ -133,7 +133,7 @@ class _Project:
 
     def _moves(self) -> list[_Move]:
         try:
-            with lines.open_regular(self._log) as file:
+            with jsonl.open_regular(self._log) as file:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - _LOG_TAIL))
                 found = [
                     (each[1].decode(), jsonio.load_object(each[0]) or {})
@@ -165,13 +165,13 @@ class ChatFinder:
         self._projects: dict[str, _Project] = {}
 
     def find(self) -> list[Presence]:
-        stamp = lines.stamp(self._folder / "projects.json")
+        stamp = jsonl.stamp(self._folder / "projects.json")
         if stamp is None:
             return []
         if stamp != self._names[0]:
             self._names = stamp, projects(self._folder)
         self._windows = {
-            each: self._windows.get(each) or _window(each) for each in census.running(self._agent)
+            each: self._windows.get(each) or _window(each) for each in process_scan.running(self._agent)
         }
         by_name = defaultdict[str, list[_Window]](list)
         for window in self._windows.values():
@@ -207,4 +207,4 @@ class ChatFinder:
 
 
 def _window(process: Process) -> _Window:
-    return _Window(process, processes.folder(process.pid), census.has_option(process, "-r", "--resume"))
+    return _Window(process, processes.folder(process.pid), process_scan.has_option(process, "-r", "--resume"))

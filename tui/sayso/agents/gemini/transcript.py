@@ -38,7 +38,7 @@ def read(record: Json) -> Iterator[Event | Facts]:
         elif said.strip():
             yield Event(Kind.REPLIED, at, Source.TRANSCRIPT, text=said, question=ends_with_question(said))
     elif kind == "user" and said and not said.startswith(_LOCAL):
-        yield Event(Kind.PROMPTED, at, Source.TRANSCRIPT)
+        yield Event(Kind.TURN_STARTED, at, Source.TRANSCRIPT)
     elif kind == "info" and said.startswith("Request cancelled"):
         yield Event(Kind.INTERRUPTED, at, Source.TRANSCRIPT)
     elif kind == "error" and said.startswith("[API Error:"):

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sayso.agents.guessing import Claims, GuessingFinder, Stored
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
-from sayso.system import databases, lines
+from sayso.system import databases, jsonl
 
 _UNTITLED = re.compile(r"New session - \d{4}-\d\d-\d\dT\S+")
 
@@ -83,7 +83,7 @@ class OpenCodeFinder(GuessingFinder):
         self._call = call
 
     def stamp(self, folder: str) -> object:
-        return lines.stamp(self._path), lines.stamp(databases.log_of(self._path))
+        return jsonl.stamp(self._path), jsonl.stamp(databases.log_of(self._path))
 
     def stored(self, folder: str, since: float) -> list[Stored] | None:
         try:
@@ -98,7 +98,7 @@ class OpenCodeFinder(GuessingFinder):
             facts.context_used = int(number(table(message, "tokens"), "total")) or facts.context_used
             if text(message, "role") == "user":
                 facts.mode = text(message, "agent") or None
-                events.append(_event(Kind.PROMPTED, number(table(message, "time"), "created")))
+                events.append(_event(Kind.TURN_STARTED, number(table(message, "time"), "created")))
             else:
                 events += self._answer(message, _query(self._path, _PARTS, text(message, "id")))
         return Stored(

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from sayso.agents.base import timestamp
-from sayso.agents.guessing import Claims, GuessingFinder, Stored
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
-from sayso.system import lines
+from sayso.system import jsonl
 
 # Resuming an old session changes only its own file, and a folder can hold hundreds.
 _RESCAN_EVERY = 5
@@ -33,7 +33,7 @@ def read(record: Json, call: Callable[..., Call]) -> Iterator[Event | Facts]:
     elif kind == "context_edit" and record.get("replacement") is None:
         yield event(Kind.THOUGHT)  # the failure before it is being retried
     elif role == "user":
-        yield event(Kind.PROMPTED)
+        yield event(Kind.TURN_STARTED)
     elif role == "toolResult":
         yield event(Kind.CALL_ENDED, call=call(text(message, "toolCallId")))
     elif role == "assistant":
@@ -87,14 +87,14 @@ class PiFinder(GuessingFinder):
         self._session_folder = session_folder
 
     def stamp(self, folder: str) -> object:
-        return lines.stamp(self._session_folder(folder)), time.monotonic() // _RESCAN_EVERY
+        return jsonl.stamp(self._session_folder(folder)), time.monotonic() // _RESCAN_EVERY
 
     def stored(self, folder: str, since: float) -> list[Stored]:
         found = []
-        for entry in lines.entries(self._session_folder(folder)):
-            stamp = lines.stamp(entry.path) if entry.name.endswith(".jsonl") else None
+        for entry in jsonl.entries(self._session_folder(folder)):
+            stamp = jsonl.stamp(entry.path) if entry.name.endswith(".jsonl") else None
             if stamp and (updated := stamp[2] / 1e9) >= since:
-                head = lines.first_record(entry.path) or {}
+                head = jsonl.first_record(entry.path) or {}
                 if text(head, "id") and text(head, "cwd") == folder:
                     facts = Facts(cwd=folder, transcript=entry.path)
                     found.append(Stored(text(head, "id"), timestamp(text(head, "timestamp")), updated, facts))

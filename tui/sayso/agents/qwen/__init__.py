@@ -9,14 +9,14 @@ from typing import ClassVar
 
 from sayso.agents.base import Ability, Finder, HookCall, SpendReader, timestamp, transcripts_under
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
-from sayso.agents.heartbeats import HeartbeatFinder
+from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.agents.qwen import transcript
 from sayso.agents.tools import Tools
 from sayso.core.events import Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, text
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
-from sayso.system import lines, processes
+from sayso.system import jsonl, processes
 
 _TOOLS = Tools(
     shell=("run_shell_command", "monitor"),
@@ -41,8 +41,8 @@ def _subagent_folder(main: Path) -> Path:
 
 
 def _background_subagents(payload: Json) -> Iterator[Json]:
-    for file in lines.entries(_subagent_folder(Path(text(payload, "transcript_path")))):
-        about = lines.read_object(file.path) if file.name.endswith(".meta.json") else None
+    for file in jsonl.entries(_subagent_folder(Path(text(payload, "transcript_path")))):
+        about = jsonl.read_object(file.path) if file.name.endswith(".meta.json") else None
         if about and about.get("isBackgrounded"):
             yield about
 
@@ -102,14 +102,14 @@ class Qwen(DialectAgent):
     def _events(self, hook: HookCall, payload: Json) -> Iterator[Event]:
         # Esc leaves no other trace.
         if text(payload, "notification_type") == "idle_prompt" and not self._has_background(hook, payload):
-            yield Event(Kind.PULSE_IDLE, hook.at, Source.HOOK)
+            yield Event(Kind.HEARTBEAT_IDLE, hook.at, Source.HOOK)
         for event in super()._events(hook, payload):
             if event.kind is Kind.CALL_MADE:
                 yield replace(event, kind=Kind.CALL_STARTED)
                 # No call of a batch starts while a prompt for any of them is open.
                 if not event.subagent:
-                    yield Event(Kind.PULSE_BUSY, hook.at, Source.HOOK)
-            elif event.kind is Kind.PROMPTED and not text(payload, "prompt"):
+                    yield Event(Kind.HEARTBEAT_BUSY, hook.at, Source.HOOK)
+            elif event.kind is Kind.TURN_STARTED and not text(payload, "prompt"):
                 yield replace(event, kind=Kind.THOUGHT)  # it fires again after each batch of calls
             else:
                 yield event

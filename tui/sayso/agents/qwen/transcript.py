@@ -16,7 +16,7 @@ def read(record: Json, tools: Tools) -> Iterator[Event | Facts]:
     event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
     telemetry = table(table(record, "systemPayload"), "uiEvent")
     if kind == "user":
-        yield event(Kind.PROMPTED)
+        yield event(Kind.TURN_STARTED)
     elif kind == "assistant":
         yield Facts(model=text(record, "model") or None, context_used=_tokens(record).total or None)
         calls = [call for part in parts if (call := table(part, "functionCall"))]

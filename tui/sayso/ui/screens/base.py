@@ -10,8 +10,8 @@ from sayso.ui.model import Model, ModelApp, app_of
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.painted import Painted
 from sayso.ui.widgets.picker import Picker
+from sayso.ui.widgets.text_block import TextBlock
 
 _FAR = 10**9
 
@@ -57,7 +57,7 @@ class View(Screen[None], inherit_bindings=False):
 
     def sync(self) -> None:
         """Catch up with the model. Only the top screen is asked to, so a covered one costs nothing."""
-        for painted in self.query(Painted):
+        for painted in self.query(TextBlock):
             painted.repaint()
 
     def on_compose(self) -> None:

@@ -9,16 +9,16 @@ from textual.widgets import Input
 
 from sayso import agents
 from sayso.core import durations
-from sayso.core.snapshot import SessionView, on_host
+from sayso.protocol.snapshot import SessionView, on_host
 from sayso.storage.toml_file import TomlError
-from sayso.ui.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
-from sayso.ui.palette import LEGEND, MARKS, mark
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
+from sayso.ui.render.palette import LEGEND, MARKS, mark
 from sayso.ui.screens.detail import Detail, DetailScreen, SessionScreen
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.painted import Painted
 from sayso.ui.widgets.picker import Picker
+from sayso.ui.widgets.text_block import TextBlock
 
 _WIDE = 100
 _ROOMY_ROW = 50
@@ -32,8 +32,8 @@ class BoardScreen(SessionScreen):
         self._shown: dict[str, SessionView] = {}
 
     def compose(self) -> ComposeResult:
-        yield Painted(self._title, id="title")
-        yield Painted(self._empty, id="empty")
+        yield TextBlock(self._title, id="title")
+        yield TextBlock(self._empty, id="empty")
         with Horizontal(id="sessions"):
             yield Picker(self._row, 2)
             yield Detail()
@@ -201,7 +201,7 @@ class BoardScreen(SessionScreen):
         self.do_keep_filter()
 
     def do_settings(self) -> None:
-        from sayso.ui.screens.settings import SettingsScreen
+        from sayso.ui.settings.screen import SettingsScreen
 
         self.app.push_screen(SettingsScreen())
 

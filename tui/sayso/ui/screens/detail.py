@@ -7,21 +7,22 @@ from textual.timer import Timer
 
 from sayso import agents
 from sayso.core import durations
-from sayso.core.figures import compact
-from sayso.core.snapshot import Delivery, SessionDetail, SessionView
+from sayso.core.formatting import compact
 from sayso.core.text import one_line
-from sayso.hub.wire import Refused
+from sayso.protocol.results import SessionDetail
+from sayso.protocol.snapshot import Delivery, SessionView
+from sayso.protocol.wire import UserError
 from sayso.storage.paths import tilde
-from sayso.ui import markdown
-from sayso.ui.gauge import gauge
-from sayso.ui.lines import BLANK, PLAIN, Line, Part, fit, paragraph
 from sayso.ui.model import Model, app_of
-from sayso.ui.palette import MARKS, Palette, mark
+from sayso.ui.render import markdown
+from sayso.ui.render.gauge import gauge
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph
+from sayso.ui.render.palette import MARKS, Palette, mark
 from sayso.ui.screens.base import View
 from sayso.ui.screens.page import title_bar
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.widgets.text_block import TextBlock
 
 _GAUGE = 10
 _PEEK_EVERY = 1.0
@@ -67,7 +68,7 @@ class Detail(Document):
                     SessionDetail, "session", tokens=tokens, peek=model.peeking, **session.address
                 )
                 self.repaint()
-        except Refused:
+        except UserError:
             pass  # it has just ended, and the next snapshot says so
 
     def _lines(self, width: int) -> Iterator[Line]:
@@ -180,7 +181,7 @@ class DetailScreen(SessionScreen):
         self._key = key
 
     def compose(self) -> ComposeResult:
-        yield Painted(self._title, id="title")
+        yield TextBlock(self._title, id="title")
         yield Detail()
         yield Hints(self.hints)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from sayso.core.keys import BINDINGS
-from sayso.ui.lines import BLANK, Line, paragraph
-from sayso.ui.palette import LEGEND
-from sayso.ui.screens.card import CardScreen
+from sayso.config.keymap import BINDINGS
+from sayso.ui.card.screen import CardScreen
+from sayso.ui.render.lines import BLANK, Line, paragraph
+from sayso.ui.render.palette import LEGEND
 from sayso.ui.screens.page import Page
 
 _SECTIONS = {

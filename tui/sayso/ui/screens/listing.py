@@ -4,23 +4,23 @@ from collections.abc import Iterable, Sequence
 
 from textual.app import ComposeResult
 
-from sayso.ui.lines import Line, Part
+from sayso.ui.render.lines import Line, Part
 from sayso.ui.screens.base import View
 from sayso.ui.screens.page import title_bar
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hints
-from sayso.ui.widgets.painted import Painted
 from sayso.ui.widgets.picker import Picker
+from sayso.ui.widgets.text_block import TextBlock
 
 
 class Listing(View):
     heading = ""
 
     def compose(self) -> ComposeResult:
-        yield Painted(lambda width: [title_bar(self.heading, [], width, self.model.palette)], id="title")
+        yield TextBlock(lambda width: [title_bar(self.heading, [], width, self.model.palette)], id="title")
         yield Picker(lambda item, width: [self.row(item, width)], 1)
-        yield Painted(self.about, id="about")
+        yield TextBlock(self.about, id="about")
         yield Banner(lambda: self.is_typing, hosts=False)
         yield Field()
         yield Hints(self.hints)

@@ -8,9 +8,10 @@ from rich.cells import cell_len
 from sayso import agents
 from sayso.core import durations
 from sayso.core.request import Outcome
-from sayso.core.snapshot import EndingView, Log, LogEntry, project_name
-from sayso.hub.wire import Refused
-from sayso.ui.lines import BLANK, PLAIN, Line, fit, paragraph
+from sayso.protocol.results import Log, LogEntry
+from sayso.protocol.snapshot import EndingView, project_name
+from sayso.protocol.wire import UserError
+from sayso.ui.render.lines import BLANK, PLAIN, Line, fit, paragraph
 from sayso.ui.screens.page import Page
 
 _ONE_LINE_FROM = 90
@@ -39,7 +40,7 @@ class LogScreen(Page):
     async def _load(self) -> None:
         try:
             self._log = await self.model.link.fetch(Log, "log")
-        except Refused as refusal:
+        except UserError as refusal:
             self.shell.say(str(refusal), error=True)
         super().sync()
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
 
-from sayso.core.snapshot import Delivery, MessageView, SessionDetail, SessionView, on_host
-from sayso.hub.wire import Refused
-from sayso.ui import markdown
-from sayso.ui.lines import BLANK, Line, paragraph
+from sayso.protocol.results import SessionDetail
+from sayso.protocol.snapshot import Delivery, MessageView, SessionView, on_host
+from sayso.protocol.wire import UserError
+from sayso.ui.render import markdown
+from sayso.ui.render.lines import BLANK, Line, paragraph
 from sayso.ui.screens.base import View
 from sayso.ui.screens.detail import messages
 from sayso.ui.screens.page import title_bar
@@ -15,7 +16,7 @@ from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.widgets.text_block import TextBlock
 
 
 class MessageScreen(View):
@@ -27,7 +28,7 @@ class MessageScreen(View):
 
     def compose(self) -> ComposeResult:
         title = f"To {on_host(self._session.host, self._session.project)}"
-        yield Painted(lambda width: [title_bar(title, [], width, self.model.palette)], id="title")
+        yield TextBlock(lambda width: [title_bar(title, [], width, self.model.palette)], id="title")
         yield Document(self._lines)
         yield Banner(lambda: True)
         yield Field()
@@ -42,7 +43,7 @@ class MessageScreen(View):
             self._reply = (
                 await self.model.link.fetch(SessionDetail, "session", **self._session.address)
             ).reply
-        except Refused as refusal:
+        except UserError as refusal:
             self._error = str(refusal)
         self.sync()
 
@@ -98,7 +99,7 @@ class MessageScreen(View):
         self._error = ""
         try:
             await self.model.link.call(op, **arguments)
-        except Refused as refusal:
+        except UserError as refusal:
             self._error = str(refusal)
         self.sync()
         return not self._error

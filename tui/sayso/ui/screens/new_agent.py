@@ -9,10 +9,10 @@ from textual.suggester import Suggester
 
 from sayso.agents import AGENTS
 from sayso.storage.paths import tilde
-from sayso.system import lines
+from sayso.system import jsonl
 from sayso.tmux import clients, windows
 from sayso.tmux.server import TmuxError, own_server
-from sayso.ui.lines import PLAIN, Line, Part, fit, paragraph
+from sayso.ui.render.lines import PLAIN, Line, Part, fit, paragraph
 from sayso.ui.screens.listing import Listing
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint
@@ -21,7 +21,7 @@ from sayso.ui.widgets.hints import Hint
 class _Folders(Suggester):
     async def get_suggestion(self, value: str) -> str | None:
         parent, slash, start = value.rpartition("/")
-        entries = lines.entries(os.path.expanduser(parent + slash)) if slash and start else ()
+        entries = jsonl.entries(os.path.expanduser(parent + slash)) if slash and start else ()
         names = [each.name for each in entries if each.name.startswith(start) and each.is_dir()]
         return next((f"{parent}/{name}/" for name in sorted(names) if name.isprintable()), None)
 

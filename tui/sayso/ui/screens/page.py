@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from textual.app import ComposeResult
 
-from sayso.ui.lines import Line, Part, spread
-from sayso.ui.palette import Palette
+from sayso.ui.render.lines import Line, Part, spread
+from sayso.ui.render.palette import Palette
 from sayso.ui.screens.base import View
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hints
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.widgets.text_block import TextBlock
 
 
 def title_bar(title: str, right: list[Part], width: int, palette: Palette) -> Line:
@@ -21,7 +21,7 @@ class Page(View):
     heading = ""
 
     def compose(self) -> ComposeResult:
-        yield Painted(self._title, id="title")
+        yield TextBlock(self._title, id="title")
         yield Document(self.lines, id="page")
         yield Hints(self.hints)
 

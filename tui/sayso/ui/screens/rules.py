@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from textual.app import ComposeResult
 
 from sayso.core import durations
-from sayso.core.snapshot import RuleList
-from sayso.hub.wire import Refused
-from sayso.ui.lines import PLAIN, Line, Part, fit, paragraph, spread
+from sayso.protocol.results import RuleList
+from sayso.protocol.wire import UserError
+from sayso.ui.render.lines import PLAIN, Line, Part, fit, paragraph, spread
 from sayso.ui.screens.base import View
 from sayso.ui.screens.page import title_bar
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.painted import Painted
 from sayso.ui.widgets.picker import Picker
+from sayso.ui.widgets.text_block import TextBlock
 
 
 class RulesScreen(View):
@@ -25,9 +25,9 @@ class RulesScreen(View):
         self._revoking: str | None = None
 
     def compose(self) -> ComposeResult:
-        yield Painted(lambda width: [title_bar("Rules", [], width, self.model.palette)], id="title")
+        yield TextBlock(lambda width: [title_bar("Rules", [], width, self.model.palette)], id="title")
         yield Picker(self._row, 2)
-        yield Painted(self._about, id="about")
+        yield TextBlock(self._about, id="about")
         yield Hints(self.hints)
 
     def hints(self) -> Sequence[Hint]:
@@ -44,7 +44,7 @@ class RulesScreen(View):
     async def _load(self) -> None:
         try:
             self._list = await self.model.link.fetch(RuleList, "rules")
-        except Refused as refusal:
+        except UserError as refusal:
             self._list = RuleList((), "", str(refusal))
         self.sync()
 

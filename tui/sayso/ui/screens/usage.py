@@ -7,13 +7,13 @@ from datetime import date, timedelta
 from textual.worker import get_current_worker
 
 from sayso import agents
-from sayso.core.figures import bar, compact
-from sayso.core.snapshot import project_name
+from sayso.core.formatting import bar, compact
 from sayso.core.usage import Tokens, Usage
-from sayso.hub.spending import Scanner
-from sayso.ui.gauge import gauge, quota_lines
-from sayso.ui.lines import BLANK, PLAIN, Line, fit, paragraph
+from sayso.protocol.snapshot import project_name
+from sayso.ui.render.gauge import gauge, quota_lines
+from sayso.ui.render.lines import BLANK, PLAIN, Line, fit, paragraph
 from sayso.ui.screens.page import Page
+from sayso.usage.scanner import Scanner
 
 _DAYS = 7
 _PROJECTS = 10

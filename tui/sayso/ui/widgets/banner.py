@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 from rich.style import Style
 
-from sayso.ui.lines import PLAIN, Line, fit, spread
 from sayso.ui.model import app_of
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.render.lines import PLAIN, Line, fit, spread
+from sayso.ui.widgets.text_block import TextBlock
 
 _MOST_HOSTS = 3
 
 
-class Banner(Painted):
+class Banner(TextBlock):
     def __init__(self, is_typing: Callable[[], bool], *, hosts: bool = True) -> None:
         super().__init__(self._lines, id="banner")
         self._is_typing = is_typing

@@ -9,8 +9,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from sayso.ui.lines import Row, wrap
-from sayso.ui.widgets.painted import Painter, redraw, strip
+from sayso.ui.render.lines import Row, wrap
+from sayso.ui.widgets.text_block import Painter, redraw, strip
 
 _SLICE = 0.008
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from sayso.core.keys import BINDINGS
-from sayso.ui.lines import PLAIN, Line, Part, width_of
+from sayso.config.keymap import BINDINGS
 from sayso.ui.model import app_of
-from sayso.ui.widgets.painted import Painted
+from sayso.ui.render.lines import PLAIN, Line, Part, width_of
+from sayso.ui.widgets.text_block import TextBlock
 
 _GAP = 2
 
@@ -22,7 +22,7 @@ class Hint:
     key: str = ""  # for a key that cannot be rebound
 
 
-class Hints(Painted):
+class Hints(TextBlock):
     class Clicked(Message):
         def __init__(self, action: str) -> None:
             super().__init__()

@@ -9,9 +9,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from sayso.ui.lines import PLAIN, Part, Row
 from sayso.ui.model import app_of
-from sayso.ui.widgets.painted import redraw, strip
+from sayso.ui.render.lines import PLAIN, Part, Row
+from sayso.ui.widgets.text_block import redraw, strip
 
 ItemPainter = Callable[[str, int], Sequence[Sequence[Part]]]
 

@@ -1,0 +1,21 @@
+"""What is drawn only when it differs must still be drawn."""
+
+import pytest
+
+from sayso.ui.render.lines import PLAIN, Line
+from sayso.ui.widgets.text_block import TextBlock
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_change_that_a_layout_sees_first_reaches_the_screen(start):
+    words = ["before"]
+    async with start() as user:
+        painted = TextBlock(lambda _: [Line([(words[-1], PLAIN)])])
+        await user.app.screen.mount(painted, before=0)
+        await user.sees("before")
+        await user.pilot.pause()
+        words.append("after")
+        painted.get_content_height(painted.size, user.app.size, painted.size.width)
+        painted.repaint()
+        await user.until(lambda: "after" in user.text(), timeout=5)

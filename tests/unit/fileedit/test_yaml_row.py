@@ -1,0 +1,156 @@
+"""DeepSeek Harness's row in a patch file that is the user's too."""
+
+import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from sayso.agents import AGENTS
+from sayso.core.modes import Mode
+from sayso.fileedit.files import SettingsError
+from sayso.setup import hook_setup, launcher
+from sayso.storage import paths
+
+DSH = AGENTS["dsh"]
+THEIRS = "- id: tools # mine\n  config:\n    mode: !!js process.env.MODE\n"
+
+
+@pytest.fixture
+def file():
+    DSH.folder().mkdir()
+    return DSH.settings_file()
+
+
+def switch(mode):
+    hook_setup.apply(hook_setup.plan(DSH, mode))
+
+
+def rows(file):
+    return yaml.load(file.read_bytes(), yaml.BaseLoader)
+
+
+def round_trip(file, data):
+    file.write_bytes(data)
+    theirs = rows(file) or []
+    switch(Mode.APPROVE)
+    *kept, ours = rows(file)
+    assert (kept, ours["insert"][0]["id"]) == (theirs, "sayso")
+    assert not hook_setup.plan(DSH, Mode.WATCH).edits.changed
+    switch(Mode.OFF)
+    assert file.read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "# only a comment",
+        "[]",
+        "# head\n[] # none yet\n# foot\n",
+        "--- []\n",
+        "[\n  # - id: [old]\n]\n",
+        "---\n...\n",
+        "[] # none\n...\n",
+        "[]\n...",
+        THEIRS + "...\n# after the end",
+        THEIRS,
+        THEIRS.rstrip(),
+        "\ufeff" + THEIRS.replace("\n", "\r\n"),
+        "%YAML 1.2\n---\n" + THEIRS + "...\n# after the end\n",
+        "  - id: a\n  -\n    id: b\n\n\n# the end",
+        "- &one {id: a, config: {text: 'é - #'}}\n- *one\n",
+        "- id: a\n  config: |+\n    - insert:\n    ...\n\n",
+        "- id: sayso\n  disabled: true\n",
+    ],
+)
+def test_enable_then_disable_gives_the_same_bytes(file, text):
+    round_trip(file, text.encode())
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.sampled_from([THEIRS, "\n", "# - note\n", "   # deep\n", "- insert:\n  - id: x\n", "- {a: [b]}\n"])
+    ),
+    st.sampled_from(["", "---\n"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.booleans(),
+)
+def test_any_mix_of_rows_and_comments_comes_back(file, parts, head, newline, ended):
+    text = head + "".join(parts)
+    round_trip(file, (text if ended else text.rstrip("\n")).replace("\n", newline).encode())
+
+
+def test_what_sayso_created_is_removed():
+    switch(Mode.APPROVE)
+    assert DSH.inspect(DSH.settings_file(), Mode.APPROVE, launcher.site()).concern is None
+    switch(Mode.OFF)
+    assert not DSH.folder().exists()
+    assert not list(paths.data_dir().glob("*.mjs"))
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "after"),
+    [
+        (None, lambda text: f"# top\n{text}{THEIRS}", f"# top\n{THEIRS}"),
+        (None, lambda text: f"{text}# note\n", "# note\n[]\n"),
+        ("[]\n", lambda text: THEIRS + text, THEIRS),
+        ("- id: a", lambda text: text + "- id: b\n", "- id: a\n- id: b\n"),
+        ("# head\n" + THEIRS, lambda text: text.replace(THEIRS, ""), "# head\n[]\n"),
+        (THEIRS, lambda text: text.replace(THEIRS, ""), "[]\n"),
+        (None, lambda text: text + "    - id: more\n", "- insert:\n    - id: more\n"),
+        (None, lambda text: text + text + THEIRS, THEIRS),
+        (
+            THEIRS,
+            lambda text: text.replace("      name:", "      # why?\n      name:"),
+            THEIRS + "      # why?\n",
+        ),
+        ("- id: a\n", lambda text: yaml.dump(yaml.load(text, yaml.BaseLoader)), "- id: a\n"),
+    ],
+)
+def test_the_users_edits_survive_and_a_list_remains(file, before, edit, after):
+    if before is not None:
+        file.write_text(before)
+    switch(Mode.APPROVE)
+    file.write_text(edit(file.read_text()))
+    switch(Mode.OFF)
+    assert (file.read_text() if file.exists() else None) == after
+
+
+def test_a_doubled_or_moved_row_is_mended(file, home, monkeypatch):
+    file.write_text("[]\n")
+    switch(Mode.APPROVE)
+    file.write_text(file.read_text() * 2)
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "moved"))
+    assert DSH.inspect(file, Mode.APPROVE, launcher.site()).concern.status == "incomplete"
+    switch(Mode.APPROVE)
+    ((entry,),) = (row["insert"] for row in rows(file))
+    assert "/moved/" in entry["name"]
+    switch(Mode.OFF)
+    assert file.read_text() == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"plugins:\n  - a\n", "must be a list"),
+        (b"null\n", "must be a list"),
+        (b"- id: a\n- id: [b\n", "line 3"),
+        (b"- id: a\n---\n- id: b\n", "single document"),
+        (b"- id: a\n\t- b\n", "line 2"),
+        (b"[{id: a}]\n", "in brackets"),
+        (b"- id: \x00\n", "control character|UTF-8"),
+        (b"- id: caf\xe9\n", "UTF-8"),
+        ("- id: a\n".encode("utf-16"), "UTF-"),
+        (b"&all\n- *all\n", "contains itself"),
+        (b"- insert:\n    - {id: sayso, name: other}\n", "another plugin"),
+        (b"%TAG !! tag:example.com,2000:\n---\n- id: a\n", "%TAG"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_is_refused(file, data, cause):
+    file.write_bytes(data)
+    with pytest.raises(SettingsError, match=cause) as refusal:
+        switch(Mode.APPROVE)
+    assert str(file) in str(refusal.value)
+    assert file.read_bytes() == data
+    assert not list(paths.data_dir().glob("*.mjs"))

@@ -1,0 +1,1 @@
+"""The client's end of the socket: one blocking call, or a view's lasting link."""

@@ -1,0 +1,1 @@
+"""The user's settings: their schema, the config file and the keymap."""

@@ -1,0 +1,19 @@
+"""A file that is all ours."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sayso.fileedit.files import Change, SettingsError, check_writable, read
+
+
+def plan(path: Path, content: bytes | None, is_ours: Callable[[bytes], bool]) -> Change:
+    """Write the file, or with no content remove it. Someone else's file is never touched."""
+    before = read(path)
+    if before is not None and not is_ours(before):
+        if content is None:
+            return Change(path, before, before)
+        raise SettingsError(path, "is a file that Sayso did not write; move it away first")
+    change = Change(path, before, content)
+    if change.changed:
+        check_writable(path)
+    return change

@@ -1,0 +1,1 @@
+"""Learning about sessions without hooks, from heartbeats, transcripts and processes."""

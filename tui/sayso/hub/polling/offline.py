@@ -1,0 +1,24 @@
+"""The board with no hub running, read from the journal and the agents' own files."""
+
+import time
+
+from sayso.core.board import Board
+from sayso.hub.polling.observer import Observer, targets
+from sayso.protocol import snapshot_builder
+from sayso.protocol.snapshot import Snapshot
+from sayso.storage.journal import Journal
+
+
+def read_board() -> Board:
+    board = Board(time, 0.0, lambda _: None)
+    for report in Journal().replay():
+        board.report(report)
+    observer = Observer()
+    # The second look asks the processes about the calls that the first one found open.
+    for _ in range(2):
+        observer.look(targets(board)).apply_to(board)
+    return board
+
+
+def snapshot() -> Snapshot:
+    return snapshot_builder.snapshot(read_board())

@@ -1,0 +1,1 @@
+"""Other hosts' hubs, reached through SSH."""

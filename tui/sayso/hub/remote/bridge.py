@@ -1,0 +1,49 @@
+"""The far end of an SSH link: joins stdin and stdout to this machine's hub, starting one if need be."""
+
+import contextlib
+import os
+import select
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+from sayso.client import blocking
+from sayso.protocol import wire
+
+_STARTS_WITHIN = 20.0
+
+
+def _connect() -> socket.socket:
+    with contextlib.suppress(blocking.NotRunning):
+        return blocking.connect()
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-m", "sayso", "serve", "--linger"]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, cwd="/")
+    deadline = time.monotonic() + _STARTS_WITHIN
+    while time.monotonic() < deadline:
+        with contextlib.suppress(blocking.NotRunning):
+            return blocking.connect()
+        time.sleep(0.05)
+    raise wire.UserError("no hub would start there; `sayso serve` on that machine says why")
+
+
+def run() -> None:
+    """Returns when either side hangs up. The hub does so when the link has gone quiet."""
+    hub = _connect()
+    hub.settimeout(None)
+
+    def to_hub() -> None:
+        with contextlib.suppress(OSError):
+            while chunk := os.read(0, 1 << 16):
+                hub.sendall(chunk)
+            hub.shutdown(socket.SHUT_RDWR)
+
+    threading.Thread(target=to_hub, daemon=True).start()
+    with contextlib.suppress(OSError):
+        # A start-up file may have printed half a line.
+        chunk = b"\n" + wire.BRIDGE
+        while chunk:
+            select.select([], [1], [])
+            chunk = chunk[os.write(1, chunk) :] or hub.recv(1 << 16)

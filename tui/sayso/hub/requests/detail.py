@@ -1,0 +1,133 @@
+"""A request's body, made where its files are. It reads from disk, so it runs in a thread."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from sayso.core import diffs, jsonio
+from sayso.core.actions import Action, Arguments, Edit, FileChange, Other, Plan, Questions, Shell, Web
+from sayso.core.formatting import compact
+from sayso.core.request import Request
+from sayso.hub.requests.risk_assessment import resolve, risks_of
+from sayso.policy import rules
+from sayso.policy.shell import highlight
+from sayso.protocol.results import Block, Proposal, RequestDetail, Span
+from sayso.storage.paths import tilde
+from sayso.system.jsonl import open_regular
+
+_LARGEST_FILE = 8 * 1024 * 1024
+_SHORT_LIST = 80
+
+
+class _NoText(Exception):
+    """Why a file has no text to compare with."""
+
+
+def describe(request: Request, edited: str | None = None) -> RequestDetail:
+    ask = request.ask
+    if edited is not None and isinstance(ask.action, Shell):
+        ask = replace(ask, action=replace(ask.action, command=edited))
+        return RequestDetail(tuple(_blocks(ask.action, "")), risks_of(ask, request.project))
+    proposals = rules.propose(request.for_rules) if request.for_rules else []
+    return RequestDetail(
+        blocks=tuple(_blocks(ask.action, ask.cwd or request.project)),
+        risks=request.risks,
+        questions=ask.action.questions if isinstance(ask.action, Questions) else (),
+        grant=ask.grant.effects if ask.grant else (),
+        proposals=tuple(Proposal(*each, rules.Rule("", "allow", *each).describe()) for each in proposals),
+        project=tilde(request.project),
+    )
+
+
+def _blocks(action: Action, cwd: str) -> Iterator[Block]:
+    match action:
+        case Shell(command, reason):
+            yield Block("shell", command, spans=tuple(Span(*span) for span in highlight(command)))
+            if reason:
+                yield Block("field", reason, "reason")
+        case Edit(changes):
+            yield from (_diff(change, cwd) for change in changes)
+        case Web(url):
+            yield Block("url", url, _host(url))
+        case Plan(text):
+            yield Block("markdown", text)
+    if isinstance(action, Shell | Edit | Web | Other):
+        yield from _fields(action.arguments)
+
+
+def _fields(arguments: Arguments) -> Iterator[Block]:
+    for name, value in arguments.items():
+        yield Block("field", value if isinstance(value, str) and value else _as_json(value), name)
+
+
+def _as_json(value: object) -> str:
+    text = jsonio.pretty(value)
+    if isinstance(value, list) and len(text) <= _SHORT_LIST and text.count("\n") == len(value) + 1:
+        return f"[{', '.join(map(jsonio.pretty, value))}]"
+    return text
+
+
+def _host(url: str) -> str:
+    try:
+        # Browsers and Node read a backslash as a slash.
+        host = urlsplit(url.replace("\\", "/")).hostname or ""
+        return host if host.isascii() else f"{host} ({host.encode('idna').decode()})"
+    except ValueError:
+        return ""
+
+
+def _read(path: str) -> str | None:
+    """The file's text, or None if there is no file."""
+    try:
+        with open_regular(path) as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > _LARGEST_FILE:
+                raise _NoText(f"a file of {compact(size)}B, too large to compare")
+            data = file.read(_LARGEST_FILE)
+        if b"\0" not in data:
+            return data.decode()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise _NoText(
+            f"the file there cannot be read: {error.strerror}" if error.errno else str(error)
+        ) from None
+    except UnicodeDecodeError:
+        pass
+    raise _NoText(f"a binary file of {compact(size)}B")
+
+
+def _short(path: str, cwd: str) -> str:
+    return path.removeprefix(f"{cwd}/") if path.startswith(f"{cwd}/") else tilde(path)
+
+
+def _diff(change: FileChange, cwd: str) -> Block:
+    real, folder = resolve(change.path, cwd), resolve(cwd)
+    text, notes = (change.diff, []) if change.diff else _compare(change, real)
+    if os.path.islink(os.path.join(cwd, change.path)):
+        notes.append(f"through the link {_short(change.path, cwd)}")
+    if change.moves_to:
+        notes.append(f"moves to {_short(resolve(change.moves_to, cwd), folder)}")
+    return Block("diff", text, _short(real, folder), ", ".join(notes))
+
+
+def _compare(change: FileChange, path: str) -> tuple[str, list[str]]:
+    notes = ["deleted"] * change.deletes
+    try:
+        old = _read(path)
+    except _NoText as why:
+        return diffs.unified("", change.content or "") or diffs.fragments(change), [*notes, str(why)]
+    # Agents edit a CRLF file as if it had plain line ends, and keep its own.
+    if old and "\r\n" in old and "\r" not in diffs.fragments(change) and old.count("\n") == old.count("\r\n"):
+        old = old.replace("\r\n", "\n")
+        if change.content is not None and change.content.count("\n") == change.content.count("\r\n"):
+            change = replace(change, content=change.content.replace("\r\n", "\n"))
+        elif change.content is not None:
+            notes.append("the file has CRLF line ends and the new text does not")
+    new = diffs.new_text(old or "", change)
+    if new is None:
+        return diffs.fragments(change), ["no such file" if old is None else "does not match the file on disk"]
+    if old is None:
+        notes = ["no such file"] if change.deletes else ["new file"]
+    return diffs.unified(old or "", new), notes or ["no change"] * (old == new and not change.moves_to)

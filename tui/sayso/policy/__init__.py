@@ -1,0 +1,1 @@
+"""Reading shell commands, labelling risks and matching rules. No I/O."""

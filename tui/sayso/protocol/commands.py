@@ -1,0 +1,238 @@
+"""Every command that the hub takes. Field names are the names on the socket, so they never change."""
+
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from sayso.core.typed_json import Number
+from sayso.protocol.command import Command, op_of
+from sayso.protocol.results import (
+    Counts,
+    Log,
+    PeerMessageSent,
+    PeerReply,
+    PeerSession,
+    PeerSessionDetail,
+    Probes,
+    RequestDetail,
+    RuleList,
+    SessionDetail,
+)
+from sayso.protocol.snapshot import MessageView, Snapshot
+
+# The connection
+
+
+class Watch(Command[None], tag="watch", frozen=True, kw_only=True):
+    """No reply, but `{"snapshot": …}` at each change. The connection counts as a view. `own` leaves other
+    hosts out, an `heir` takes the socket over when the hub quits, and `hosts` are followed meanwhile."""
+
+    local_only: ClassVar[bool] = True
+    own: bool = False
+    heir: bool = False
+    hosts: tuple[str, ...] = ()
+
+
+class Trace(Command[None], tag="trace", frozen=True, kw_only=True):
+    """No reply, but `{"trace": …}` for each thing that the hub hears or decides. `content` adds commands
+    and replies, and is refused from inside an agent."""
+
+    local_only: ClassVar[bool] = True
+    content: bool = False
+
+
+class Ping(Command[None], tag="ping", frozen=True, kw_only=True):
+    """After the first, 12 s of silence ends the connection. `attended` is false if nobody sees the view."""
+
+    local_only: ClassVar[bool] = True
+    attended: bool = True
+
+
+# Reading
+
+
+class GetStatus(Command[Snapshot], tag="status", frozen=True):
+    """The board."""
+
+
+class GetCounts(Command[Counts], tag="counts", frozen=True):
+    """How many sessions, open requests, reports and tasks the hub has."""
+
+
+class GetProbes(Command[Probes], tag="probes", frozen=True):
+    """The hub's version, and the test calls of hooks that reached it."""
+
+
+class GetRequest(Command[RequestDetail], tag="request", frozen=True, kw_only=True):
+    """A card's body. With `command`, what it would be after that edit."""
+
+    id: str
+    command: str | None = None
+
+
+class GetSession(Command[SessionDetail], tag="session", frozen=True, kw_only=True):
+    """A session's details. `tokens` counts its tokens, and `peek` adds the last lines of its pane."""
+
+    agent: str
+    session_id: str
+    tokens: bool = False
+    peek: bool = False
+
+
+class GetRules(Command[RuleList], tag="rules", frozen=True):
+    """The rules in force."""
+
+
+class GetLog(Command[Log], tag="log", frozen=True):
+    """How the last 1,000 requests ended."""
+
+
+# Answering
+
+
+class NewRule(msgspec.Struct, frozen=True, kw_only=True):
+    """One of a request's proposals, to be saved as a rule. With no `seconds` it never expires."""
+
+    match: str
+    pattern: str
+    scope: Literal["session", "project", "everywhere"]
+    seconds: Number | None = None
+
+
+class Allow(Command[None], tag="allow", frozen=True, kw_only=True):
+    """Allow a request: as it is, with an edited `command`, with a question's `answers`, with the agent's
+    own `grant`, with a `rule` to save, or with `accept_edits` for a plan."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+    command: str | None = None
+    answers: tuple[tuple[str, ...], ...] | None = None
+    grant: bool = False
+    rule: NewRule | None = None
+    accept_edits: bool = False
+
+
+class Deny(Command[None], tag="deny", frozen=True, kw_only=True):
+    """Deny a request. `stop` also stops the agent's turn."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+    reason: str = ""
+    stop: bool = False
+
+
+class Release(Command[None], tag="release", frozen=True, kw_only=True):
+    """Hand a request back to the agent, with no decision."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+
+
+# Sessions and messages
+
+
+class MarkSeen(Command[None], tag="seen", frozen=True, kw_only=True):
+    """The user has seen how a session's turn ended."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
+class SendMessage(Command[MessageView], tag="message", frozen=True, kw_only=True):
+    """Queue a message for a session."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+    text: str
+
+
+class RecallMessage(Command[None], tag="recall", frozen=True, kw_only=True):
+    """Take a message out of the queue."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+
+
+# Settings
+
+
+class RevokeRule(Command[None], tag="revoke", frozen=True, kw_only=True):
+    """Remove a rule."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+
+
+class SetWait(Command[None], tag="set_wait", frozen=True, kw_only=True):
+    """Change the wait, such as to `"90s"`, until the hub quits or the config changes it."""
+
+    guarded: ClassVar[bool] = True
+    wait: str | int | float
+
+
+class Reconnect(Command[None], tag="reconnect", frozen=True):
+    """Try at once to reach the hosts that are down."""
+
+    guarded: ClassVar[bool] = True
+
+
+class MayChange(Command[None], tag="may_change", frozen=True):
+    """Does nothing. A client asks it before it writes a settings file itself."""
+
+    guarded: ClassVar[bool] = True
+
+
+# Alerts
+
+
+class ClaimAlert(Command[bool], tag="claim_alert", frozen=True, kw_only=True):
+    """True for the first view to ask about a burst of alerts. That view sounds it."""
+
+    guarded: ClassVar[bool] = True
+    local_only: ClassVar[bool] = True
+    id: str
+
+
+class Mute(Command[None], tag="mute", frozen=True, kw_only=True):
+    """Mute alerts for `seconds`, or with 0 end that. `own` leaves other hosts out."""
+
+    guarded: ClassVar[bool] = True
+    local_only: ClassVar[bool] = True
+    seconds: Number = 0
+    own: bool = False
+
+
+# The MCP server. A `session` is an id from `peer_sessions`, or its first six or more characters.
+
+
+class ListPeers(Command[list[PeerSession]], tag="peer_sessions", frozen=True):
+    """The sessions, as the MCP server lists them."""
+
+    local_only: ClassVar[bool] = True
+
+
+class GetPeer(Command[PeerSessionDetail], tag="peer_session", frozen=True, kw_only=True):
+    """One of those, with its model, branch and tokens."""
+
+    local_only: ClassVar[bool] = True
+    session: str
+
+
+class GetPeerReply(Command[PeerReply], tag="peer_reply", frozen=True, kw_only=True):
+    """Its last reply, if `mcp_replies` is on."""
+
+    local_only: ClassVar[bool] = True
+    session: str
+
+
+class SendPeerMessage(Command[PeerMessageSent], tag="peer_message", frozen=True, kw_only=True):
+    """Queue a message from the calling agent, if `mcp_messages` is on."""
+
+    local_only: ClassVar[bool] = True
+    session: str
+    text: str
+
+
+COMMANDS: dict[str, type[Command[Any]]] = {op_of(kind): kind for kind in Command.__subclasses__()}

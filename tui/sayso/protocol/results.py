@@ -1,0 +1,179 @@
+"""What commands return, apart from the snapshot."""
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict
+
+from sayso.core.actions import Question
+from sayso.core.events import Source
+from sayso.core.request import Outcome
+from sayso.core.risk_label import Risk
+from sayso.core.states import State
+from sayso.core.typed_json import Integer, Number
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    at: Number
+    state: State
+    source: Source
+
+
+@dataclass(frozen=True, slots=True)
+class SessionDetail:
+    """The rest of what is known about a session, fetched when someone looks."""
+
+    model: str
+    branch: str
+    reply: str
+    timeline: tuple[Moment, ...]
+    tokens: Integer | None
+    context_used: Integer | None
+    context_window: Integer | None
+    peek: str = ""  # the last lines of its pane
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: Integer
+    end: Integer
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A part of a card's body. The text is the agent's own, not yet safe to show."""
+
+    kind: str  # shell, field, diff, url or markdown
+    text: str
+    label: str = ""
+    note: str = ""
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A rule of Sayso's that would allow a request."""
+
+    match: str
+    pattern: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class RequestDetail:
+    blocks: tuple[Block, ...]
+    risks: tuple[Risk, ...] = ()
+    questions: tuple[Question, ...] = ()
+    grant: tuple[str, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
+    project: str = ""  # the folder that a project rule would cover
+
+
+@dataclass(frozen=True, slots=True)
+class RuleView:
+    id: str
+    effect: str
+    description: str
+    scope: str
+    expires: Number | None
+
+
+@dataclass(frozen=True, slots=True)
+class RuleList:
+    rules: tuple[RuleView, ...]
+    file: str
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class LogEntry:
+    """How one request ended. These are all the fields that the record can hold."""
+
+    at: Number
+    agent: str
+    session_id: str
+    project: str
+    kind: str
+    tool: str
+    risks: tuple[str, ...]
+    outcome: Outcome
+    by: str
+    waited: Number
+    gate: bool = False
+    rules: tuple[str, ...] = ()
+    why: str = ""
+    command: str | None = None  # only if the user has opted in
+
+    @property
+    def whom(self) -> str:
+        return " ".join((self.by, *self.rules))
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    entries: tuple[LogEntry, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """The hub's size, for benchmarks and leak tests."""
+
+    sessions: int
+    requests: int
+    heard: int  # reports, since it started
+    tasks: int
+
+
+@dataclass(frozen=True, slots=True)
+class Probes:
+    """The tokens of the latest test calls that reached the hub."""
+
+    version: str
+    heard: tuple[str, ...]
+
+
+# These four go on to an agent as they are, so they are plain dictionaries.
+
+
+class PeerSession(TypedDict):
+    """A session, as another agent sees it."""
+
+    id: str
+    agent: str
+    project: str
+    folder: str
+    state: str
+    seconds_in_state: int
+    blocked: bool
+    turn_ended: bool
+    subagents: int
+    you: bool
+    # These quote prompts, commands and replies, so they need `mcp_replies`.
+    title: NotRequired[str]
+    activity: NotRequired[str]
+
+
+class PeerSessionDetail(PeerSession):
+    """The same, with what has to be read from files."""
+
+    model: str
+    branch: str
+    tokens: int | None
+    context_used: int | None
+    context_window: int | None
+
+
+class PeerReply(TypedDict):
+    """A session's last reply."""
+
+    id: str
+    seconds_ago: int
+    from_an_earlier_turn: bool
+    reply: str
+
+
+class PeerMessageSent(TypedDict):
+    """Where a message went, and how many more may follow it in a row."""
+
+    queued_for: str
+    hops_left: int

@@ -1,0 +1,81 @@
+"""From the board to a snapshot."""
+
+import math
+
+from sayso.core.actions import kind_of
+from sayso.core.board import Board
+from sayso.core.request import Request
+from sayso.core.session import Session
+from sayso.protocol.snapshot import EndingView, RequestView, SessionView, Snapshot, project_name
+
+_SUMMARY = 500
+
+
+def snapshot(board: Board) -> Snapshot:
+    by_arrival = sorted(board.sessions.values(), key=lambda session: session.first_seen)
+    rows = [_session(board, session) for session in by_arrival]
+    return Snapshot(
+        # The sort is stable: blocked sessions first, and no other row moves.
+        sessions=tuple(sorted(rows, key=lambda row: not row.blocked)),
+        requests=tuple(_request(board, request) for request in board.requests.values()),
+        endings=tuple(EndingView(end.request.id, end.outcome, end.by, end.why) for end in board.endings),
+        last_hook=dict(board.last_hook),
+        wait=_finite(board.wait),
+        wall=board.clock.time(),
+        monotonic=board.clock.monotonic(),
+    )
+
+
+def _finite(seconds: float) -> float | None:
+    return None if math.isinf(seconds) else seconds
+
+
+def _project(session: Session) -> str:
+    return project_name(session.facts.project or session.facts.cwd or "")
+
+
+def _session(board: Board, session: Session) -> SessionView:
+    reading, facts = board.reading(session), session.facts
+    return SessionView(
+        agent=session.key.agent,
+        session_id=session.key.id,
+        state=reading.state,
+        source=reading.source,
+        since=session.timeline[-1][0],
+        cwd=facts.cwd or facts.project or "",
+        project=_project(session),
+        pid=facts.process.pid if facts.process else None,
+        started=session.born,
+        pane=facts.pane or None,
+        tmux=facts.tmux or None,
+        title=(facts.title or "")[:_SUMMARY],
+        mode=facts.mode or "",
+        activity=reading.activity[:_SUMMARY].replace(f": {facts.cwd}/", ": ", 1),
+        blocked=reading.blocked,
+        held=sum(wait.held for wait in session.pending),
+        turn_ended=reading.turn_ended,
+        new_reply=reading.turn_ended and reading.since >= board.started,
+        subagents=len(session.live_subagents()),
+        hooked=session.hooked_at > 0,
+    )
+
+
+def _request(board: Board, request: Request) -> RequestView:
+    ask = request.ask
+    return RequestView(
+        id=request.id,
+        agent=request.session.agent,
+        session_id=request.session.id,
+        project=_project(board.sessions[request.session]),
+        cwd=ask.cwd,
+        kind=kind_of(ask.action),
+        tool=ask.call.tool,
+        summary=ask.call.summary[:_SUMMARY],
+        subagent=ask.subagent_name or ("subagent" if ask.subagent else ""),
+        prompt=request.prompt,
+        opened=request.opened,
+        deadline=_finite(board.deadline(request)),
+        may_be_settled=request.may_be_settled,
+        risks=request.risks,
+        offers=tuple(sorted(request.offers)),
+    )

@@ -1,0 +1,17 @@
+"""Which agents have been found since the last time, so that each is announced once."""
+
+import contextlib
+
+from sayso.agents import AGENTS
+from sayso.agents.base import Agent
+from sayso.core.modes import Mode
+from sayso.protocol.snapshot import Snapshot
+from sayso.setup import health, state_file
+
+
+def take() -> list[Agent]:
+    known = state_file.recall("found")
+    new = [agent for name, agent in AGENTS.items() if name not in known and agent.found()]
+    with contextlib.suppress(OSError):
+        state_file.add("found", [agent.name for agent in new])
+    return [agent for agent in new if health.check(agent, Snapshot()).mode is Mode.OFF]

@@ -1,0 +1,55 @@
+"""The record of how each request ended. It holds command text only if the user opts in."""
+
+import contextlib
+from dataclasses import asdict
+
+from sayso.core import typed_json
+from sayso.core.actions import Shell, kind_of
+from sayso.core.request import Ending
+from sayso.protocol.results import LogEntry
+from sayso.storage import paths
+from sayso.storage.jsonl_log import JsonlLog
+
+VERSION = 1
+LIMIT = 2 * 1024 * 1024
+_LONGEST_FIELD = 2000
+
+
+def _ledger() -> JsonlLog:
+    return JsonlLog(paths.log(), VERSION, LIMIT)
+
+
+def append(ending: Ending, wall: float, monotonic: float, *, with_command: bool) -> None:
+    """Raises OSError."""
+    request, ask, command = ending.request, ending.request.ask, None
+    if with_command and isinstance(ask.action, Shell):
+        command = (ending.decision and ending.decision.command) or ask.action.command
+    entry = LogEntry(
+        at=round(wall, 3),
+        agent=request.session.agent,
+        session_id=request.session.id,
+        project=request.project,
+        kind=kind_of(ask.action),
+        tool=ask.call.tool,
+        risks=tuple(risk.label for risk in request.risks),
+        outcome=ending.outcome,
+        by=ending.by,
+        waited=round(monotonic - request.opened, 1),
+        gate=ask.at_gate,
+        rules=ending.rules,
+        why=ending.why,
+        command=command,
+    )
+    fields = asdict(entry).items()
+    _ledger().append(
+        {name: value[:_LONGEST_FIELD] if isinstance(value, str) else value for name, value in fields}
+    )
+
+
+def read() -> list[LogEntry]:
+    """Oldest first."""
+    entries = []
+    for record in _ledger().records():
+        with contextlib.suppress(ValueError):
+            entries.append(typed_json.build(LogEntry, record))
+    return entries

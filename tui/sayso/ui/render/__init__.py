@@ -1,0 +1,1 @@
+"""From data to styled lines. No widgets and no state."""
