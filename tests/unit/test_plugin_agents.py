@@ -175,7 +175,7 @@ class Folder(GuessingFinder):
 @pytest.fixture
 def folder(monkeypatch):
     made = Folder()
-    monkeypatch.setattr(session_matching.census, "running", lambda _: made.running)
+    monkeypatch.setattr(session_matching.process_scan, "running", lambda _: made.running)
     monkeypatch.setattr(session_matching.processes, "is_alive", lambda process: process in made.running)
     monkeypatch.setattr(session_matching.processes, "folder", lambda _: "/shop")
     return made
