@@ -339,7 +339,7 @@ def test_no_input_raises(place):
 
 
 def test_importing_does_not_load_tree_sitter():
-    code = "import sys, sayso.core.risk, sayso.core.rules; print('tree_sitter' in sys.modules)"
+    code = "import sys, sayso.policy.risk, sayso.policy.rules; print('tree_sitter' in sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", f"import sys; sys.path = {sys.path}; {code}"], capture_output=True
     )
