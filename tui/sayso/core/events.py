@@ -10,6 +10,8 @@ LONGEST_SUMMARY = 1000
 
 
 class Source(StrEnum):
+    """Where a report comes from."""
+
     HOOK = auto()
     CHANNEL = auto()
     TRANSCRIPT = auto()
@@ -19,10 +21,10 @@ class Source(StrEnum):
 
 
 class Kind(StrEnum):
-    """Of two events with the same time, the one listed later counts as the newer."""
+    """What happened. Of two events with the same time, the one listed later counts as the newer."""
 
     OPENED = auto()
-    TURN_STARTED = "prompted"
+    TURN_STARTED = "prompted"  # values are stored in the journal, so they never change
     THOUGHT = auto()
     CALL_MADE = auto()  # the model wants a tool; it may be running or awaiting approval
     CALL_STARTED = auto()
@@ -41,14 +43,24 @@ class Kind(StrEnum):
     SEEN = auto()
     CLOSED = auto()
 
+    # The first release's names, for adapters that were written for it.
+    PROMPTED = TURN_STARTED
+    PULSE_BUSY = HEARTBEAT_BUSY
+    PULSE_WAITING = HEARTBEAT_WAITING
+    PULSE_DIALOG = HEARTBEAT_DIALOG
+    PULSE_BACKGROUND = HEARTBEAT_BACKGROUND
+    PULSE_IDLE = HEARTBEAT_IDLE
+
 
 TURN_ENDS = frozenset({Kind.REPLIED, Kind.INTERRUPTED, Kind.FAILED})
 TURN_MARKS = TURN_ENDS | {Kind.TURN_STARTED, Kind.THOUGHT, Kind.CALL_MADE}
-HEARTBEATS = frozenset(kind for kind in Kind if kind.startswith("pulse"))
+HEARTBEATS = frozenset(kind for kind in Kind if kind.name.startswith("HEARTBEAT"))
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
 class SessionKey(NamedTuple):
+    """What names a session on one host."""
+
     agent: str
     id: str
 
@@ -79,11 +91,14 @@ class Call:
 
     def is_same(self, other: "Call") -> bool:
         short, long = sorted((self.path, other.path), key=len)
-        return self.fingerprint == other.fingerprint and (short == long or long.endswith("/" + short))
+        is_same_path = short == long or long.endswith("/" + short)
+        return is_same_path and self.fingerprint == other.fingerprint
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One thing that happened in a session, at the time that its source gives."""
+
     kind: Kind
     at: float
     source: Source
@@ -96,12 +111,13 @@ class Event:
 
     @property
     def order(self) -> tuple[float, int, bool]:
+        """A sort key. Where time and kind tie, a hook's event counts as the newer."""
         return self.at, _RANK[self.kind], self.source is Source.HOOK
 
 
 @dataclass(slots=True)
 class Facts:
-    """What is known about a session apart from its state. None means "not told"."""
+    """What is known about a session apart from its state. None means "not reported"."""
 
     cwd: str | None = None
     project: str | None = None  # the folder that the session started in
@@ -119,13 +135,13 @@ class Facts:
 
 @dataclass(slots=True)
 class Report:
-    """One source's news of one session."""
+    """One source's events and facts about one session."""
 
     key: SessionKey
     at: float
     source: Source
     facts: Facts = field(default_factory=Facts)
     events: list[Event] = field(default_factory=list)
-    # The process runs one session at a time, so this one replaces any other of its.
+    # The process runs one session at a time, so this one replaces any other that it had.
     sole: bool = False
-    spends: list[Spend] = field(default_factory=list)  # tokens that only a hook tells of
+    spends: list[Spend] = field(default_factory=list)  # tokens that only a hook reports

@@ -3,9 +3,25 @@
 import traceback
 
 
-def describe(error: BaseException) -> str:
+def causes(error: BaseException) -> list[BaseException]:
+    """The exception itself, or all that a group of them holds."""
     if isinstance(error, BaseExceptionGroup):
-        return "".join(describe(inner) for inner in error.exceptions)
-    frames = "".join(traceback.format_tb(error.__traceback__))
-    cause = f": {error.strerror}" if isinstance(error, OSError) and error.strerror else ""
-    return f"{frames}{type(error).__name__}{cause}\n"
+        return [cause for inner in error.exceptions for cause in causes(inner)]
+    return [error]
+
+
+def stack(error: BaseException) -> list[str]:
+    """Each frame as `file:line in function`, innermost last."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+
+
+def describe(error: BaseException) -> str:
+    parts = []
+    for cause in causes(error):
+        parts += traceback.format_tb(cause.__traceback__)
+        if isinstance(cause, OSError) and cause.strerror:
+            parts.append(f"{type(cause).__name__}: {cause.strerror}\n")
+        else:
+            parts.append(f"{type(cause).__name__}\n")
+    return "".join(parts)
