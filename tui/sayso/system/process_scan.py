@@ -9,17 +9,17 @@ import re
 import threading
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import psutil
 
 from sayso.core.events import Process
-from sayso.policy.shell.wrappers import SHELLS
 from sayso.system import processes
 
-_FRESH_FOR = 0.5
-# A new process may still become another program, as `env` and wrapper scripts do.
-_SETTLES_WITHIN = 5.0
-_INTERPRETERS = re.compile(r"node(js)?\d*|bun|deno")
+_MIN_SCAN_INTERVAL = 0.5
+# For this long a new process may still become another program, as `env` and wrapper scripts do.
+_EXEC_PERIOD = 5.0
+_JAVASCRIPT_RUNTIME = re.compile(r"node(js)?\d*|bun|deno")
 _OPTIONS_WITH_VALUE = frozenset({"-r", "--require", "--import", "--loader"})
 
 
@@ -27,7 +27,7 @@ def program(arguments: Sequence[str]) -> str:
     """The name that a command line runs: the script's, if it starts with a JavaScript runtime."""
     words = iter(arguments)
     name = os.path.basename(next(words, ""))
-    if _INTERPRETERS.fullmatch(name):
+    if _JAVASCRIPT_RUNTIME.fullmatch(name):
         for word in words:
             if word in _OPTIONS_WITH_VALUE:
                 next(words, None)
@@ -40,17 +40,23 @@ def program_of(pid: int) -> str:
     return program(processes.arguments(pid))
 
 
-def _read(pid: int) -> tuple[str, int]:
-    """A process's program and parent. Another user's has neither."""
+class _Entry(NamedTuple):
+    """What a scan keeps of a process. It is empty for another user's."""
+
+    program: str = ""
+    parent: int = 0
+
+
+def _read_entry(pid: int) -> _Entry:
     with contextlib.suppress(psutil.Error):
         handle = psutil.Process(pid)
         if handle.uids().real == os.getuid():
-            return program(handle.cmdline()), handle.ppid()
-    return "", 0
+            return _Entry(program(handle.cmdline()), handle.ppid())
+    return _Entry()
 
 
 def _newest_pid() -> bytes | None:
-    """Linux tells the last pid that it gave out, which spares listing them while none starts."""
+    """The last pid that Linux gave out. While it stays the same, there is no need to list the processes."""
     try:
         with open("/proc/loadavg", "rb", buffering=0) as file:
             last = file.read(128).rpartition(b" ")[2].strip()
@@ -59,79 +65,93 @@ def _newest_pid() -> bytes | None:
     return last if last.strip(b"0") else None  # sandboxes and some containers always say 0
 
 
-class _Census:
+def _started_recently(pid: int) -> bool:
+    with contextlib.suppress(psutil.Error):
+        # psutil's start times are up to a second early.
+        return time.time() - psutil.Process(pid).create_time() < _EXEC_PERIOD + 1
+    return False
+
+
+class _ProcessTable:
+    """The result of the latest scan."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._known: dict[int, tuple[str, int]] = {}
-        self._young: dict[int, float] = {}  # each with the time when it has settled
-        self._parents: dict[str, dict[int, int]] = {}  # by program, then by pid
-        self._scanned_at = -_FRESH_FOR
-        self._newest: bytes | None = None
+        self._entries: dict[int, _Entry] = {}
+        self._reread_until: dict[int, float] = {}  # the processes that may still become another program
+        self._parents: dict[str, dict[int, int]] = {}
+        self._scanned_at = -_MIN_SCAN_INTERVAL
+        self._newest_pid: bytes | None = None
 
-    def programs(self) -> dict[str, dict[int, int]]:
+    def parents_by_program(self) -> dict[str, dict[int, int]]:
+        """For each program, the parent of each of its pids."""
         with self._lock:
-            if (now := time.monotonic()) - self._scanned_at >= _FRESH_FOR:
+            now = time.monotonic()
+            if now - self._scanned_at >= _MIN_SCAN_INTERVAL:
                 self._scan(now)
                 self._scanned_at = now
             return self._parents
 
     def _scan(self, now: float) -> None:
-        before, self._newest = self._newest, _newest_pid()
-        if before is not None and before == self._newest and not self._young:
+        newest_pid = _newest_pid()
+        none_started = newest_pid is not None and newest_pid == self._newest_pid
+        self._newest_pid = newest_pid
+        if none_started and not self._reread_until:
             return
+
         pids = set(psutil.pids())
-        young = {pid: self._young.get(pid, now + _SETTLES_WITHIN) for pid in pids if self._is_unsettled(pid)}
-        self._young = {pid: settled for pid, settled in young.items() if now < settled}
-        if not self._known:
-            # Of all that ran before the first scan, only the latest need another look.
-            self._young = {pid: settled for pid, settled in young.items() if _is_recent(pid)}
-        self._known = {pid: _read(pid) if pid in young else self._known[pid] for pid in pids}
+        to_read = {pid for pid in pids if pid in self._reread_until or pid not in self._entries}
+        deadlines = {pid: self._reread_until.get(pid, now + _EXEC_PERIOD) for pid in to_read}
+        if self._entries:
+            self._reread_until = {pid: until for pid, until in deadlines.items() if now < until}
+        else:
+            # Of all that ran before the first scan, only the latest need to be read again.
+            self._reread_until = {pid: until for pid, until in deadlines.items() if _started_recently(pid)}
+
+        self._entries = {pid: _read_entry(pid) if pid in to_read else self._entries[pid] for pid in pids}
         self._parents = {}
-        for pid, (name, parent) in self._known.items():
-            self._parents.setdefault(name, {})[pid] = parent
-
-    def _is_unsettled(self, pid: int) -> bool:
-        return pid in self._young or pid not in self._known
+        for pid, entry in self._entries.items():
+            self._parents.setdefault(entry.program, {})[pid] = entry.parent
 
 
-def _is_recent(pid: int) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return time.time() - psutil.Process(pid).create_time() < _SETTLES_WITHIN + 1
-    return False
-
-
-_census = _Census()
+_table = _ProcessTable()
 
 
 def running(name: str) -> list[Process]:
     """This program's live processes, oldest first. Where it started itself again, only the child."""
-    parents = _census.programs().get(name, {})
-    live = {pid: process for pid in parents if (process := processes.identify(pid))}
-    launchers = {parents[pid] for pid in live}
-    return sorted((each for pid, each in live.items() if pid not in launchers), key=lambda each: each.started)
+    parents = _table.parents_by_program().get(name, {})
+    live = [process for process in map(processes.identify, parents) if process]
+    launchers = {parents[process.pid] for process in live}
+    children = [process for process in live if process.pid not in launchers]
+    return sorted(children, key=lambda process: process.started)
 
 
 def matching(pattern: re.Pattern[str]) -> list[Process]:
-    """The live processes of every program whose name holds `pattern`."""
-    return [process for name in _census.programs() if pattern.search(name) for process in running(name)]
+    """The live processes of every program whose name contains `pattern`."""
+    names = [name for name in _table.parents_by_program() if pattern.search(name)]
+    return [process for name in names for process in running(name)]
 
 
 def has_option(process: Process | None, *options: str) -> bool:
-    words = processes.arguments(process.pid)[1:] if process else ()
+    if process is None:
+        return False
+    words = processes.arguments(process.pid)[1:]
     return any(word.partition("=")[0] in options for word in words)
 
 
 def runner(pid: int) -> Process | None:
     """The process or its nearest ancestor that is not a shell."""
-    lineage = processes.lineage(pid)
-    return next((each for each in lineage if processes.name(each.pid).lstrip("-") not in SHELLS), None)
+    for process in processes.lineage(pid):
+        if not processes.is_shell(process.pid):
+            return process
+    return None
 
 
 def hook_caller(pid: int, name: str) -> Process | None:
-    """`processes.hook_caller`, for an agent that only its command line names."""
+    """Like `processes.hook_caller`, but it first looks for the agent's name in command lines."""
     for process in processes.lineage(pid):
         if program_of(process.pid) == name:
             return process
-        if processes.name(process.pid).lstrip("-") not in SHELLS:
+        if not processes.is_shell(process.pid):
             break
     return processes.hook_caller(pid, name)

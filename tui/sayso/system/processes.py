@@ -8,18 +8,84 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import psutil
 
+from sayso.core import shells
 from sayso.core.events import Process
 
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh", "ash"})
-_MOST_KNOWN = 2048
-_PTS_MAJOR = 136
+SHELLS = shells.SHELLS
+# How much later than a file's time a process may seem to have started, and still be the file's writer.
+# Start times are rounded to the second, and so is the boot time that they count from.
+START_TIME_SLACK = 2.0
+
+_MAX_PID = 2**31 - 1
+_MAX_CACHED = 2048
+_PS_TIMEOUT = 3.0
+_PTS_MAJOR = 136  # Linux's major device number for /dev/pts/N
+
+# Positions in what `_stat` returns. See proc(5).
+_STATE = 0
+_GROUP = 2
+_TERMINAL = 4
+_FOREGROUND_GROUP = 5
+_START_TICKS = 19
+_ENDED_STATES = b"ZX"
+_STOPPED_OR_ZOMBIE_STATES = b"TtZ"
+
+
+class _Cached(NamedTuple):
+    process: Process
+    handle: psutil.Process
+    start_ticks: bytes | None  # only on Linux
+
+    def is_running(self) -> bool:
+        if self.start_ticks:
+            # One small read, where psutil makes several. Every session is checked at each poll.
+            stat = _stat(self.process.pid)
+            if not stat:
+                return False
+            return stat[_START_TICKS] == self.start_ticks and stat[_STATE] not in _ENDED_STATES
+        try:
+            return self.handle.is_running() and self.handle.status() != psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return False
+
 
 # psutil's start times move when the clock is set, so each is read once and the handle kept.
-_known: dict[int, tuple[Process, psutil.Process, bytes | None]] = {}
+_cache: dict[int, _Cached] = {}
 _lock = threading.Lock()
+
+
+def identify(pid: int) -> Process | None:
+    """The live process with this pid."""
+    if not 1 < pid <= _MAX_PID:
+        return None
+    # Not under the lock, where the event loop would queue behind a thread that polls every session.
+    cached = _cache.get(pid)
+    if cached and cached.is_running():
+        return cached.process
+    with _lock:
+        cached = _cache.pop(pid, None)
+        if cached is None or not cached.is_running():
+            cached = _look_up(pid)
+            if cached is None or not cached.is_running():
+                return None
+        _cache[pid] = cached
+        if len(_cache) > _MAX_CACHED:
+            _drop_ended()
+        return cached.process
+
+
+def _look_up(pid: int) -> _Cached | None:
+    try:
+        handle = psutil.Process(pid)
+        stat = _stat(pid)
+        started = handle.create_time() + _boot_fraction()
+    except psutil.Error:
+        return None
+    return _Cached(Process(pid, started), handle, stat[_START_TICKS] if stat else None)
 
 
 @functools.cache
@@ -31,54 +97,16 @@ def _boot_fraction() -> float:
     return fraction if 0 <= fraction < 1 else 0.0
 
 
-def _runs(handle: psutil.Process, ticks: bytes | None) -> bool:
-    if ticks:
-        # One small read, where psutil makes several. Every session is checked at each poll.
-        stat = _stat(handle.pid)
-        return bool(stat) and stat[19] == ticks and stat[0] not in b"ZX"
-    try:
-        return handle.is_running() and handle.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-def identify(pid: int) -> Process | None:
-    """The live process with this pid."""
-    if not 1 < pid < 2**31:
-        return None
-    # Not under the lock, where the event loop would queue behind a thread that polls every session.
-    if (known := _known.get(pid)) and _runs(*known[1:]):
-        return known[0]
-    with _lock:
-        known = _known.pop(pid, None)
-        if known is None or not _runs(*known[1:]):
-            try:
-                handle, stat = psutil.Process(pid), _stat(pid)
-                known = (
-                    Process(pid, handle.create_time() + _boot_fraction()),
-                    handle,
-                    stat[19] if stat else None,
-                )
-            except psutil.Error:
-                return None
-            if not _runs(*known[1:]):
-                return None
-        _known[pid] = known
-        if len(_known) > _MOST_KNOWN:
-            _drop_ended()
-        return known[0]
-
-
 def _drop_ended() -> None:
-    for pid, known in list(_known.items()):
-        if not _runs(*known[1:]):
-            del _known[pid]
+    for pid, cached in list(_cache.items()):
+        if not cached.is_running():
+            del _cache[pid]
 
 
 def forget() -> None:
     """Read start times anew, after the clock was set."""
     with _lock:
-        _known.clear()
+        _cache.clear()
         _boot_fraction.cache_clear()
 
 
@@ -87,7 +115,7 @@ def is_alive(process: Process) -> bool:
 
 
 def _stat(pid: int) -> list[bytes]:
-    """Linux's figures for the process, from its state on."""
+    """The fields of /proc/PID/stat that follow the name. Empty if there is no such file."""
     try:
         file = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
         try:
@@ -98,27 +126,32 @@ def _stat(pid: int) -> list[bytes]:
         return []
 
 
+def _ps(pid: int, field: str) -> str:
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        command = ["/bin/ps", "-o", f"{field}=", "-p", str(pid)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=_PS_TIMEOUT).stdout.strip()
+    return ""
+
+
 def start_ticks(pid: int) -> str | None:
     """The start time as Linux counts it, which no change of the clock affects."""
-    return stat[19].decode() if (stat := _stat(pid)) else None
-
-
-def lineage(pid: int) -> Iterator[Process]:
-    """The process, then its ancestors."""
-    seen = set()
-    while pid not in seen and (process := identify(pid)):
-        seen.add(pid)
-        yield process
-        try:
-            pid = psutil.Process(pid).ppid()
-        except psutil.Error:
-            return
+    stat = _stat(pid)
+    return stat[_START_TICKS].decode() if stat else None
 
 
 def name(pid: int) -> str:
     with contextlib.suppress(psutil.Error):
         return psutil.Process(pid).name()
     return ""
+
+
+def is_shell(pid: int) -> bool:
+    return _is_shell_name(name(pid))
+
+
+def _is_shell_name(process_name: str) -> bool:
+    # A login shell's name starts with a dash.
+    return process_name.lstrip("-") in SHELLS
 
 
 def arguments(pid: int) -> list[str]:
@@ -139,36 +172,36 @@ def open_files(pid: int) -> list[str]:
     return []
 
 
+def unix_sockets(pid: int) -> set[str]:
+    """The paths of the Unix sockets that the process has bound."""
+    if not pid:
+        return set()  # psutil would list those of every process
+    with contextlib.suppress(psutil.Error):
+        connections = psutil.Process(pid).net_connections("unix")
+        return {str(connection.laddr) for connection in connections if connection.laddr}
+    return set()
+
+
 def terminal(pid: int) -> str | None:
     """The process's controlling terminal."""
     if sys.platform == "linux":
         # psutil lists the terminals once, and so misses those that were opened later.
-        number = int((_stat(pid) or [b"0"] * 5)[4])
-        return f"/dev/pts/{os.minor(number)}" if os.major(number) == _PTS_MAJOR else None
-    name = _ps(pid, "tty")
-    return f"/dev/{name}" if name.strip("?") else None
+        stat = _stat(pid)
+        device = int(stat[_TERMINAL]) if stat else 0
+        return f"/dev/pts/{os.minor(device)}" if os.major(device) == _PTS_MAJOR else None
+    tty = _ps(pid, "tty")
+    return f"/dev/{tty}" if tty.strip("?") else None
 
 
 def is_in_foreground(pid: int) -> bool:
     """Whether what is typed at its terminal goes to the process."""
     if sys.platform == "linux":
         stat = _stat(pid)
-        return bool(stat) and stat[0] not in b"TtZ" and stat[2] == stat[5]
+        if not stat or stat[_STATE] in _STOPPED_OR_ZOMBIE_STATES:
+            return False
+        return stat[_GROUP] == stat[_FOREGROUND_GROUP]
     state = _ps(pid, "stat")
-    return "+" in state and state[0] not in "TZ"
-
-
-def _ps(pid: int, field: str) -> str:
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
-        command = ["/bin/ps", "-o", f"{field}=", "-p", str(pid)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=3).stdout.strip()
-    return ""
-
-
-def unix_sockets(pid: int) -> set[str]:
-    with contextlib.suppress(psutil.Error):
-        return {str(each.laddr) for each in psutil.Process(pid).net_connections("unix") if pid and each.laddr}
-    return set()
+    return "+" in state and not state.startswith(("T", "Z"))
 
 
 def named(prefix: str) -> list[Process]:
@@ -182,11 +215,25 @@ def named(prefix: str) -> list[Process]:
     return [process for process in found if process]
 
 
+def lineage(pid: int) -> Iterator[Process]:
+    """The process, then its ancestors."""
+    seen = set()
+    while pid not in seen:
+        process = identify(pid)
+        if process is None:
+            return
+        seen.add(pid)
+        yield process
+        try:
+            pid = psutil.Process(pid).ppid()
+        except psutil.Error:
+            return
+
+
 def descendants(pid: int) -> list[Process]:
     with contextlib.suppress(psutil.Error):
-        return [
-            found for child in psutil.Process(pid).children(recursive=True) if (found := identify(child.pid))
-        ]
+        found = [identify(child.pid) for child in psutil.Process(pid).children(recursive=True)]
+        return [process for process in found if process]
     return []
 
 
@@ -196,9 +243,10 @@ def hook_caller(pid: int, agent_name: str) -> Process | None:
     A shell that someone tried the hook from is no agent, and neither is whatever started Sayso.
     """
     for process in lineage(pid):
-        called = name(process.pid)
-        if called.startswith(agent_name):
+        process_name = name(process.pid)
+        if process_name.startswith(agent_name):
             return process
-        if called.lstrip("-") not in _SHELLS:
-            return process if process.pid == pid and process not in lineage(os.getpid()) else None
+        if not _is_shell_name(process_name):
+            started_the_hook = process.pid == pid
+            return process if started_the_hook and process not in lineage(os.getpid()) else None
     return None
