@@ -12,7 +12,7 @@ from sayso.agents.antigravity import steps
 from sayso.agents.base import HookCall
 from sayso.agents.codex import requests as codex
 from sayso.agents.dsh import logs
-from sayso.core import jsonio, typed_json, usage
+from sayso.core import jsonio, typed_json
 from sayso.core.actions import Dialog, Questions
 from sayso.core.board import Board
 from sayso.core.events import Event, Facts, Report, SessionKey, Source
@@ -22,7 +22,8 @@ from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.hub.requests import answers, detail, risk_assessment
 from sayso.protocol import snapshot_builder
 from sayso.protocol.wire import UserError
-from sayso.usage.scanner import Tally, of_session
+from sayso.usage.scanner import TokenCounter, of_session
+from sayso.usage.summary import add, summarise
 from tests.fuzz import seeds
 from tests.support.agent_contracts import COLOUR, CONTRACTS, CWD, antigravity_listing
 
@@ -163,7 +164,7 @@ def make_transcript(chance):
 def _read_jsonl(agent, parts):
     path = Path.home() / "transcript.jsonl"
     path.write_bytes(b"")
-    follower, tally, items = TranscriptTail(agent, str(path)), Tally(agent, path), []
+    follower, tally, items = TranscriptTail(agent, str(path)), TokenCounter(agent, path), []
     for part in parts:
         with path.open("ab") as file:
             file.write(part)
@@ -196,8 +197,8 @@ def check_transcript(name, data, cut):
         told = {"facts": item} if isinstance(item, Facts) else {"events": [item]}
         board.report(Report(key, time.time(), Source.TRANSCRIPT, **told))
         assert_travels(snapshot_builder.snapshot(board))
-    summary = usage.summarise([(name, each) for each in spends], [(name, each) for each in limits])
-    assert usage.add(summary.days.values()) == usage.add(summary.projects.values()) == summary.total
+    summary = summarise([(name, each) for each in spends], [(name, each) for each in limits])
+    assert add(summary.days.values()) == add(summary.projects.values()) == summary.total
     assert min(summary.total) >= 0, summary.total
     assert all(limit.name for _, limit in summary.limits)
     return "with events" if any(isinstance(item, Event) for item in items) else "silent"

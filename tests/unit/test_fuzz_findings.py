@@ -6,12 +6,12 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
-from sayso.core import usage
 from sayso.core.actions import Dialog
 from sayso.core.events import SessionKey
 from sayso.core.usage import Spend, Tokens
 from sayso.hub import hook_calls
 from sayso.usage import scanner
+from sayso.usage.summary import summarise
 from tests.support.agent_contracts import COLOUR, CONTRACTS
 
 
@@ -26,7 +26,7 @@ def test_a_negative_count_takes_nothing_from_the_sums():
     spends = [
         ("gemini", Spend(name, 1.0, "/shop", tokens)) for name, tokens in (("a", sound), ("b", damaged))
     ]
-    assert usage.summarise(spends, []).total == sound
+    assert summarise(spends, []).total == sound
 
 
 @pytest.mark.parametrize("path", ["x" * 5000, "/", ".", "/a\0", "/\ud83d"], ids=lambda path: ascii(path[:5]))

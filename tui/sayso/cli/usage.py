@@ -13,7 +13,8 @@ from sayso.core.formatting import bar, compact
 from sayso.storage.paths import tilde
 
 if TYPE_CHECKING:
-    from sayso.core.usage import Tokens, Usage
+    from sayso.core.usage import Tokens
+    from sayso.usage.summary import Usage
 
 JSON_VERSION = 1
 _QUIET_FOR = 0.5

@@ -1,9 +1,11 @@
-"""What views are told of rate limits."""
+"""Quota windows, as they are sent to views."""
 
 from dataclasses import dataclass
 
 from sayso.core import durations
 from sayso.core.typed_json import Number
+
+_MIN_SHOWN_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,4 +19,6 @@ class QuotaWindow:
 
     def reset_text(self, now: float) -> str:
         left = self.resets_at - now
-        return f"resets in {durations.span(max(60, left))}" if left > 0 else "reset since its last use"
+        if left > 0:
+            return f"resets in {durations.span(max(_MIN_SHOWN_SECONDS, left))}"
+        return "reset since its last use"

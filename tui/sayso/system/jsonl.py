@@ -5,43 +5,60 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from sayso.core import jsonio
 
-LONGEST_LINE = 16 * 1024 * 1024
-_CHUNK = 128 * 1024
-_ANCHOR = 64
+MAX_LINE_BYTES = 16 * 1024 * 1024
+LONGEST_LINE = MAX_LINE_BYTES
+_CHUNK_BYTES = 128 * 1024
+_ANCHOR_BYTES = 64
 
 Record = dict[str, Any]
+
+
+class FileStamp(NamedTuple):
+    """A value that differs whenever the file has changed."""
+
+    inode: int
+    size: int
+    modified_ns: int
+
+    @property
+    def modified_at(self) -> float:
+        return self.modified_ns / 1e9
+
+
+def _stamp_of(status: os.stat_result) -> FileStamp:
+    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def stamp(path: str | Path) -> FileStamp | None:
+    """None if there is no file."""
+    try:
+        return _stamp_of(os.stat(path))
+    except (OSError, ValueError):
+        return None
 
 
 def open_regular(path: str | Path) -> BinaryIO:
     """Open a file for reading. A FIFO or a device is an OSError, and is not even opened."""
     try:
-        regular = stat.S_ISREG(os.stat(path).st_mode)
+        is_regular = stat.S_ISREG(os.stat(path).st_mode)
     except ValueError:  # a NUL or a lone surrogate in the name
-        regular = False
-    if not regular:
+        is_regular = False
+    if not is_regular:
         raise OSError("not a regular file")
     return open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb")
 
 
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """What is in the folder. Empty if it cannot be listed."""
     try:
         with os.scandir(folder) as found:
             return list(found)
     except (OSError, ValueError):
         return []
-
-
-def stamp(path: str | Path) -> tuple[int, int, int] | None:
-    """Differs whenever the file has changed. None if there is no file."""
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns
 
 
 def parse(line: bytes) -> Record | None:
@@ -61,7 +78,7 @@ def read_object(path: str | Path, limit: int = 1024 * 1024) -> Record | None:
 def first_record(path: str | Path) -> Record | None:
     try:
         with open_regular(path) as file:
-            return jsonio.load_object(file.readline(LONGEST_LINE))
+            return jsonio.load_object(file.readline(MAX_LINE_BYTES))
     except OSError:
         return None
 
@@ -70,68 +87,91 @@ def backwards(file: BinaryIO, end: int, budget: int) -> Iterator[tuple[int, byte
     """Lines before `end` with their offsets, last first, for at most `budget` bytes.
 
     The first is what follows the last newline: empty, or a line that is still being written.
+    A line that is too long is given as empty.
     """
-    position, parts, size = end, list[bytes](), 0
+    position = end
+    # What later chunks held of the current line, last part first.
+    parts: list[bytes] = []
+    parts_size = 0
     while position > max(0, end - budget):
-        start = max(0, position - _CHUNK)
+        start = max(0, position - _CHUNK_BYTES)
         file.seek(start)
-        chunk, position = file.read(position - start), start
-        stop = len(chunk)
-        while (newline := chunk.rfind(b"\n", 0, stop)) >= 0:
-            whole = size <= LONGEST_LINE
-            yield start + newline + 1, chunk[newline + 1 : stop] + b"".join(reversed(parts)) if whole else b""
-            parts, size, stop = [], 0, newline
-        size += stop
-        parts.append(chunk[:stop])
-        if size > LONGEST_LINE:
+        chunk = file.read(position - start)
+        position = start
+        line_end = len(chunk)
+        while (newline := chunk.rfind(b"\n", 0, line_end)) >= 0:
+            line_start = newline + 1
+            if parts_size > MAX_LINE_BYTES:
+                yield start + line_start, b""
+            else:
+                yield start + line_start, chunk[line_start:line_end] + b"".join(reversed(parts))
+            parts = []
+            parts_size = 0
+            line_end = newline
+        parts.append(chunk[:line_end])
+        parts_size += line_end
+        if parts_size > MAX_LINE_BYTES:
             parts.clear()
     if position == 0:
         yield 0, b"".join(reversed(parts))
 
 
-def last_record(path: str | Path, *holding: bytes, budget: int = 64 * 1024 * 1024) -> Record | None:
-    """The last record whose line holds any of these bytes."""
+def last_record(path: str | Path, *markers: bytes, budget: int = 64 * 1024 * 1024) -> Record | None:
+    """The last record whose line contains any of the markers."""
     with contextlib.suppress(OSError), open_regular(path) as file:
-        for _, line in backwards(file, os.fstat(file.fileno()).st_size, budget):
-            if any(marker in line for marker in holding) and (record := jsonio.load_object(line)):
-                return record
+        size = os.fstat(file.fileno()).st_size
+        for _, line in backwards(file, size, budget):
+            if any(marker in line for marker in markers):
+                record = jsonio.load_object(line)
+                if record:
+                    return record
     return None
 
 
 class Tail:
-    """Follows one file by offset, and starts again if it is truncated or replaced."""
+    """Follows one file by offset, and notices if it is truncated or replaced."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = path
         self.offset = 0
-        self._stamp: tuple[int, int, int] | None = None
-        self._anchor = b""
-        self._skipping = False
+        self._stamp: FileStamp | None = None
+        self._anchor = b""  # the bytes just before the offset
+        self._in_overlong_line = False
 
-    def has_news(self) -> bool:
-        return stamp(self.path) not in (None, self._stamp)
+    def has_changed(self) -> bool:
+        """Whether the file exists and differs from when it was last read."""
+        current = stamp(self.path)
+        return current is not None and current != self._stamp
+
+    has_news = has_changed
 
     def continues(self, file: BinaryIO) -> bool:
         """Whether this is still the file that was read up to the offset."""
-        if self._stamp is None or os.fstat(file.fileno()).st_ino != self._stamp[0]:
+        if self._stamp is None or os.fstat(file.fileno()).st_ino != self._stamp.inode:
             return False
         file.seek(self.offset - len(self._anchor))
         return file.read(len(self._anchor)) == self._anchor
 
     def read(self, file: BinaryIO, start: int | None = None) -> Iterator[bytes]:
-        """Whole lines from `start`, or from the offset. A line with no end yet waits for the next read."""
-        found = os.fstat(file.fileno())
+        """Whole lines from `start`, or from the offset. A line that is too long is skipped."""
+        stamp_before = _stamp_of(os.fstat(file.fileno()))
         if start is not None:
-            self.offset, self._skipping = start, False
+            self.offset = start
+            self._in_overlong_line = False
         file.seek(self.offset)
-        while line := file.readline(_CHUNK if self._skipping else LONGEST_LINE):
-            complete = line.endswith(b"\n")
-            if not (complete or self._skipping or len(line) == LONGEST_LINE):
-                break
-            self.offset += len(line)
-            if complete and not self._skipping:
+        while line := file.readline(_CHUNK_BYTES if self._in_overlong_line else MAX_LINE_BYTES):
+            is_complete = line.endswith(b"\n")
+            if self._in_overlong_line:
+                self.offset += len(line)
+                self._in_overlong_line = not is_complete
+            elif is_complete:
+                self.offset += len(line)
                 yield line
-            self._skipping = not complete
-        file.seek(max(0, self.offset - _ANCHOR))
-        self._anchor = file.read(min(self.offset, _ANCHOR))
-        self._stamp = found.st_ino, found.st_size, found.st_mtime_ns
+            elif len(line) == MAX_LINE_BYTES:
+                self.offset += len(line)
+                self._in_overlong_line = True
+            else:
+                break  # it is still being written, and is left for the next read
+        file.seek(max(0, self.offset - _ANCHOR_BYTES))
+        self._anchor = file.read(min(self.offset, _ANCHOR_BYTES))
+        self._stamp = stamp_before

@@ -1,44 +1,60 @@
-"""How much of a rate-limit window is used."""
+"""How much of each quota window is used."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from sayso.protocol.quota import QuotaWindow
 
-# Agents compute a reset time anew for each report.
-_JITTER = 120
+# Agents compute a reset time anew for each report, so two that are this close mean the same time.
+_RESET_TIME_SLACK = 120
 _FORGET_AFTER = 7 * 86400
-_MOST_SOURCES = 512
+_MAX_READINGS = 512
 
 
-class Meter:
-    """The best reading of each window. Sessions share an account, but an idle one repeats old figures."""
+class QuotaTracker:
+    """The best reading of each quota window. Sessions share an account, but idle ones repeat old figures."""
 
     def __init__(self, known: Iterable[QuotaWindow] = ()) -> None:
         self._best = {(window.agent, window.name): window for window in known}
-        self._last: dict[tuple[str, str, str], QuotaWindow] = {}
+        self._last_by_source: dict[tuple[str, str, str], QuotaWindow] = {}  # oldest first
 
     def read(self, source: str, windows: Iterable[QuotaWindow]) -> None:
+        """Take in the readings of one source, such as a session."""
         for window in windows:
-            key = window.agent, window.name
-            best, last = self._best.get(key), self._last.pop((source, *key), None)
-            self._last[source, *key] = window
-            if len(self._last) > _MOST_SOURCES:
-                del self._last[next(iter(self._last))]
-            # A figure that has just moved is news even if it fell, as on a change of account.
-            is_news = last is not None and last.used_percent != window.used_percent
-            if best and abs(window.resets_at - best.resets_at) < _JITTER:
+            previous = self._replace_last_reading(source, window)
+            # A figure that has just changed is current even if it fell, as on a change of account.
+            has_changed = previous is not None and previous.used_percent != window.used_percent
+            best = self._best.get((window.agent, window.name))
+            if best and abs(window.resets_at - best.resets_at) < _RESET_TIME_SLACK:
                 window = replace(window, resets_at=best.resets_at)
-            if not best or is_news or _progress(window) > _progress(best):
-                self._best[key] = window
+            if best is None or has_changed or _is_later(window, best):
+                self._best[window.agent, window.name] = window
+
+    def _replace_last_reading(self, source: str, window: QuotaWindow) -> QuotaWindow | None:
+        """Returns the source's previous reading of this quota window."""
+        key = (source, window.agent, window.name)
+        previous = self._last_by_source.pop(key, None)
+        self._last_by_source[key] = window
+        if len(self._last_by_source) > _MAX_READINGS:
+            oldest = next(iter(self._last_by_source))
+            del self._last_by_source[oldest]
+        return previous
 
     def windows(self, now: float) -> tuple[QuotaWindow, ...]:
-        return tuple(
-            window if window.resets_at > now else replace(window, used_percent=0.0)
-            for _, window in sorted(self._best.items())
-            if window.resets_at > now - _FORGET_AFTER
-        )
+        """One that has reset since its reading counts as unused."""
+        current = []
+        for _, window in sorted(self._best.items()):
+            if window.resets_at > now:
+                current.append(window)
+            elif window.resets_at > now - _FORGET_AFTER:
+                current.append(replace(window, used_percent=0.0))
+        return tuple(current)
 
 
-def _progress(window: QuotaWindow) -> tuple[float, float]:
-    return window.resets_at, window.used_percent
+Meter = QuotaTracker
+
+
+def _is_later(window: QuotaWindow, other: QuotaWindow) -> bool:
+    if window.resets_at == other.resets_at:
+        return window.used_percent > other.used_percent
+    return window.resets_at > other.resets_at

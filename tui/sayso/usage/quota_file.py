@@ -1,4 +1,4 @@
-"""The last known rate-limit windows, for after a restart and for when no hub runs."""
+"""The last known quota windows, for after a restart and for when no hub runs."""
 
 import contextlib
 from collections.abc import Sequence

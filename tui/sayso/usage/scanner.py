@@ -7,106 +7,139 @@ import threading
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent
-from sayso.core import usage
 from sayso.core.events import SessionKey
-from sayso.core.usage import Limit, Spend, Tokens, Usage
+from sayso.core.usage import Limit, Spend, Tokens
 from sayso.system import jsonl
 from sayso.usage import token_file
+from sayso.usage.summary import Usage, summarise
 
-_REPORT_EVERY = 4 * 1024 * 1024
+_PROGRESS_STEP_BYTES = 4 * 1024 * 1024
+_MAX_CACHED_COUNTERS = 512
 
 
-class Tally:
-    """One transcript's messages."""
+class TokenCounter:
+    """The spends and limits in one transcript."""
 
     def __init__(self, agent: Agent, path: Path) -> None:
         self.agent = agent
-        self.spends: dict[str, Spend] = {}
-        self.limits: dict[int, Limit] = {}
+        self.limits: dict[int, Limit] = {}  # by the quota window's length
         self._tail = jsonl.Tail(path)
-        self._read = agent.spending()
+        self._reset()
+
+    def _reset(self) -> None:
+        self.spends: dict[str, Spend] = {}  # by message id
+        self._decode = self.agent.spending()
         self._folder = ""
 
     def update(self) -> Iterator[int]:
         """Catch up with the file, yielding the offset now and then."""
-        if not self._tail.has_news():
+        if not self._tail.has_changed():
             return
         with contextlib.suppress(OSError), jsonl.open_regular(self._tail.path) as file:
-            start, reported = None, 0
+            start = None
             if not self._tail.continues(file):
-                start, self.spends, self._read, self._folder = 0, {}, self.agent.spending(), ""
+                start = 0
+                self._reset()
+            reported_offset = 0
             for line in self._tail.read(file, start):
-                if any(marker in line for marker in self.agent.spend_markers) and (
-                    record := jsonl.parse(line)
-                ):
-                    for item in self._read(record):
-                        self._count(item)
-                if self._tail.offset - reported > _REPORT_EVERY:
-                    reported = self._tail.offset
-                    yield reported
+                if any(marker in line for marker in self.agent.spend_markers):
+                    self._count_line(line)
+                if self._tail.offset - reported_offset > _PROGRESS_STEP_BYTES:
+                    reported_offset = self._tail.offset
+                    yield reported_offset
 
-    def _count(self, item: Spend | Limit) -> None:
-        if isinstance(item, Limit):
-            self.limits[item.window_minutes] = item
+    def _count_line(self, line: bytes) -> None:
+        record = jsonl.parse(line)
+        if not record:
             return
+        for item in self._decode(record):
+            if isinstance(item, Limit):
+                self.limits[item.window_minutes] = item
+            else:
+                self._count_spend(item)
+
+    def _count_spend(self, spend: Spend) -> None:
         # A session belongs to the folder it started in, wherever it went from there.
-        self._folder = self._folder or sys.intern(item.folder)
-        message_id = item.id or f"{self._tail.path}:{self._tail.offset}"
+        if not self._folder:
+            self._folder = sys.intern(spend.folder)
+        message_id = spend.id or f"{self._tail.path}:{self._tail.offset}"
         known = self.spends.get(message_id)
-        if item.tokens.total > (known.tokens.total if known else 0):
-            self.spends[message_id] = item._replace(id=message_id, folder=self._folder)
+        known_total = known.tokens.total if known else 0
+        if spend.tokens.total > known_total:
+            self.spends[message_id] = spend._replace(id=message_id, folder=self._folder)
+
+
+class _Transcript(NamedTuple):
+    agent: Agent
+    path: Path
+    size: int
+
+
+def _transcripts_changed_since(since: float) -> Iterator[_Transcript]:
+    for agent in AGENTS.values():
+        for path in agent.transcripts():
+            stamp = jsonl.stamp(path)
+            if stamp and stamp.modified_at >= since:
+                yield _Transcript(agent, path, stamp.size)
+
+
+def _stored_spends() -> list[tuple[str, Spend]]:
+    """The spends that are in no transcript, each with the name of its agent."""
+    in_agents_stores = [(name, spend) for name, agent in AGENTS.items() for spend in agent.stored_spends()]
+    from_hooks = [(key.agent, spend) for key, spend in token_file.read()]
+    return in_agents_stores + from_hooks
 
 
 class Scanner:
+    """Sums the tokens of all agents, and keeps its counts for the next scan."""
+
     def __init__(self) -> None:
-        self._tallies: dict[Path, Tally] = {}
+        self._counters: dict[Path, TokenCounter] = {}
         self._lock = threading.Lock()
 
     def scan(self, progress: Callable[[int, int], object], since: float = 0) -> Usage:
-        """`progress` is told the bytes done and the bytes in all, and may raise to stop the scan."""
+        """`progress` is called with the bytes done and the bytes in all, and may raise to stop the scan."""
         with self._lock:
-            files = [
-                (agent, path, stamp[1])
-                for agent in AGENTS.values()
-                for path in agent.transcripts()
-                if (stamp := jsonl.stamp(path)) and stamp[2] / 1e9 >= since
-            ]
-            self._tallies = {path: self._tallies.get(path) or Tally(agent, path) for agent, path, _ in files}
-            done, total = 0, sum(size for _, _, size in files)
-            for _, path, size in files:
-                # Set aside while it is read, so that a scan that is stopped leaves no half-read file.
-                tally = self._tallies.pop(path)
-                for offset in tally.update():
+            transcripts = list(_transcripts_changed_since(since))
+            self._counters = {
+                path: self._counters.get(path) or TokenCounter(agent, path) for agent, path, _ in transcripts
+            }
+            total = sum(transcript.size for transcript in transcripts)
+            done = 0
+            for _, path, size in transcripts:
+                # Taken out while it is read, so that a scan that is stopped leaves no half-read file.
+                counter = self._counters.pop(path)
+                for offset in counter.update():
                     progress(done + min(offset, size), total)
-                self._tallies[path], done = tally, done + size
+                self._counters[path] = counter
+                done += size
                 progress(done, total)
-            stored = [(name, spend) for name, agent in AGENTS.items() for spend in agent.stored_spends()]
-            stored += [(key.agent, spend) for key, spend in token_file.read()]
-            return _summarise(list(self._tallies.values()), stored, since)
+            return _summarise(list(self._counters.values()), _stored_spends(), since)
 
 
-def _summarise(tallies: list[Tally], stored: list[tuple[str, Spend]], since: float = 0) -> Usage:
-    return usage.summarise(
-        chain(((tally.agent.name, spend) for tally in tallies for spend in tally.spends.values()), stored),
-        ((tally.agent.name, limit) for tally in tallies for limit in tally.limits.values()),
-        since,
-    )
+def _summarise(counters: list[TokenCounter], stored: list[tuple[str, Spend]], since: float = 0) -> Usage:
+    spends = ((counter.agent.name, spend) for counter in counters for spend in counter.spends.values())
+    limits = ((counter.agent.name, limit) for counter in counters for limit in counter.limits.values())
+    return summarise(chain(spends, stored), limits, since)
 
 
 _session_lock = threading.Lock()
-_session_tally = functools.lru_cache(maxsize=512)(Tally)
+_cached_counter = functools.lru_cache(maxsize=_MAX_CACHED_COUNTERS)(TokenCounter)
 
 
 def of_session(key: SessionKey, transcript: str | None) -> Tokens:
+    """The tokens that one session has used."""
     agent = AGENTS[key.agent]
-    stored = [*agent.stored_spends(key.id), *(spend for whose, spend in token_file.read() if whose == key)]
+    stored = list(agent.stored_spends(key.id))
+    stored += [spend for session, spend in token_file.read() if session == key]
     with _session_lock:
-        files = agent.transcripts_of(Path(transcript)) if transcript else ()
-        tallies = [_session_tally(agent, path) for path in files]
-        for tally in tallies:
-            for _ in tally.update():
+        paths = agent.transcripts_of(Path(transcript)) if transcript else ()
+        counters = [_cached_counter(agent, path) for path in paths]
+        for counter in counters:
+            for _ in counter.update():
                 pass
-        return _summarise(tallies, [(key.agent, spend) for spend in stored]).total
+        return _summarise(counters, [(key.agent, spend) for spend in stored]).total

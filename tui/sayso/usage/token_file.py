@@ -1,4 +1,4 @@
-"""Token counts that only hooks tell of, since no transcript keeps them."""
+"""The spends that only hooks report, since no transcript keeps them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,27 +9,31 @@ from sayso.storage import paths
 from sayso.storage.jsonl_log import JsonlLog
 
 VERSION = 1
-LIMIT = 4 * 1024 * 1024
+_MAX_FILE_BYTES = 4 * 1024 * 1024
+_MAX_ID_LENGTH = 200
+_MAX_FOLDER_LENGTH = 1024
 
 
-def _ledger() -> JsonlLog:
-    return JsonlLog(paths.spends(), VERSION, LIMIT)
+def _log() -> JsonlLog:
+    return JsonlLog(paths.spends(), VERSION, _MAX_FILE_BYTES)
 
 
 def append(key: SessionKey, spends: Sequence[Spend]) -> None:
     """Raises OSError."""
     for spend in spends:
-        whose = {
+        record = {
             "agent": key.agent,
-            "session": key.id[:200],
-            "id": spend.id[:200],
-            "folder": spend.folder[:1024],
+            "session": key.id[:_MAX_ID_LENGTH],
+            "id": spend.id[:_MAX_ID_LENGTH],
+            "folder": spend.folder[:_MAX_FOLDER_LENGTH],
+            "at": spend.at,
+            **spend.tokens._asdict(),
         }
-        _ledger().append({**whose, "at": spend.at, **spend.tokens._asdict()})
+        _log().append(record)
 
 
 def read() -> Iterator[tuple[SessionKey, Spend]]:
-    for line in _ledger().records():
-        tokens = Tokens(*(int(number(line, name)) for name in Tokens._fields))
-        spend = Spend(text(line, "id"), number(line, "at"), text(line, "folder"), tokens)
-        yield SessionKey(text(line, "agent"), text(line, "session")), spend
+    for record in _log().records():
+        key = SessionKey(text(record, "agent"), text(record, "session"))
+        tokens = Tokens(*(int(number(record, name)) for name in Tokens._fields))
+        yield key, Spend(text(record, "id"), number(record, "at"), text(record, "folder"), tokens)

@@ -8,12 +8,13 @@ from textual.worker import get_current_worker
 
 from sayso import agents
 from sayso.core.formatting import bar, compact
-from sayso.core.usage import Tokens, Usage
+from sayso.core.usage import Tokens
 from sayso.protocol.snapshot import project_name
 from sayso.ui.render.gauge import gauge, quota_lines
 from sayso.ui.render.lines import BLANK, PLAIN, Line, fit, paragraph
 from sayso.ui.screens.page import Page
 from sayso.usage.scanner import Scanner
+from sayso.usage.summary import Usage
 
 _DAYS = 7
 _PROJECTS = 10
