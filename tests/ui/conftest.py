@@ -12,6 +12,11 @@ from sayso.ui.key_guard import SETTLING
 from sayso.ui.model import Model
 
 
+def new_link():
+    """The one place where these tests construct a Link."""
+    return Link()
+
+
 class User:
     def __init__(self, pilot):
         self.pilot = pilot
@@ -63,7 +68,7 @@ class User:
 def start():
     @contextlib.asynccontextmanager
     async def start(size=(80, 24)):
-        app = SaysoApp(Model(Link()))
+        app = SaysoApp(Model(new_link()))
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(app.model.link.run, app.receive)
             async with app.run_test(size=size, notifications=True) as pilot:

@@ -9,6 +9,7 @@ from sayso.alerts.senders.terminal import Terminal
 from sayso.config import alert_settings
 from sayso.core import durations
 from sayso.protocol.alerts import Alert, AlertEvent, Burst, Preferences
+from sayso.protocol.commands import ClaimAlert, Mute
 from sayso.protocol.wire import UserError
 from sayso.ui.model import ModelApp
 
@@ -54,7 +55,7 @@ class Announcer:
             await anyio.sleep(_OTHERS_FIRST)
         # If the hub cannot say whose it is, twice is better than never.
         with contextlib.suppress(UserError):
-            if not await self._app.model.link.call("claim_alert", id=burst.id):
+            if not await self._app.model.link.send(ClaimAlert(id=burst.id)):
                 return
         await self.terminal.sound(burst.alerts, self._preferences)
 
@@ -69,7 +70,7 @@ class Announcer:
 
     async def _mute(self, seconds: float) -> None:
         try:
-            await self._app.model.link.call("mute", seconds=seconds)
+            await self._app.model.link.send(Mute(seconds=seconds))
         except UserError as refusal:
             self._app.say(str(refusal), error=True)
             return

@@ -19,6 +19,8 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from sayso.core.text import visible
+from sayso.protocol.command import Command
+from sayso.protocol.commands import COMMANDS
 from sayso.protocol.snapshot import Notice, RequestView, Snapshot
 from sayso.protocol.wire import UserError
 from sayso.system import crash
@@ -146,10 +148,10 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         self.model.said.append(Notice(time.monotonic(), text))
         self.call_later(self.sync)
 
-    def send(self, op: str, **arguments: object) -> None:
+    def send(self, command: Command[None] | str) -> None:
         async def call() -> None:
             try:
-                await self.model.link.call(op, **arguments)
+                await self.model.link.send(COMMANDS[command]() if isinstance(command, str) else command)
             except UserError as refusal:
                 self.say(str(refusal), error=True)
 

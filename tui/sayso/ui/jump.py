@@ -7,6 +7,7 @@ import shlex
 import anyio
 
 from sayso.hub.remote.ssh import FULLER_PATH
+from sayso.protocol.commands import Release
 from sayso.protocol.snapshot import SessionView
 from sayso.system import desktop
 from sayso.tmux import clients, windows
@@ -54,7 +55,7 @@ async def go(app: ModelApp, session: SessionView) -> None:
             # Nothing tells the hub of an arrival outside tmux.
             for request in model.snapshot.requests:
                 if request.session_key == session.key and request.prompt.is_hidden:
-                    app.send("release", id=request.id)
+                    app.send(Release(id=request.id))
         else:
             raise TmuxError("it is in no known tmux pane")
     except desktop.NoWindow as cause:

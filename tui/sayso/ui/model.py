@@ -10,6 +10,8 @@ from textual.dom import DOMNode
 from sayso.client.link import Link
 from sayso.config import config_file
 from sayso.config.keymap import Keymap
+from sayso.protocol.command import Command
+from sayso.protocol.commands import MarkSeen
 from sayso.protocol.snapshot import Notice, RequestView, SessionView, Snapshot
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
@@ -81,7 +83,7 @@ class ModelApp(App[None]):
     def sync(self) -> None:
         raise NotImplementedError
 
-    def send(self, op: str, **arguments: object) -> None:
+    def send(self, command: Command[None] | str) -> None:
         raise NotImplementedError
 
     def go_to(self, session_key: str) -> None:
@@ -93,7 +95,7 @@ class ModelApp(App[None]):
 
     def mark_seen(self, session: SessionView) -> None:
         if session.turn_ended and not session.cut_off:
-            self.send("seen", **session.address)
+            self.send(MarkSeen(**session.address))
 
     def toggle_mute(self) -> None:
         raise NotImplementedError

@@ -14,6 +14,7 @@ from sayso import agents
 from sayso.config.companion_files import Companion
 from sayso.core.request import Offer
 from sayso.core.states import State
+from sayso.protocol.commands import Allow, Deny, GetRequest
 from sayso.protocol.results import RequestDetail
 from sayso.protocol.snapshot import RequestView, SessionView, on_host
 from sayso.protocol.wire import UserError
@@ -81,7 +82,7 @@ class PetScreen(GuardedView):
 
     async def _load(self, request: RequestView) -> None:
         try:
-            detail = await self.model.link.fetch(RequestDetail, "request", id=request.id)
+            detail = await self.model.link.send(GetRequest(id=request.id))
         except UserError:
             return
         if request is self._request:
@@ -225,7 +226,8 @@ class PetScreen(GuardedView):
     def perform(self, action: str, key: events.Key | None) -> None:
         request = self._request
         if action in ("allow", "deny") and request and self._was_answerable:
-            self.guard(key, action, lambda: self.shell.send(action, id=request.id))
+            answer = Allow(id=request.id) if action == "allow" else Deny(id=request.id)
+            self.guard(key, action, lambda: self.shell.send(answer))
         elif request and (action in ("allow", "deny", "next") or (key and key.key == "enter")):
             self.run_worker(self._open_card(request), group="card", exclusive=True)
         elif action == "go":

@@ -14,7 +14,7 @@ from textual.timer import Timer
 
 from sayso.config.keymap import BINDINGS
 from sayso.core.request import Outcome
-from sayso.protocol.results import RequestDetail
+from sayso.protocol.commands import Allow, Deny, GetRequest, Release
 from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.protocol.wire import UserError
 from sayso.ui.card import card_text
@@ -104,16 +104,16 @@ class CardScreen(GuardedView):
         else:
             self.run_worker(self._load(), exclusive=True)
 
-    async def _load(self, **edited: str) -> None:
+    async def _load(self, edited: str | None = None) -> None:
         request_id = self.request.id
         try:
-            detail = await self.model.link.fetch(RequestDetail, "request", id=request_id, **edited)
+            detail = await self.model.link.send(GetRequest(id=request_id, command=edited))
         except UserError as refusal:
             self.remark(str(refusal))
             self.arm()
             return
         if request_id == self.request.id and self._ended is None:
-            form = ToolForm(self, detail, edited["command"]) if edited else form_for(self, detail)
+            form = form_for(self, detail) if edited is None else ToolForm(self, detail, edited)
             form.parent = self._form and (self._form.parent or self._form)
             self.show_form(form)
             self._has_body.set()
@@ -179,15 +179,15 @@ class CardScreen(GuardedView):
             self._shown_at = None
             self.call_after_refresh(self.arm)
 
-    def answer(self, op: str, **arguments: object) -> None:
+    def answer(self, command: Allow | Deny | Release) -> None:
         self._answered = True
-        self.app.run_worker(self._send(op, self.request.id, arguments), group="answers")
+        self.app.run_worker(self._send(command), group="answers")
 
-    async def _send(self, op: str, request_id: str, arguments: dict[str, object]) -> None:
+    async def _send(self, command: Allow | Deny | Release) -> None:
         try:
-            await self.model.link.call(op, id=request_id, **arguments)
+            await self.model.link.send(command)
         except UserError as refusal:
-            if request_id == self.request.id and self.is_active:
+            if command.id == self.request.id and self.is_active:
                 self._answered = False
                 self.remark(str(refusal))
                 self.sync()
@@ -205,7 +205,7 @@ class CardScreen(GuardedView):
         def preview(text: str) -> None:
             if text != command:
                 self._shown_at = None
-                self.run_worker(self._load(command=text), exclusive=True)
+                self.run_worker(self._load(edited=text), exclusive=True)
 
         self._entry, self._remark, self._editor = ("done", preview), "", Editor(command)
         self._editor.styles.height = max(1, min(_EDITOR_ROWS, self.app.size.height - _TINY + 4))
@@ -287,7 +287,7 @@ class CardScreen(GuardedView):
         if self._form:
             getattr(self._form, f"do_{action}")()
         else:
-            self.answer("release")
+            self.answer(Release(id=self.request.id))
 
     @property
     def _is_readable(self) -> bool:

@@ -9,6 +9,7 @@ from sayso import agents
 from sayso.core import durations
 from sayso.core.formatting import compact
 from sayso.core.text import one_line
+from sayso.protocol.commands import GetSession
 from sayso.protocol.results import SessionDetail
 from sayso.protocol.snapshot import Delivery, SessionView
 from sayso.protocol.wire import UserError
@@ -64,8 +65,8 @@ class Detail(Document):
         try:
             # Counting tokens reads the whole transcript once, so the rest does not wait for it.
             for tokens in (False, True) if self._more is None else (True,):
-                self._more = await model.link.fetch(
-                    SessionDetail, "session", tokens=tokens, peek=model.peeking, **session.address
+                self._more = await model.link.send(
+                    GetSession(tokens=tokens, peek=model.peeking, **session.address)
                 )
                 self.repaint()
         except UserError:

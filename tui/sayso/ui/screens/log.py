@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from sayso import agents
 from sayso.core import durations
 from sayso.core.request import Outcome
+from sayso.protocol.commands import GetLog
 from sayso.protocol.results import Log, LogEntry
 from sayso.protocol.snapshot import EndingView, project_name
 from sayso.protocol.wire import UserError
@@ -39,7 +40,7 @@ class LogScreen(Page):
 
     async def _load(self) -> None:
         try:
-            self._log = await self.model.link.fetch(Log, "log")
+            self._log = await self.model.link.send(GetLog())
         except UserError as refusal:
             self.shell.say(str(refusal), error=True)
         super().sync()

@@ -1,10 +1,12 @@
 """Writing a message to a session, under the reply that it answers and the messages that wait."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from textual.app import ComposeResult
 
-from sayso.protocol.results import SessionDetail
+from sayso.protocol.command import Command
+from sayso.protocol.commands import GetSession, RecallMessage, SendMessage
 from sayso.protocol.snapshot import Delivery, MessageView, SessionView, on_host
 from sayso.protocol.wire import UserError
 from sayso.ui.render import markdown
@@ -17,6 +19,8 @@ from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.text_block import TextBlock
+
+T = TypeVar("T")
 
 
 class MessageScreen(View):
@@ -40,9 +44,7 @@ class MessageScreen(View):
 
     async def _load(self) -> None:
         try:
-            self._reply = (
-                await self.model.link.fetch(SessionDetail, "session", **self._session.address)
-            ).reply
+            self._reply = (await self.model.link.send(GetSession(**self._session.address))).reply
         except UserError as refusal:
             self._error = str(refusal)
         self.sync()
@@ -78,7 +80,7 @@ class MessageScreen(View):
 
     def do_recall(self) -> None:
         async def recall(message: MessageView) -> None:
-            if await self._call("recall", id=message.id):
+            if await self._send(RecallMessage(id=message.id)):
                 field.open("", f"{message.text} {field.value}".strip())
 
         field = self.query_one(Field)
@@ -87,7 +89,7 @@ class MessageScreen(View):
 
     def do_send(self) -> None:
         async def send() -> None:
-            if await self._call("message", text=text, **self._session.address):
+            if await self._send(SendMessage(text=text, **self._session.address)):
                 self.do_back()
             self._sending = False
 
@@ -95,10 +97,10 @@ class MessageScreen(View):
             self._sending = True
             self.run_worker(send())
 
-    async def _call(self, op: str, **arguments: object) -> bool:
+    async def _send(self, command: Command[T]) -> bool:
         self._error = ""
         try:
-            await self.model.link.call(op, **arguments)
+            await self.model.link.send(command)
         except UserError as refusal:
             self._error = str(refusal)
         self.sync()

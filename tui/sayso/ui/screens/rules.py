@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from textual.app import ComposeResult
 
 from sayso.core import durations
+from sayso.protocol.commands import GetRules, RevokeRule
 from sayso.protocol.results import RuleList
 from sayso.protocol.wire import UserError
 from sayso.ui.render.lines import PLAIN, Line, Part, fit, paragraph, spread
@@ -43,7 +44,7 @@ class RulesScreen(View):
 
     async def _load(self) -> None:
         try:
-            self._list = await self.model.link.fetch(RuleList, "rules")
+            self._list = await self.model.link.send(GetRules())
         except UserError as refusal:
             self._list = RuleList((), "", str(refusal))
         self.sync()
@@ -82,6 +83,6 @@ class RulesScreen(View):
     def do_revoke(self) -> None:
         current = self.query_one(Picker).current
         if current and self._revoking == current:
-            self.shell.send("revoke", id=current)
+            self.shell.send(RevokeRule(id=current))
         self._revoking = None if self._revoking else current
         super().sync()

@@ -1,8 +1,10 @@
 """Allowing from now on. The grant is spelled out before it is made."""
 
 from collections.abc import Iterator, Sequence
+from typing import Final
 
 from sayso import agents
+from sayso.protocol.commands import Allow, NewRule
 from sayso.protocol.results import Proposal, RequestDetail
 from sayso.ui.card.forms.base import Card, Form
 from sayso.ui.card.forms.options import option
@@ -10,7 +12,7 @@ from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, Line
 from sayso.ui.widgets.hints import Hint
 
-_SCOPES = ("project", "everywhere", "session")
+_SCOPES: Final = ("project", "everywhere", "session")
 _LASTINGS = (
     (0, "until you revoke it"),
     (3600, "for 1 hour"),
@@ -88,7 +90,12 @@ class AlwaysForm(Form):
         if not self.is_confirmed("allow"):
             return
         if rule := self._rule:
-            terms = {"scope": _SCOPES[self._scope], "seconds": _LASTINGS[self._lasting][0]}
-            self.card.answer("allow", rule={"match": rule.match, "pattern": rule.pattern, **terms})
+            new_rule = NewRule(
+                match=rule.match,
+                pattern=rule.pattern,
+                scope=_SCOPES[self._scope],
+                seconds=_LASTINGS[self._lasting][0],
+            )
+            self.card.answer(Allow(id=self.card.request.id, rule=new_rule))
         else:
-            self.card.answer("allow", grant=True)
+            self.card.answer(Allow(id=self.card.request.id, grant=True))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
+from sayso.protocol.commands import Allow, Deny, Release
 from sayso.protocol.results import RequestDetail
 from sayso.protocol.snapshot import RequestView
 from sayso.ui.model import Model
@@ -18,7 +19,7 @@ class Card(Protocol):
 
     @property
     def model(self) -> Model: ...
-    def answer(self, op: str, **arguments: object) -> None: ...
+    def answer(self, command: Allow | Deny | Release) -> None: ...
     def remark(self, text: str) -> None: ...
     def show_form(self, form: "Form", *, fresh: bool = True) -> None: ...
     def ask_text(self, prompt: str, verb: str, then: Callable[[str], None], value: str = "") -> None: ...
@@ -60,10 +61,10 @@ class Form:
         return False
 
     def do_deny(self) -> None:
-        self.card.answer("deny")
+        self.card.answer(Deny(id=self.card.request.id))
 
     def do_hand_back(self) -> None:
-        self.card.answer("release")
+        self.card.answer(Release(id=self.card.request.id))
 
 
 ALLOW = Hint("allow", colour="green")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sayso.core.request import Offer
+from sayso.protocol.commands import Allow, Deny
 from sayso.ui.card.forms.base import HAND_BACK, Form
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import Line
@@ -24,12 +25,14 @@ class PlanForm(Form):
         ]
 
     def do_allow(self) -> None:
-        self.card.answer("allow")
+        self.card.answer(Allow(id=self.card.request.id))
 
     def do_always(self) -> None:
-        self.card.answer("allow", accept_edits=True)
+        self.card.answer(Allow(id=self.card.request.id, accept_edits=True))
 
     def do_reason(self) -> None:
         self.card.ask_text(
-            "What should change?", "keep planning", lambda text: self.card.answer("deny", reason=text)
+            "What should change?",
+            "keep planning",
+            lambda text: self.card.answer(Deny(id=self.card.request.id, reason=text)),
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from sayso.core.actions import Question
+from sayso.protocol.commands import Allow
 from sayso.protocol.results import RequestDetail
 from sayso.ui.card.forms.base import HAND_BACK, Card, Form
 from sayso.ui.card.forms.options import option
@@ -140,6 +141,6 @@ class QuestionsForm(Form):
     def do_allow(self) -> None:
         answers = [self._answer(page) for page in range(len(self._questions))]
         if any(answers):
-            self.card.answer("allow", answers=answers)
+            self.card.answer(Allow(id=self.card.request.id, answers=answers))  # type: ignore[arg-type]
         else:
             self.do_deny()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sayso.core.request import Offer
 from sayso.core.text import visible
+from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.results import RequestDetail
 from sayso.ui.card.forms.always import AlwaysForm
 from sayso.ui.card.forms.base import ALLOW, DENY, HAND_BACK, Card, Form
@@ -46,15 +47,17 @@ class ToolForm(Form):
 
     def do_allow(self) -> None:
         if self.is_confirmed("allow"):
-            self.card.answer("allow", **({} if self._edited is None else {"command": self._edited}))
+            self.card.answer(Allow(id=self.card.request.id, command=self._edited))
 
     def do_reason(self) -> None:
         self.card.ask_text(
-            "Tell the agent why not", "deny", lambda text: self.card.answer("deny", reason=text)
+            "Tell the agent why not",
+            "deny",
+            lambda text: self.card.answer(Deny(id=self.card.request.id, reason=text)),
         )
 
     def do_stop(self) -> None:
-        self.card.answer("deny", stop=True)
+        self.card.answer(Deny(id=self.card.request.id, stop=True))
 
     def do_always(self) -> None:
         form = AlwaysForm(self.card, self.detail)
