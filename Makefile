@@ -1,6 +1,9 @@
 PYTHON ?= python3
 SECONDS ?= 60
 BIN := .venv/bin
+# How many tests run at once. `make test WORKERS=0` runs them in one process.
+WORKERS ?= auto
+PYTEST := $(BIN)/python -m pytest --numprocesses=$(WORKERS)
 # .ci/run puts Node 22 here when the machine has an older one.
 export PATH := $(CURDIR)/.agents/node/bin:$(PATH)
 
@@ -13,15 +16,16 @@ demo: .venv/ready
 	@$(BIN)/sayso demo
 
 test: .venv/ready-dev
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 test-agents: .venv/ready-dev .agents/package.json .agents/dsh/package.json
-	$(BIN)/python tests/agents/offline $(BIN)/python -m pytest --no-skips tests/agents
+	$(BIN)/python tests/agents/offline $(PYTEST) --no-skips tests/agents
 
 lint: .venv/ready-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # `make bench ONLY="hooks screen"` runs some groups.
 bench: .venv/ready-dev .agents/package.json

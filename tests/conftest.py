@@ -11,6 +11,13 @@ from tests.support.sayso import Sayso
 from tests.support.scratch import scratch_home
 from tests.support.sshd import SSHD, FarMachine
 from tests.support.tmux import Tmux
+from tests.support.waiting import core_count
+
+pytest_plugins = ["tests.support.agent_faults"]
+
+# Tests spend about half of their time waiting.
+_WORKERS_PER_CORE = 2
+_MAX_WORKERS = 8
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
@@ -21,6 +28,10 @@ _suite = contextlib.ExitStack()
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_xdist_auto_num_workers():
+    return min(_WORKERS_PER_CORE * core_count(), _MAX_WORKERS)
 
 
 def pytest_configure():

@@ -11,6 +11,9 @@ from tests.agents.dsh import ESCALATION, PROGRAM, Dsh, DshModel
 from tests.agents.steps import ApiError, Hang, Say, Shell, Subagent, Tool
 from tests.support.waiting import until
 
+# The finder takes any `dsh` on the machine for the writer of a transcript, so these run one at a time.
+pytestmark = pytest.mark.xdist_group("dsh")
+
 QUESTIONS = [
     {"id": "db", "question": "Which database?", "options": [{"label": "SQLite"}, {"label": "Postgres"}]},
     {"id": "more", "question": "Which extras?", "options": [{"label": "Docs"}], "multi_select": True},

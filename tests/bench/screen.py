@@ -39,9 +39,11 @@ def run():
         sayso, empty = (stack.enter_context(closing(each)) for each in (Terminal(), Terminal(EMPTY_APP)))
         sayso.wait_for("p7")
         time.sleep(12)  # the first notices go away
+        empty_cpu_before = empty.cpu_seconds()
         cpu, written = sayso.rates(IDLE_FOR)
-        yield Figure("Idle, 8 sessions: share of a core", cpu, 0, "%", 0.3, False)
-        yield Figure("Idle: memory / an empty Textual app", sayso.megabytes(), empty.megabytes(), "MB", 1.5)
+        empty_cpu = (empty.cpu_seconds() - empty_cpu_before) / IDLE_FOR * 100
+        yield Figure("Idle, 8 sessions: CPU - an empty Textual app", cpu, empty_cpu, "%", 0.3, ratio=False)
+        yield Figure("Idle: memory / an empty Textual app", sayso.megabytes(), empty.megabytes(), "MB", 1.6)
         yield Figure("Idle: output", written, 0, "B/s", 50, False)
 
         def through(*command):

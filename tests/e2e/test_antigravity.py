@@ -19,6 +19,9 @@ from tests.support.antigravity_service import FakeService, permission, step
 from tests.support.fake_agent import Hook, enable
 from tests.support.waiting import until
 
+# The finder takes any `agy` on the machine for the writer of a transcript, so these run one at a time.
+pytestmark = pytest.mark.xdist_group("antigravity")
+
 POLL, ANSWER = "GetAllCascadeTrajectories", "HandleCascadeUserInteraction"
 COLOURS = {"question": "Which one?", "options": [{"id": "1", "text": "Red"}, {"id": "2", "text": "Blue"}]}
 

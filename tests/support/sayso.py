@@ -22,13 +22,33 @@ from tests.support.waiting import until
 
 PROGRAM = str(Path(sys.executable).with_name("sayso"))
 _DECIDING_KEY = re.compile(r"\S hand back|y grant|y allow|enter write")
+_COUNTDOWN = re.compile(r"\d+:\d\d")
+_IGNORED = "Key ignored"
 _UNLIT = {Color.parse(each.line).downgrade(ColorSystem.EIGHT_BIT).number for each in PALETTES.values()}
 
 
 def _keys_are_lit(screen):
     key = _DECIDING_KEY.search(screen.plain)
-    colour = key and screen.get_style_at_offset(Console(), key.start()).color
-    return key and not (colour and colour.downgrade(ColorSystem.EIGHT_BIT).number in _UNLIT)
+    if key is None:
+        return False
+    colour = screen.get_style_at_offset(Console(), key.start()).color
+    return colour is None or colour.downgrade(ColorSystem.EIGHT_BIT).number not in _UNLIT
+
+
+def _without_countdowns(pane):
+    return _COUNTDOWN.sub("", pane.text(ansi=True))
+
+
+def _press_and_wait(pane, key):
+    """Return once Sayso has acted on the key, since another key before then would cancel it."""
+    before = _without_countdowns(pane)
+    pane.press(key)
+    counts_from = time.monotonic() + SETTLING + 0.05
+    until(lambda: _without_countdowns(pane) != before, describe=lambda: f"{key} did nothing:\n{pane.text()}")
+    time.sleep(max(0, counts_from - time.monotonic()))
+    pane.wait_gone("any key cancels")
+    if _IGNORED not in before:
+        assert _IGNORED not in pane.text(), pane.text()
 
 
 def is_running():
@@ -103,12 +123,16 @@ class Sayso:
             screen = Text.from_ansi(pane.text(ansi=True))
             return shown in screen.plain and "Typing is" not in screen.plain and _keys_are_lit(screen)
 
-        until(is_ready, describe=pane.text)
-        # Sayso takes an answer only between two pauses, which cannot be polled.
-        time.sleep(SETTLING + 0.1)
-        pane.press(key)
-        time.sleep(SETTLING + 0.05)
-        pane.wait_gone("any key cancels")
+        def stays_ready():
+            # A key counts only after a pause in the keys, which the screen does not show. The second
+            # look also rules out a half-drawn screen, with the new text above the last card's lit keys.
+            if not is_ready():
+                return False
+            time.sleep(SETTLING + 0.1)
+            return is_ready()
+
+        until(stays_ready, describe=lambda: f"no lit card shows {shown!r}:\n{pane.text()}")
+        _press_and_wait(pane, key)
 
     def choose(self, label):
         """Move the cursor down to the row with this label, and press Enter."""

@@ -5,6 +5,13 @@ import pytest
 from sayso.policy.risk import command_risks, path_risks
 
 
+def short_id(value):
+    # A set has another order in each process, and all workers must agree on the ids.
+    if isinstance(value, set):
+        return "+".join(sorted(value))
+    return ascii(value)[:30]
+
+
 def labels(path, place, *, writes=True):
     return {risk.label for risk in path_risks(path, place, writes=writes)}
 
@@ -28,7 +35,7 @@ def labels(path, place, *, writes=True):
         ("~/.config/sayso2", set(), {"outside-project"}),
         ("a/" * 5000, {"unparsed"}, {"unparsed"}),
     ],
-    ids=lambda value: ascii(value)[:30],
+    ids=short_id,
 )
 def test_labels_by_path(path, reading, writing, place):
     assert labels(path, place, writes=False) == reading
