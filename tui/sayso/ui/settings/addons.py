@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from sayso.agents.kit.addons import Addon
 from sayso.fileedit.files import SettingsError
+from sayso.protocol.commands import MayChange
 from sayso.protocol.wire import UserError
 from sayso.setup import addons, hook_setup
 from sayso.setup.health import INSTALLED
@@ -128,7 +129,7 @@ class AddonScreen(View):
     def write(self, change: Callable[[], None]) -> None:
         async def guarded() -> None:
             try:
-                await self.model.link.call("may_change")
+                await self.model.link.send(MayChange())
                 await anyio.to_thread.run_sync(change)
             except (UserError, *hook_setup.FAILURES) as error:
                 self.shell.say(str(error), error=True)

@@ -17,6 +17,7 @@ from sayso.alerts.senders.programs import Undelivered
 from sayso.config import alert_settings, config_file
 from sayso.core import durations
 from sayso.protocol.alerts import Alert, AlertEvent, AlertMethod, Preferences
+from sayso.protocol.commands import MayChange
 from sayso.protocol.wire import UserError
 from sayso.storage import paths
 from sayso.storage.toml_file import TomlError
@@ -250,7 +251,7 @@ class AlertsScreen(View):
         async def write() -> None:
             async with self._writing:
                 try:
-                    await self.model.link.call("may_change")
+                    await self.model.link.send(MayChange())
                     await anyio.to_thread.run_sync(save)
                 except (UserError, TomlError) as error:
                     self.shell.say(str(error), error=True)

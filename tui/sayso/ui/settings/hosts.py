@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import anyio
 
 from sayso.config import config_file
+from sayso.protocol.commands import MayChange, Reconnect
 from sayso.protocol.snapshot import HostView
 from sayso.protocol.wire import UserError
 from sayso.storage.toml_file import TomlError
@@ -54,7 +55,13 @@ class HostsScreen(Listing):
         return [Hint("add"), *removable, *[Hint("switch", "try now")] * bool(host.problem), Hint("back")]
 
     def do_switch(self) -> None:
-        self.shell.send("reconnect")
+        self.see_through(self._reconnect())
+
+    async def _reconnect(self) -> None:
+        try:
+            await self.model.link.send(Reconnect())
+        except UserError as error:
+            self.shell.say(str(error), error=True)
 
     def do_add(self) -> None:
         self.query_one(Field).open("As you name it to ssh")
@@ -77,8 +84,8 @@ class HostsScreen(Listing):
 
     async def _save(self, hosts: list[str]) -> None:
         try:
-            await self.model.link.call("may_change")
+            await self.model.link.send(MayChange())
             await anyio.to_thread.run_sync(config_file.save, "hosts", hosts)
-            await self.model.link.call("reconnect")
+            await self.model.link.send(Reconnect())
         except (UserError, TomlError) as error:
             self.shell.say(str(error), error=True)

@@ -15,6 +15,7 @@ from sayso.agents.base import Agent
 from sayso.config import companion_files, config_file
 from sayso.core import durations
 from sayso.core.modes import Mode
+from sayso.protocol.commands import MayChange, SetWait
 from sayso.protocol.wire import UserError
 from sayso.setup import health, hook_setup
 from sayso.storage.paths import tilde
@@ -268,10 +269,10 @@ class SettingsScreen(View):
         async def write_all() -> None:
             for write in writes:
                 try:
-                    await self.model.link.call("may_change")
+                    await self.model.link.send(MayChange())
                     await anyio.to_thread.run_sync(write)
                     if wait:
-                        await self.model.link.call("set_wait", wait=wait)
+                        await self.model.link.send(SetWait(wait=wait))
                 except (UserError, *hook_setup.FAILURES) as error:
                     self.shell.say(str(error), error=True)
             self._check()
