@@ -1,11 +1,13 @@
 """One adapter per agent. Agents' names and payload fields appear nowhere else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the first frame does not need it
     from sayso.agents.base import Agent
+
+T = TypeVar("T")
 
 _ADAPTERS = {
     "claude": "claude.Claude",
@@ -29,15 +31,17 @@ _ADAPTERS = {
 
 
 class _Registry(Mapping[str, "Agent"]):
-    """Each adapter is loaded when it is first asked for, so that the first frame waits for none."""
+    """The adapters by name. Each is imported on first use, so that the first frame waits for none."""
 
     def __init__(self) -> None:
         self._loaded: dict[str, Agent] = {}
 
     def __getitem__(self, name: str) -> "Agent":
         if name not in self._loaded:
-            module, _, adapter = _ADAPTERS[name].partition(".")
-            self._loaded.setdefault(name, getattr(import_module(f"{__name__}.{module}"), adapter)())
+            module_name, _, class_name = _ADAPTERS[name].partition(".")
+            adapter_class = getattr(import_module(f"{__name__}.{module_name}"), class_name)
+            # Two threads may get here at once, and both must end up with the same adapter.
+            self._loaded.setdefault(name, adapter_class())
         return self._loaded[name]
 
     def __contains__(self, name: object) -> bool:
@@ -51,6 +55,31 @@ class _Registry(Mapping[str, "Agent"]):
 
 
 AGENTS: Mapping[str, "Agent"] = _Registry()
+
+
+class PerAgent(Mapping[str, T]):
+    """What `build` returns for each adapter, by agent name, without those for which it returns None.
+
+    A lookup imports one adapter. Iterating imports them all.
+    """
+
+    def __init__(self, build: Callable[["Agent"], T | None]) -> None:
+        self._build = build
+        self._values: dict[str, T | None] = {}
+
+    def __getitem__(self, name: str) -> T:
+        if name not in self._values:
+            self._values.setdefault(name, self._build(AGENTS[name]))
+        value = self._values[name]
+        if value is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in AGENTS if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def title(name: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sayso.core.events import Event, Facts, Process, Report, SessionKey
 from sayso.core.jsonio import Json
@@ -77,6 +77,35 @@ class Installed:
     commands: tuple[str, ...] = ()  # the shell commands that the agent runs as hooks
 
 
+@dataclass(frozen=True, slots=True)
+class McpConfig:
+    """Where an agent lists its MCP servers."""
+
+    path: Path  # JSON, or TOML if its name ends in .toml
+    key: str = "mcpServers"
+    is_busy: bool = False  # the agent rewrites the file all the time
+
+
+@dataclass(frozen=True, slots=True)
+class StatusLine:
+    """An agent's `statusLine` setting, whose command is given the agent's quota windows."""
+
+    path: Path  # the JSON file that holds the setting
+    note: str  # shown once the quota tap is on
+    needs_strict_json: bool = False  # the agent ignores the file while it has comments
+    can_be_disabled: bool = False  # the agent obeys `"enabled": false` in the setting
+    # Added to the setting when the user has no command of their own.
+    extra_settings: Mapping[str, object] = field(default_factory=dict)
+
+
+class QuotaReading(NamedTuple):
+    """A quota window, as a status-line payload gives it."""
+
+    name: str
+    used_percent: float
+    resets_at: float  # 0 if unknown
+
+
 class Port(Protocol):
     """The hub, as an agent's own channel sees it."""
 
@@ -126,6 +155,8 @@ class Agent:
     fact_markers: tuple[bytes, ...] = ()
     # Only lines with one of these are parsed when tokens are counted.
     spend_markers: tuple[bytes, ...] = (b'"usage"',)
+    # Bytes that mark the transcript lines from which `spending` reads quota windows, if it does.
+    quota_marker: bytes | None = None
 
     @property
     def label(self) -> str:
@@ -237,6 +268,20 @@ class Agent:
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
         """Tokens that are kept elsewhere than in lines of JSON: of one session, or of all."""
+        return iter(())
+
+    # Add-ons
+
+    def mcp_config(self) -> McpConfig | None:
+        """Where `sayso mcp add` lists Sayso's server. None if it does not support this agent."""
+        return None
+
+    def status_line(self) -> StatusLine | None:
+        """The setting that `sayso quota enable` taps. None if it does not support this agent."""
+        return None
+
+    def read_quota(self, payload: Json, now: float) -> Iterator[QuotaReading]:
+        """The quota windows in what the agent passes to its status-line command."""
         return iter(())
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.agents.base import Ability, Concern, HookCall
+from sayso.agents.base import Ability, Concern, HookCall, McpConfig
 from sayso.agents.flat_file import FlatFileAgent
 from sayso.agents.kit import entry
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
@@ -70,6 +70,9 @@ class Cursor(FlatFileAgent):
 
     def note(self) -> str:
         return "No hook says when it waits for approval, so the board shows it as thinking then."
+
+    def mcp_config(self) -> McpConfig:
+        return McpConfig(self.folder() / "mcp.json")
 
     def locate(self, hook: HookCall, report: Report) -> None:
         # The editor outlives its conversations, and is in no pane even if it was started from one.

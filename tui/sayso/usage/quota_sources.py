@@ -1,62 +1,49 @@
-"""Rate-limit windows, from status-line payloads and from transcripts."""
+"""Reads quota windows from status-line payloads and from transcripts."""
 
 import contextlib
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.agents import AGENTS
-from sayso.agents.base import timestamp
-from sayso.core.jsonio import Json, number, table, text
+from sayso.agents import AGENTS, PerAgent
+from sayso.agents.base import QuotaReading
+from sayso.core.jsonio import Json, text
 from sayso.core.usage import Limit
 from sayso.protocol.quota import QuotaWindow
 from sayso.system import jsonl
 
-# The agents whose transcripts tell their limits, and the bytes that mark such a line.
-IN_TRANSCRIPTS = {"codex": b'"used_percent"'}
-_BUDGET = 2 * 1024 * 1024
-_MOST_WINDOWS = 12
-_CLAUDE_NAMES = {"five_hour": "5-hour", "seven_day": "7-day"}
-_ANTIGRAVITY_WORDS = {"gemini": "Gemini", "3p": "Other", "5h": "5-hour", "weekly": "7-day"}
-
-
-def _claude(payload: Json, now: float) -> Iterator[tuple[str, float, float]]:
-    for key, name in _CLAUDE_NAMES.items():
-        window = table(table(payload, "rate_limits"), key)
-        if isinstance(window.get("used_percentage"), int | float):
-            resets_at = number(window, "resets_at") or timestamp(text(window, "resets_at"))
-            yield name, number(window, "used_percentage"), resets_at
-
-
-def _antigravity(payload: Json, now: float) -> Iterator[tuple[str, float, float]]:
-    for key in list(quota := table(payload, "quota"))[:_MOST_WINDOWS]:
-        bucket = table(quota, key)
-        if isinstance(bucket.get("remaining_fraction"), int | float) and not bucket.get("disabled"):
-            name = " ".join(_ANTIGRAVITY_WORDS.get(word, word) for word in key[:40].split("-"))
-            left = number(bucket, "reset_in_seconds")
-            resets_at = timestamp(text(bucket, "reset_time")) or (left and now + left)
-            yield name, 100 * (1 - number(bucket, "remaining_fraction")), resets_at
-
-
-_READERS = {"claude": _claude, "antigravity": _antigravity}
-
-
-def _window(agent: str, name: str, used: float, resets_at: float) -> QuotaWindow:
-    return QuotaWindow(agent, name, round(min(100.0, max(0.0, used)), 1), resets_at)
+# The agents whose transcripts hold their quota, each with the bytes that mark such a line.
+IN_TRANSCRIPTS = PerAgent(lambda agent: agent.quota_marker)
+_MAX_BYTES_SEARCHED = 2 * 1024 * 1024
 
 
 def from_status_line(agent: str, payload: Json, now: float) -> tuple[str, list[QuotaWindow]]:
-    """The session that reports, and its windows."""
-    found = _READERS[agent](payload, now) if agent in _READERS else ()
-    return text(payload, "session_id"), [_window(agent, *each) for each in found if each[2] > 0]
+    """The id of the session that sent the payload, and its quota windows."""
+    readings = AGENTS[agent].read_quota(payload, now) if agent in AGENTS else ()
+    windows = [_window(agent, reading) for reading in readings if reading.resets_at > 0]
+    return text(payload, "session_id"), windows
 
 
 def from_transcript(agent: str, path: str | Path) -> list[QuotaWindow]:
-    """The last windows that the transcript tells of."""
+    """The last quota windows in the transcript."""
+    marker = IN_TRANSCRIPTS[agent]
     with contextlib.suppress(OSError), jsonl.open_regular(path) as file:
-        for _, line in jsonl.backwards(file, os.fstat(file.fileno()).st_size, _BUDGET):
-            if IN_TRANSCRIPTS[agent] in line and (record := jsonl.parse(line)):
-                limits = [item for item in AGENTS[agent].spending()(record) if isinstance(item, Limit)]
-                if limits:
-                    return [_window(agent, each.name, each.used_percent, each.resets_at) for each in limits]
+        size = os.fstat(file.fileno()).st_size
+        for _, line in jsonl.backwards(file, size, _MAX_BYTES_SEARCHED):
+            if marker not in line:
+                continue
+            if limits := _limits_in(agent, line):
+                return [_window(agent, limit) for limit in limits]
     return []
+
+
+def _limits_in(agent: str, line: bytes) -> list[Limit]:
+    record = jsonl.parse(line)
+    if not record:
+        return []
+    read_spends = AGENTS[agent].spending()
+    return [item for item in read_spends(record) if isinstance(item, Limit)]
+
+
+def _window(agent: str, reading: QuotaReading | Limit) -> QuotaWindow:
+    used_percent = min(100.0, max(0.0, reading.used_percent))
+    return QuotaWindow(agent, reading.name, round(used_percent, 1), reading.resets_at)

@@ -8,12 +8,24 @@ from typing import Any
 
 from sayso.agents.antigravity import transcript
 from sayso.agents.antigravity.finder import APPS, CLI, TranscriptFinder, transcripts_in
-from sayso.agents.base import Ability, Concern, Finder, HookCall, Installed, Port, Site, SpendReader
+from sayso.agents.base import (
+    Ability,
+    Concern,
+    Finder,
+    HookCall,
+    Installed,
+    Port,
+    QuotaReading,
+    Site,
+    SpendReader,
+    StatusLine,
+    timestamp,
+)
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import entry
 from sayso.agents.kit.settings import parse_settings
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
-from sayso.core.jsonio import Json, table, text
+from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
@@ -26,6 +38,10 @@ _HOOK_SET = "sayso"
 _NEUTRAL = {"PreInvocation": "{}", "Stop": '{"decision":"stop"}'}
 _TIMEOUT = 5
 _FAILURES = ("ERROR", "MAX_", "TERMINAL_CUSTOM_HOOK")
+_MAX_QUOTA_WINDOWS = 12
+_MAX_QUOTA_KEY_LENGTH = 40
+# A quota window's key is words joined by dashes, such as "gemini-5h".
+_QUOTA_WORDS = {"gemini": "Gemini", "3p": "Other", "5h": "5-hour", "weekly": "7-day"}
 
 
 def _has_app(folder: Path) -> bool:
@@ -126,6 +142,32 @@ class Antigravity(HookFileAgent):
 
     def spending(self) -> SpendReader:
         return transcript.read_spend
+
+    def status_line(self) -> StatusLine:
+        return StatusLine(
+            self.folder() / "antigravity-cli" / "settings.json",
+            note="This is for the CLI, agy, and is made from documentation. Restart agy to load it.",
+            can_be_disabled=True,
+            extra_settings={"enabled": True, "stack_with_default": True},
+        )
+
+    def read_quota(self, payload: Json, now: float) -> Iterator[QuotaReading]:
+        quota = table(payload, "quota")
+        for key in list(quota)[:_MAX_QUOTA_WINDOWS]:
+            bucket = table(quota, key)
+            if isinstance(bucket.get("remaining_fraction"), int | float) and not bucket.get("disabled"):
+                yield _quota_reading(key, bucket, now)
+
+
+def _quota_reading(key: str, bucket: Json, now: float) -> QuotaReading:
+    words = key[:_MAX_QUOTA_KEY_LENGTH].split("-")
+    name = " ".join(_QUOTA_WORDS.get(word, word) for word in words)
+    resets_at = timestamp(text(bucket, "reset_time"))
+    seconds_left = number(bucket, "reset_in_seconds")
+    if not resets_at and seconds_left:
+        resets_at = now + seconds_left
+    used_percent = 100 * (1 - number(bucket, "remaining_fraction"))
+    return QuotaReading(name, used_percent, resets_at)
 
 
 def _turn_end(at: float, payload: Json, path: str | None) -> Event:

@@ -1,19 +1,29 @@
 """Claude Code."""
 
 import contextlib
+import os
 import re
 import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.agents.base import Ability, Finder, HookCall, SpendReader
+from sayso.agents.base import (
+    Ability,
+    Finder,
+    HookCall,
+    McpConfig,
+    QuotaReading,
+    SpendReader,
+    StatusLine,
+    timestamp,
+)
 from sayso.agents.claude import impostors, transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder
 from sayso.agents.dialect import DialectAgent
 from sayso.core.actions import Plan, Questions
 from sayso.core.events import Event, Facts, Process, Report
-from sayso.core.jsonio import Json, text
+from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
 from sayso.system import jsonl, processes
@@ -21,6 +31,7 @@ from sayso.system import jsonl, processes
 # An event that a version does not know blocks its start-up with a dialog.
 # These are the oldest versions that were seen to know each.
 _SINCE = {"Interrupt": (2, 1, 358), "StopFailure": (2, 1, 220)}
+_QUOTA_WINDOW_NAMES = {"five_hour": "5-hour", "seven_day": "7-day"}
 _AUTO_MODE = (
     "In auto mode, where a fresh Claude Code starts, a dialog can come with no hook. The board then shows "
     "the session as blocked in its own pane. Shift+Tab there changes the mode."
@@ -135,3 +146,18 @@ class Claude(DialectAgent):
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools.call)
+
+    def mcp_config(self) -> McpConfig:
+        folder = self.folder() if os.environ.get(self.folder_variable) else Path.home()
+        return McpConfig(folder / ".claude.json", is_busy=True)
+
+    def status_line(self) -> StatusLine:
+        note = "Claude Code reports the quota only on a subscription, after a session's first reply."
+        return StatusLine(self.settings_file(), note, needs_strict_json=True)
+
+    def read_quota(self, payload: Json, now: float) -> Iterator[QuotaReading]:
+        for key, name in _QUOTA_WINDOW_NAMES.items():
+            window = table(table(payload, "rate_limits"), key)
+            if isinstance(window.get("used_percentage"), int | float):
+                resets_at = number(window, "resets_at") or timestamp(text(window, "resets_at"))
+                yield QuotaReading(name, number(window, "used_percentage"), resets_at)

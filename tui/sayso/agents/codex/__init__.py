@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from sayso.agents.base import Ability, Concern, Finder, HookCall, Port, SpendReader
+from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
 from sayso.agents.codex import approvals, patch, threads, transcript
 from sayso.agents.codex.insight import Insight
 from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, Trust
@@ -77,6 +77,7 @@ class Codex(DialectAgent):
     )
     fact_markers = (b'"turn_context"',)
     spend_markers = (b'"token_count"', b'"session_meta"', b'"task_started"')
+    quota_marker = b'"used_percent"'
 
     def __init__(self) -> None:
         self._insight = Insight()
@@ -164,3 +165,6 @@ class Codex(DialectAgent):
 
     def spending(self) -> SpendReader:
         return transcript.Spending().read
+
+    def mcp_config(self) -> McpConfig:
+        return McpConfig(self.folder() / "config.toml", key="mcp_servers")

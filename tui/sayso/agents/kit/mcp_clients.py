@@ -1,12 +1,12 @@
-"""Where agents list their MCP servers and keep their skills."""
+"""The MCP add-on: Sayso's entry in an agent's list of MCP servers, and a skill that explains it."""
 
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import AGENTS
-from sayso.agents.base import Concern, Installed, Site
+from sayso.agents import AGENTS, PerAgent
+from sayso.agents.base import Agent, Concern, Installed, McpConfig, Site
 from sayso.agents.kit.addons import Addon, Part
 from sayso.fileedit import files, whole_file
 from sayso.fileedit.files import Change, SettingsError
@@ -14,9 +14,8 @@ from sayso.fileedit.members import Member
 from sayso.fileedit.toml_table import Table
 
 NAME = "sayso"
-_SERVERS = "mcpServers"
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
-_MARK = b"<!-- Written by Sayso. `sayso mcp remove` removes it. -->"
+_SKILL_MARKER = b"<!-- Written by Sayso. `sayso mcp remove` removes it. -->"
 _SKILL = b"""\
 ---
 name: sayso
@@ -35,93 +34,106 @@ Use the tools of the `sayso` MCP server.
 
 The last two work only if the user has turned them on. If one is refused, tell the user and do not work
 around it. A `blocked` session waits for the user; you cannot answer for them.
-""" % (_MARK,)
+""" % (_SKILL_MARKER,)
 
 
 def server() -> dict[str, Any]:
-    """How to start this install's server, whatever the agent's PATH and working folder."""
+    """The entry that starts this install's server, whatever the agent's PATH and working folder."""
     script = Path(sys.executable).with_name(NAME)
-    command, *args = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", NAME]
-    # Some agents start servers with next to no environment.
+    entry: dict[str, Any]
+    if script.is_file():
+        entry = {"command": str(script), "args": ["mcp"]}
+    else:
+        entry = {"command": sys.executable, "args": ["-P", "-m", NAME, "mcp"]}
+    # Some agents start servers with almost no environment.
     names = (*_FOLDER_VARIABLES, *(agent.folder_variable for agent in AGENTS.values()))
     env = {name: os.environ[name] for name in names if os.environ.get(name)}
-    return {"command": command, "args": [*args, "mcp"]} | ({"env": env} if env else {})
+    if env:
+        entry["env"] = env
+    return entry
 
 
 def snippet() -> dict[str, Any]:
-    """The form that most other agents take."""
-    return {_SERVERS: {NAME: server()}}
+    """The configuration that most other agents accept."""
+    return {"mcpServers": {NAME: server()}}
 
 
-def _is_ours(listed: Any) -> bool:
-    match listed:
+def _is_ours(entry: Any) -> bool:
+    match entry:
         case {"command": str(command), "args": [*args, "mcp"]}:
             return NAME in (Path(command).name, *args)
     return False
 
 
-class _Listing(Part):
+def _updated_entry(path: Path, current: Any) -> dict[str, Any]:
+    """Sayso's entry, keeping what the user or the agent has added to it."""
+    if current is None:
+        return server()
+    if not _is_ours(current):
+        raise SettingsError(path, f"already lists another server named {NAME}; rename that first")
+    entry: dict[str, Any] = current | server()
+    if isinstance(current.get("env"), dict):
+        entry["env"] = current["env"] | entry["env"]
+    return entry
+
+
+class _ServerEntry(Part):
     name = "mcp"
 
+    def __init__(self, agent: Agent, config: McpConfig) -> None:
+        super().__init__(agent)
+        self.key = config.key
+        self.is_busy = config.is_busy
+
+    def path(self) -> Path:
+        # Asked for each time, since the path depends on the environment.
+        config = self.agent.mcp_config()
+        assert config is not None
+        return config.path
+
     def read(self, path: Path, site: Site) -> Any:
+        """The entry under Sayso's name, or None."""
         raise NotImplementedError
 
     def inspect(self, path: Path, site: Site) -> Installed | None:
-        listed = self.read(path, site)
-        if not _is_ours(listed):
+        entry = self.read(path, site)
+        if not _is_ours(entry):
             return None
-        advice = f"Sayso has moved since. `sayso mcp add {self.agent.name}` points the agent at it again."
-        is_gone = os.path.isabs(listed["command"]) and not os.path.exists(listed["command"])
-        return Installed(Concern("out of date", advice) if is_gone else None)
-
-    def wanted(self, path: Path, listed: Any) -> dict[str, Any]:
-        """Our entry, with what the user or the agent has added to it."""
-        if listed is not None and not _is_ours(listed):
-            raise SettingsError(path, f"already lists another server named {NAME}; rename that first")
-        entry = (listed or {}) | server()
-        if listed and isinstance(listed.get("env"), dict):
-            entry["env"] = listed["env"] | entry["env"]
-        return entry
+        if os.path.isabs(entry["command"]) and not os.path.exists(entry["command"]):
+            advice = f"Sayso has moved since. `sayso mcp add {self.agent.name}` points the agent at it again."
+            return Installed(Concern("out of date", advice))
+        return Installed()
 
 
-class _JsonListing(_Listing):
-    def path(self) -> Path:
-        return self.agent.folder() / "mcp.json"
-
+class _JsonServerEntry(_ServerEntry):
     def read(self, path: Path, site: Site) -> Any:
-        return Member(path, site.store, _SERVERS).get((NAME,))
+        return Member(path, site.store, self.key).get((NAME,))
 
     def plan(self, path: Path, on: bool, site: Site) -> Change:
-        servers = Member(path, site.store, _SERVERS)
-        listed = servers.get((NAME,))
+        servers = Member(path, site.store, self.key)
+        current = servers.get((NAME,))
         if on:
-            return servers.put((NAME,), self.wanted(path, listed), is_ours=listed is not None)
-        return servers.give_back((NAME,)) if _is_ours(listed) else servers.unchanged()
+            return servers.put((NAME,), _updated_entry(path, current), is_ours=current is not None)
+        if _is_ours(current):
+            return servers.give_back((NAME,))
+        return servers.unchanged()
 
 
-class _ClaudeListing(_JsonListing):
-    is_busy = True
-
-    def path(self) -> Path:
-        moved = os.environ.get(self.agent.folder_variable)
-        return (self.agent.folder() if moved else Path.home()) / ".claude.json"
-
-
-class _CodexListing(_Listing):
-    def path(self) -> Path:
-        return self.agent.folder() / "config.toml"
-
-    def _table(self, path: Path, site: Site) -> Table:
-        return Table(path, site.store, "mcp_servers", NAME)
-
+class _TomlServerEntry(_ServerEntry):
     def read(self, path: Path, site: Site) -> Any:
-        return self._table(path, site).value
+        return Table(path, site.store, self.key, NAME).value
 
     def plan(self, path: Path, on: bool, site: Site) -> Change:
-        table = self._table(path, site)
+        table = Table(path, site.store, self.key, NAME)
         if on:
-            return table.put(self.wanted(path, table.value))
-        return table.put(None if _is_ours(table.value) else table.value)
+            return table.put(_updated_entry(path, table.value))
+        if _is_ours(table.value):
+            return table.put(None)
+        return table.put(table.value)
+
+
+def _is_our_skill(data: bytes) -> bool:
+    return _SKILL_MARKER in data
 
 
 class _Skill(Part):
@@ -131,15 +143,18 @@ class _Skill(Part):
         return self.agent.folder() / "skills" / NAME / "SKILL.md"
 
     def plan(self, path: Path, on: bool, site: Site) -> Change:
-        return whole_file.plan(path, _SKILL if on else None, lambda data: _MARK in data)
+        return whole_file.plan(path, _SKILL if on else None, _is_our_skill)
 
     def inspect(self, path: Path, site: Site) -> Installed | None:
-        return Installed() if _MARK in (files.read(path) or b"") else None
+        return Installed() if _is_our_skill(files.read(path) or b"") else None
 
 
-CLIENTS = {
-    name: Addon(
-        "MCP server", (listing(AGENTS[name]), _Skill(AGENTS[name])), "Sessions load it as they start."
-    )
-    for name, listing in (("claude", _ClaudeListing), ("codex", _CodexListing), ("cursor", _JsonListing))
-}
+def _addon(agent: Agent) -> Addon | None:
+    config = agent.mcp_config()
+    if config is None:
+        return None
+    entry_class = _TomlServerEntry if config.path.suffix == ".toml" else _JsonServerEntry
+    return Addon("MCP server", (entry_class(agent, config), _Skill(agent)), "Sessions load it as they start.")
+
+
+CLIENTS = PerAgent(_addon)

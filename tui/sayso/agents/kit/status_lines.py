@@ -1,12 +1,16 @@
-"""The tap on an agent's status-line command, which is told the quota at each redraw."""
+"""The quota tap: a wrapper around an agent's status-line command that copies its input to Sayso.
 
+The agent passes its quota windows to that command at each redraw.
+"""
+
+import contextlib
 import re
 import shlex
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from sayso.agents import AGENTS
-from sayso.agents.base import Concern, Installed, Site
+from sayso.agents import PerAgent
+from sayso.agents.base import Agent, Concern, Installed, Site, StatusLine
 from sayso.agents.kit.addons import Addon, Part
 from sayso.core.jsonio import text
 from sayso.fileedit.files import Change, SettingsError
@@ -14,35 +18,41 @@ from sayso.fileedit.members import Member
 
 EVENT = "StatusLine"
 _KEY = "statusLine"
+# Paths inside the setting.
+_WHOLE = ()
 _COMMAND = ("command",)
-# The user's command stands in the entry itself, so that it runs whatever becomes of Sayso's files.
-# The dot keeps the input's last newlines, and the tap runs beside the command, so that it delays nothing.
-_COPY = 'sayso_input=$(cat; echo .); { printf %s "${sayso_input%.}" | '
-_RUN = '; } >/dev/null 2>&1 & printf %s "${sayso_input%.}" | eval '
-_ALONE = " >/dev/null 2>&1 || true"
-_CALL = rf"/bin/sh .*?/sayso/hook'? [\w-]+ {EVENT} tell 0"
-_OURS = re.compile(
-    rf"{_CALL}{re.escape(_ALONE)}|{re.escape(_COPY)}{_CALL}{re.escape(_RUN)}(?P<theirs>.+)", re.DOTALL
+
+# A tap is `_BEFORE_CALL + call + _AFTER_CALL + the user's command`, or `call + _SILENCE` if there is none.
+# The user's command stays in the setting, so it runs whatever happens to Sayso's files.
+# The dot keeps the input's last newlines. The call runs in the background, so it delays nothing.
+_BEFORE_CALL = 'sayso_input=$(cat; echo .); { printf %s "${sayso_input%.}" | '
+_AFTER_CALL = '; } >/dev/null 2>&1 & printf %s "${sayso_input%.}" | eval '
+_SILENCE = " >/dev/null 2>&1 || true"
+_CALL_END = f" {EVENT} tell 0"
+_CALL_PATTERN = rf"/bin/sh .*?/sayso/hook'? [\w-]+{_CALL_END}"
+_TAP_PATTERN = re.compile(
+    rf"{_CALL_PATTERN}{re.escape(_SILENCE)}"
+    rf"|{re.escape(_BEFORE_CALL)}{_CALL_PATTERN}{re.escape(_AFTER_CALL)}(?P<user_command>.+)",
+    re.DOTALL,
 )
 
 
-def command(launcher: Path, agent: str, theirs: str) -> str:
-    call = f"/bin/sh {shlex.quote(str(launcher))} {agent} {EVENT} tell 0"
-    return f"{_COPY}{call}{_RUN}{shlex.quote(theirs)}" if theirs else call + _ALONE
+def _tap_command(launcher: Path, agent: str, user_command: str) -> str:
+    call = f"/bin/sh {shlex.quote(str(launcher))} {agent}{_CALL_END}"
+    if not user_command:
+        return call + _SILENCE
+    return _BEFORE_CALL + call + _AFTER_CALL + shlex.quote(user_command)
 
 
-def _wrapped(path: Path, line: Any) -> str | None:
-    """The user's command inside a tap, which may be empty. None if this is no tap."""
-    given = text(line, "command") if isinstance(line, dict) else ""
-    found = _OURS.fullmatch(given)
-    if found is None and f" {EVENT} tell 0" not in given:
+def _wrapped_command(path: Path, setting: Any) -> str | None:
+    """The user's command inside a tap, which may be empty. None if the setting is not a tap."""
+    command = text(setting, "command") if isinstance(setting, dict) else ""
+    if _CALL_END not in command:
         return None
-    try:
-        if found:
-            [theirs] = shlex.split(found["theirs"] or "''")
-            return theirs
-    except ValueError:
-        pass
+    if match := _TAP_PATTERN.fullmatch(command):
+        with contextlib.suppress(ValueError):  # unless it is exactly one shell word
+            [user_command] = shlex.split(match["user_command"] or "''")
+            return user_command
     raise SettingsError(
         path, f"something has changed Sayso's tap in {_KEY}; restore your own command by hand"
     )
@@ -50,65 +60,66 @@ def _wrapped(path: Path, line: Any) -> str | None:
 
 class _Tap(Part):
     name = "tap"
-    # More settings for a status line that is ours alone.
-    alone: ClassVar[dict[str, Any]] = {}
+
+    def _status_line(self) -> StatusLine:
+        # Asked for each time, since the path depends on the environment.
+        status_line = self.agent.status_line()
+        assert status_line is not None
+        return status_line
 
     def path(self) -> Path:
-        return self.agent.settings_file()
+        return self._status_line().path
 
     def plan(self, path: Path, on: bool, site: Site) -> Change:
         member = Member(path, site.store, _KEY)
-        line = member.get()
-        wrapped = _wrapped(path, line)
-        if not on:
-            if wrapped is None:
-                return member.unchanged()
-            return member.give_back(_COMMAND, wrapped) if wrapped else member.give_back(())
-        given = member.get(_COMMAND) if line is not None else None
-        if not isinstance(given, str | None):
+        wrapped = _wrapped_command(path, member.get())
+        if on:
+            return self._add(path, member, wrapped, site)
+        if wrapped is None:
+            return member.unchanged()
+        if wrapped:
+            return member.give_back(_COMMAND, wrapped)
+        return member.give_back(_WHOLE)
+
+    def _add(self, path: Path, member: Member, wrapped: str | None, site: Site) -> Change:
+        setting = member.get()
+        command = None if setting is None else member.get(_COMMAND)
+        if not isinstance(command, str | None):
             raise SettingsError(path, f'"command" in "{_KEY}" must be a string')
-        tap = command(site.launcher, self.agent.name, (given or "") if wrapped is None else wrapped)
-        if wrapped or (given and wrapped is None):
-            return member.put(_COMMAND, tap, is_ours=wrapped is not None)
-        ours = (line or {}) | {"type": "command", "command": tap} | self.alone
-        return member.put((), ours, is_ours=wrapped is not None)
+        is_tapped = wrapped is not None
+        user_command = wrapped if is_tapped else command
+        tap = _tap_command(site.launcher, self.agent.name, user_command or "")
+        if user_command:
+            return member.put(_COMMAND, tap, is_ours=is_tapped)
+        whole = {**(setting or {}), "type": "command", "command": tap, **self._status_line().extra_settings}
+        return member.put(_WHOLE, whole, is_ours=is_tapped)
 
     def inspect(self, path: Path, site: Site) -> Installed | None:
         member = Member(path, site.store, _KEY)
-        wrapped = _wrapped(path, line := member.get())
+        setting = member.get()
+        wrapped = _wrapped_command(path, setting)
         if wrapped is None:
             return None
-        if line["command"] != command(site.launcher, self.agent.name, wrapped) or not site.launcher.is_file():
-            return Installed(Concern("out of date", f"`sayso quota enable {self.agent.name}` mends the tap."))
-        return Installed(self.concern(member))
+        expected = _tap_command(site.launcher, self.agent.name, wrapped)
+        if setting["command"] != expected or not site.launcher.is_file():
+            advice = f"`sayso quota enable {self.agent.name}` repairs the tap."
+            return Installed(Concern("out of date", advice))
+        return Installed(self._concern(member))
 
-    def concern(self, member: Member) -> Concern | None:
-        if member.is_strict:
-            return None
-        return Concern("file ignored", f"{self.agent.title} ignores this file while it has comments.")
-
-
-class _AntigravityTap(_Tap):
-    alone: ClassVar = {"enabled": True, "stack_with_default": True}
-
-    def path(self) -> Path:
-        return self.agent.folder() / "antigravity-cli" / "settings.json"
-
-    def concern(self, member: Member) -> Concern | None:
-        if member.get(("enabled",)) is False:
+    def _concern(self, member: Member) -> Concern | None:
+        status_line = self._status_line()
+        if status_line.needs_strict_json and not member.is_strict:
+            return Concern("file ignored", f"{self.agent.title} ignores this file while it has comments.")
+        if status_line.can_be_disabled and member.get(("enabled",)) is False:
             return Concern("line disabled", 'Your status line has "enabled": false, so the tap never runs.')
         return None
 
 
-TAPS = {
-    "claude": Addon(
-        "quota tap",
-        (_Tap(AGENTS["claude"]),),
-        "Claude Code tells the quota only on a subscription, after a session's first reply.",
-    ),
-    "antigravity": Addon(
-        "quota tap",
-        (_AntigravityTap(AGENTS["antigravity"]),),
-        "This is for the CLI, agy, and is made from documentation. Restart agy to load it.",
-    ),
-}
+def _addon(agent: Agent) -> Addon | None:
+    status_line = agent.status_line()
+    if status_line is None:
+        return None
+    return Addon("quota tap", (_Tap(agent),), status_line.note)
+
+
+TAPS = PerAgent(_addon)
