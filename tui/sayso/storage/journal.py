@@ -1,4 +1,4 @@
-"""What only hooks knew, kept across a restart. It holds structure alone, never content."""
+"""What only hooks reported, kept across a restart. It has structure alone, never content."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from sayso.core import jsonio, typed_json
-from sayso.core.events import Call, Event, Facts, Kind, Report, SessionKey, Source
+from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.typed_json import Integer, Number
 from sayso.storage import paths
 from sayso.storage.jsonl_log import JsonlLog
@@ -15,17 +15,19 @@ from sayso.system import processes
 
 VERSION = 1
 LIMIT = 1024 * 1024
-_LINES_PER_SESSION = 16
-_LONGEST_FIELD = 1024
-# A flood is this many reports in a row, each soon after the last.
-_FLOOD, _CLOSE_TOGETHER = 50, 0.1
-_SESSIONS_AT_A_TIME = 8
-# Start times are derived from the boot time, which moves a little when the clock is adjusted.
-_START_SLACK = 5.0
+_MAX_LINES_PER_SESSION = 16
+_MAX_FIELD_LENGTH = 1024
+# A flood is this many reports in a row, each less than the gap after the last.
+_FLOOD_REPORTS = 50
+_FLOOD_GAP = 0.1
+_SESSIONS_PER_CATCH_UP = 8
+# How far two runs of Sayso may disagree on a process's start time. It is derived from the boot time,
+# which moves a little when the clock is adjusted.
+_MAX_CLOCK_DRIFT = 5.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Mark:
+class _StoredEvent:
     event: Kind
     at: Number
     subagent: str = ""
@@ -38,13 +40,13 @@ class _Mark:
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
-    """The whole format: a field that is not listed here cannot reach the file."""
+class _StoredReport:
+    """One line, and the whole format: a field that is not listed here cannot reach the file."""
 
     agent: str
     session: str
     at: Number
-    events: tuple[_Mark, ...] = ()
+    events: tuple[_StoredEvent, ...] = ()
     sole: bool = False
     cwd: str | None = None
     project: str | None = None
@@ -56,112 +58,156 @@ class _Line:
     context_window: Integer | None = None
 
 
-def _compact(item: _Line | _Mark) -> dict[str, object]:
-    fields = ((name, getattr(item, name)) for name in item.__slots__)
-    return {
-        name: value[:_LONGEST_FIELD] if isinstance(value, str) else value for name, value in fields if value
-    }
-
-
 class Journal:
+    """Writes hooks' reports to a file, and reads them back at the next start.
+
+    The methods that write raise OSError. Their `live` is the sessions that have not ended.
+    """
+
     def __init__(self) -> None:
-        # It tells of running processes, so after a power cut it is worthless anyway.
-        self._ledger = JsonlLog(paths.journal(), VERSION, LIMIT, durable=False)
-        self._written_at = -math.inf
-        self._burst = 0
-        self._held_back: dict[SessionKey, deque[Report]] = {}
+        # It describes running processes, so after a power cut it is worthless anyway.
+        self._log = JsonlLog(paths.journal(), VERSION, LIMIT, durable=False)
+        self._last_report_at = -math.inf
+        self._reports_in_a_row = 0
+        self._unwritten: dict[SessionKey, deque[Report]] = {}  # the longest waiting first
 
     def write(self, report: Report, live: Container[SessionKey]) -> None:
-        """Raises OSError. In a flood, reports are held back for `catch_up`, and only the latest."""
-        self._held_back.setdefault(report.key, deque(maxlen=_LINES_PER_SESSION)).append(report)
-        self._burst = self._burst + 1 if self._is_busy else 0
-        self._written_at = time.monotonic()
-        if self._burst < _FLOOD:
+        """In a flood, only each session's latest reports are kept, and are left for `catch_up`."""
+        self._unwritten.setdefault(report.key, deque(maxlen=_MAX_LINES_PER_SESSION)).append(report)
+        if self._is_busy():
+            self._reports_in_a_row += 1
+        else:
+            self._reports_in_a_row = 0
+        self._last_report_at = time.monotonic()
+        if self._reports_in_a_row < _FLOOD_REPORTS:
             self.flush(live)
 
-    @property
-    def _is_busy(self) -> bool:
-        return time.monotonic() - self._written_at < _CLOSE_TOGETHER
-
     def catch_up(self, live: Container[SessionKey]) -> None:
-        """Raises OSError. While a flood lasts, it writes for those that have waited longest."""
-        ended = sum(key not in live for key in self._held_back)
-        self.flush(live, _SESSIONS_AT_A_TIME + ended if self._is_busy else None)
+        """Write what a flood has left. While it lasts, write for the sessions that have waited longest."""
+        keys = list(self._unwritten)
+        if self._is_busy():
+            ended = [key for key in keys if key not in live]
+            keys = keys[: _SESSIONS_PER_CATCH_UP + len(ended)]
+        self._write_sessions(keys, live)
 
-    def flush(self, live: Container[SessionKey], sessions: int | None = None) -> None:
-        """Raises OSError."""
-        if held := [self._held_back.pop(key) for key in list(self._held_back)[:sessions]]:
-            reports = sorted((report for each in held for report in each), key=lambda report: report.at)
-            self._ledger.extend(map(self._record, reports), lambda lines: _recent(lines, live))
+    def flush(self, live: Container[SessionKey]) -> None:
+        self._write_sessions(list(self._unwritten), live)
 
-    @staticmethod
-    def _record(report: Report) -> dict[str, object]:
-        facts = report.facts
-        marks = tuple(
-            _Mark(
-                e.kind,
-                e.at,
-                e.subagent,
-                e.call.id,
-                e.call.tool,
-                e.call.read_only,
-                e.label,
-                e.question,
-                e.background,
-            )
-            for e in report.events
-        )
-        pid, started = facts.process or (None, 0.0)
-        line = _Line(
-            *report.key,
-            report.at,
-            marks,
-            report.sole,
-            facts.cwd,
-            facts.project,
-            pid,
-            started,
-            facts.pane,
-            facts.tmux,
-            facts.mode,
-            facts.context_window,
-        )
-        return {**_compact(line), **({"events": [_compact(mark) for mark in marks]} if marks else {})}
+    def _is_busy(self) -> bool:
+        return time.monotonic() - self._last_report_at < _FLOOD_GAP
+
+    def _write_sessions(self, keys: list[SessionKey], live: Container[SessionKey]) -> None:
+        if not keys:
+            return
+        reports: list[Report] = []
+        for key in keys:
+            reports += self._unwritten.pop(key)
+        reports.sort(key=lambda report: report.at)
+        self._log.extend(map(_to_record, reports), keep=lambda lines: _latest_lines(lines, live))
 
     def replay(self) -> Iterator[Report]:
         """The reports about sessions whose process may still run."""
-        dead: set[SessionKey] = set()
-        for record in self._ledger.records():
+        ended: set[SessionKey] = set()
+        for record in self._log.records():
             try:
-                line = typed_json.build(_Line, record)
+                stored = typed_json.build(_StoredReport, record)
             except ValueError:
                 continue
-            key, process = SessionKey(line.agent, line.session), processes.identify(line.pid or 0)
-            if line.pid and (process is None or abs(process.started - line.started) > _START_SLACK):
-                dead.add(key)
-            elif line.pid:
-                dead.discard(key)
-            if key not in dead:
-                facts = Facts(line.cwd, line.project, process, pane=line.pane, tmux=line.tmux)
-                facts.mode, facts.context_window = line.mode, line.context_window
-                yield Report(
-                    key, line.at, Source.HOOK, facts, [_event(mark) for mark in line.events], line.sole
-                )
+            key = SessionKey(stored.agent, stored.session)
+            process = None
+            if stored.pid:
+                process = processes.identify(stored.pid)
+                if process is None or abs(process.started - stored.started) > _MAX_CLOCK_DRIFT:
+                    ended.add(key)
+                else:
+                    ended.discard(key)
+            if key not in ended:
+                yield _restore_report(key, stored, process)
 
 
-def _event(mark: _Mark) -> Event:
-    call = Call(mark.call, mark.tool, read_only=mark.read_only)
-    return Event(
-        mark.event, mark.at, Source.HOOK, mark.subagent, call, "", mark.notice, mark.question, mark.background
+def _to_record(report: Report) -> dict[str, object]:
+    facts = report.facts
+    stored = _StoredReport(
+        agent=report.key.agent,
+        session=report.key.id,
+        at=report.at,
+        events=tuple(map(_store_event, report.events)),
+        sole=report.sole,
+        cwd=facts.cwd,
+        project=facts.project,
+        pid=facts.process.pid if facts.process else None,
+        started=facts.process.started if facts.process else 0.0,
+        pane=facts.pane,
+        tmux=facts.tmux,
+        mode=facts.mode,
+        context_window=facts.context_window,
+    )
+    record = _compact(stored)
+    if stored.events:
+        record["events"] = [_compact(event) for event in stored.events]
+    return record
+
+
+def _compact(stored: _StoredReport | _StoredEvent) -> dict[str, object]:
+    """Its fields, without the empty ones and with long texts cut."""
+    record = {}
+    for name in stored.__slots__:
+        value = getattr(stored, name)
+        if value:
+            record[name] = value[:_MAX_FIELD_LENGTH] if isinstance(value, str) else value
+    return record
+
+
+def _store_event(event: Event) -> _StoredEvent:
+    return _StoredEvent(
+        event=event.kind,
+        at=event.at,
+        subagent=event.subagent,
+        call=event.call.id,
+        tool=event.call.tool,
+        read_only=event.call.read_only,
+        notice=event.label,
+        question=event.question,
+        background=event.background,
     )
 
 
-def _recent(lines: list[bytes], live: Container[SessionKey]) -> list[bytes]:
-    kept, counts = [], Counter[SessionKey]()
+def _restore_report(key: SessionKey, stored: _StoredReport, process: Process | None) -> Report:
+    facts = Facts(
+        cwd=stored.cwd,
+        project=stored.project,
+        process=process,
+        pane=stored.pane,
+        tmux=stored.tmux,
+        mode=stored.mode,
+        context_window=stored.context_window,
+    )
+    events = [_restore_event(event) for event in stored.events]
+    return Report(key, stored.at, Source.HOOK, facts=facts, events=events, sole=stored.sole)
+
+
+def _restore_event(stored: _StoredEvent) -> Event:
+    return Event(
+        kind=stored.event,
+        at=stored.at,
+        source=Source.HOOK,
+        subagent=stored.subagent,
+        call=Call(id=stored.call, tool=stored.tool, read_only=stored.read_only),
+        label=stored.notice,
+        question=stored.question,
+        background=stored.background,
+    )
+
+
+def _latest_lines(lines: list[bytes], live: Container[SessionKey]) -> list[bytes]:
+    """The last few lines of each live session."""
+    kept = []
+    counts: Counter[SessionKey] = Counter()
     for line in reversed(lines):
         record = jsonio.load_object(line) or {}
         key = SessionKey(jsonio.text(record, "agent"), jsonio.text(record, "session"))
         counts[key] += 1
-        if key in live and counts[key] <= _LINES_PER_SESSION:
+        if key in live and counts[key] <= _MAX_LINES_PER_SESSION:
             kept.append(line)
-    return kept[::-1]
+    kept.reverse()
+    return kept

@@ -8,21 +8,22 @@ from pathlib import Path
 _MAX_SOCKET_PATH = 100
 
 
-def _folder(variable: str, default: str) -> Path:
+def _xdg_dir(variable: str, default: str) -> Path:
     value = os.environ.get(variable, "")
-    return (Path(value) if os.path.isabs(value) else Path.home() / default) / "sayso"
+    base = Path(value) if os.path.isabs(value) else Path.home() / default
+    return base / "sayso"
 
 
 def config_dir() -> Path:
-    return _folder("XDG_CONFIG_HOME", ".config")
+    return _xdg_dir("XDG_CONFIG_HOME", ".config")
 
 
 def data_dir() -> Path:
-    return _folder("XDG_DATA_HOME", ".local/share")
+    return _xdg_dir("XDG_DATA_HOME", ".local/share")
 
 
 def state_dir() -> Path:
-    return _folder("XDG_STATE_HOME", ".local/state")
+    return _xdg_dir("XDG_STATE_HOME", ".local/state")
 
 
 def config_file() -> Path:
@@ -53,11 +54,15 @@ def socket() -> Path:
     path = state_dir() / "run" / "hub.sock"
     if len(bytes(path)) <= _MAX_SOCKET_PATH:
         return path
+    checksum = zlib.crc32(bytes(path))
     # Not TMPDIR: it differs between a login shell, tmux and a service.
-    return Path(f"/tmp/sayso-{os.geteuid()}-{zlib.crc32(bytes(path)):08x}/hub.sock")
+    return Path(f"/tmp/sayso-{os.geteuid()}-{checksum:08x}/hub.sock")
 
 
 def tilde(path: str | Path) -> str:
-    """The path as people write it."""
-    text, home = str(path), str(Path.home())
-    return "~" + text[len(home) :] if text == home or text.startswith(home + "/") else text
+    """The path with ~ for the home folder."""
+    text = str(path)
+    home = str(Path.home())
+    if text == home or text.startswith(home + "/"):
+        return "~" + text.removeprefix(home)
+    return text

@@ -1,1 +1,1 @@
-"""The machine: processes and growing files. Knows no agent."""
+"""The machine: its processes, its desktop, and files that other programs write. Knows no agent."""

@@ -6,7 +6,10 @@ from pathlib import Path
 
 from sayso.core.jsonio import Json
 
-_LOCK_PATIENCE = 1.0
+_LOCK_TIMEOUT = 1.0
+# The byte of a database's header that says whether it uses a write-ahead log, and its value if so.
+_WRITE_VERSION_OFFSET = 18
+_USES_LOG = b"\2"
 
 
 class Unreadable(Exception):
@@ -14,25 +17,28 @@ class Unreadable(Exception):
 
 
 def log_of(path: Path) -> Path:
+    """Where the database's write-ahead log is."""
     return path.with_name(f"{path.name}-wal")
 
 
-def _is_at_rest(path: Path) -> bool:
-    """A database that keeps a log has one while any writer has it open."""
+def _is_known_closed(path: Path) -> bool:
+    """A database that uses a write-ahead log has one for as long as any writer has it open."""
     with path.open("rb") as file:
-        return file.read(19)[18:] == b"\2" and not log_of(path).exists()
+        file.seek(_WRITE_VERSION_OFFSET)
+        return file.read(1) == _USES_LOG and not log_of(path).exists()
 
 
 def query(path: Path, sql: str, *values: object) -> Iterator[Json]:
     """The rows, by column name. Raises Unreadable."""
     if not path.is_file():
         raise Unreadable
-    import sqlite3
+    import sqlite3  # Only here, so that start-up does not pay for it where no agent has a database.
 
     try:
-        # Even a reader would create the log's files.
-        uri = f"{path.as_uri()}?{'immutable=1' if _is_at_rest(path) else 'mode=ro'}"
-        with contextlib.closing(sqlite3.connect(uri, _LOCK_PATIENCE, uri=True)) as database:
+        # Unless a closed database is opened as immutable, even a reader creates the log's files.
+        option = "immutable=1" if _is_known_closed(path) else "mode=ro"
+        database = sqlite3.connect(f"{path.as_uri()}?{option}", timeout=_LOCK_TIMEOUT, uri=True)
+        with contextlib.closing(database):
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")
             yield from map(dict, database.execute(sql, values))
@@ -41,6 +47,6 @@ def query(path: Path, sql: str, *values: object) -> Iterator[Json]:
 
 
 def rows(path: Path, sql: str, *values: object) -> Iterator[Json]:
-    """The same, where an unreadable file counts as an empty one."""
+    """Like `query`, but an unreadable file counts as an empty one."""
     with contextlib.suppress(Unreadable):
         yield from query(path, sql, *values)

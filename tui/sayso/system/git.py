@@ -4,21 +4,28 @@ from pathlib import Path
 
 from sayso.system.jsonl import open_regular
 
+_MAX_LINE_BYTES = 4096
+_SHORT_HASH_LENGTH = 8
+
 
 def _first_line(path: Path) -> str:
     try:
         with open_regular(path) as file:
-            return file.readline(4096).decode(errors="replace").strip()
+            return file.readline(_MAX_LINE_BYTES).decode(errors="replace").strip()
     except OSError:
         return ""
 
 
 def branch(folder: str) -> str:
+    """The branch's name, or the start of the commit's hash if HEAD is detached. Empty outside git."""
     if not folder.startswith("/"):
         return ""
     for parent in (Path(folder), *Path(folder).parents):
         # In a worktree or a submodule, .git is a file that names the real folder.
-        pointer = _first_line(parent / ".git").removeprefix("gitdir: ")
-        if head := _first_line(parent / (pointer or ".git") / "HEAD"):
-            return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:8]
+        git_folder = _first_line(parent / ".git").removeprefix("gitdir: ") or ".git"
+        head = _first_line(parent / git_folder / "HEAD")
+        if head.startswith("ref: "):
+            return head.removeprefix("ref: refs/heads/")
+        if head:
+            return head[:_SHORT_HASH_LENGTH]
     return ""
