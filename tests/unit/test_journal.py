@@ -19,11 +19,11 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def flooded(clock):
-    book = journal.Journal()
+    writer = journal.Journal()
     for at in range(1, 41):
         for key in KEYS:
-            book.write(Report(key, at, Source.HOOK), KEYS)
-    return book
+            writer.write(Report(key, at, Source.HOOK), KEYS)
+    return writer
 
 
 def up_to_date():

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 from contextlib import closing
+from typing import NamedTuple
 
 import pytest
 
@@ -11,22 +12,31 @@ from sayso.alerts.senders import apprise_process
 from sayso.alerts.senders.programs import Undelivered
 from tests.support.push_service import PushService
 
-# Each service's URL, the attribute that holds its fixed address, and its replies to a good and a bad push.
+
+class Service(NamedTuple):
+    url: str
+    address_attribute: str  # where Apprise's sender keeps a fixed address
+    good_reply: bytes
+    refusal: bytes | None  # inside an HTTP 200
+
+
 SERVICES = {
-    "ntfy": ("ntfy://{}/s3cret", "", b'{"event":"message"}', None),
-    "bark": ("bark://{}/s3cret", "", b'{"code":200}', b'{"code":400}'),
-    "webhook": ("json://{}/s3cret", "", b"", b'{"errcode":93000}'),
-    "slack": ("slack://T1AAAAAAA/B1AAAAAAA/s3cretaaaaaaaaaaaaaaaaaa", "webhook_url", b"ok", b"no_text"),
-    "discord": ("discord://123456789/s3cret", "notify_url", b"{}", None),
-    "telegram": ("tgram://123456789:s3cret/42", "notify_url", b'{"ok":true}', b'{"ok":false}'),
-    "feishu": ("feishu://s3cret", "notify_url", b'{"code":0}', b'{"code":19021}'),
-    "dingtalk": (
+    "ntfy": Service("ntfy://{}/s3cret", "", b'{"event":"message"}', None),
+    "bark": Service("bark://{}/s3cret", "", b'{"code":200}', b'{"code":400}'),
+    "webhook": Service("json://{}/s3cret", "", b"", b'{"errcode":93000}'),
+    "slack": Service(
+        "slack://T1AAAAAAA/B1AAAAAAA/s3cretaaaaaaaaaaaaaaaaaa", "webhook_url", b"ok", b"no_text"
+    ),
+    "discord": Service("discord://123456789/s3cret", "notify_url", b"{}", None),
+    "telegram": Service("tgram://123456789:s3cret/42", "notify_url", b'{"ok":true}', b'{"ok":false}'),
+    "feishu": Service("feishu://s3cret", "notify_url", b'{"code":0}', b'{"code":19021}'),
+    "dingtalk": Service(
         "dingtalk://s3cret",
         "notify_url",
         b'{"errcode":0}',
         b'{"errcode":310000,"errmsg":"s3cret"}',
     ),
-    "wecom": ("wecombot://s3cret", "api_url", b'{"errcode":0}', b'{"errcode":93000}'),
+    "wecom": Service("wecombot://s3cret", "api_url", b'{"errcode":0}', b'{"errcode":93000}'),
 }
 
 
@@ -49,11 +59,11 @@ def server():
 
 
 def send(name, server, body="shop on box"):
-    url, address, *_ = SERVICES[name]
-    sender = apprise_process.service(url.format(server.address))
-    if address:
-        assert getattr(sender, address).startswith("https://")
-        setattr(sender, address, f"http://{server.address}/")
+    service = SERVICES[name]
+    sender = apprise_process.service(service.url.format(server.address))
+    if service.address_attribute:
+        assert getattr(sender, service.address_attribute).startswith("https://")
+        setattr(sender, service.address_attribute, f"http://{server.address}/")
     apprise_process.deliver(sender, "Codex needs permission", body)
     (payload,) = server.received
     return json.dumps(payload, ensure_ascii=False)
@@ -61,7 +71,7 @@ def send(name, server, body="shop on box"):
 
 @pytest.mark.parametrize("name", SERVICES)
 def test_a_push_is_one_short_message_with_no_mention(name, server):
-    server.reply = SERVICES[name][2]
+    server.reply = SERVICES[name].good_reply
     sent = send(
         name, server, 'shop @everyone <!channel> <@U1> <at user_id="all"> [a](b) a < b ' + "漢" * 9000
     )
@@ -72,9 +82,9 @@ def test_a_push_is_one_short_message_with_no_mention(name, server):
     assert len(sent.encode()) < 2000
 
 
-@pytest.mark.parametrize("name", [name for name in SERVICES if SERVICES[name][3]])
+@pytest.mark.parametrize("name", [name for name in SERVICES if SERVICES[name].refusal])
 def test_a_refusal_inside_a_200_is_no_delivery(name, server):
-    server.reply = SERVICES[name][3]
+    server.reply = SERVICES[name].refusal
     with pytest.raises(Undelivered) as error:
         send(name, server)
     assert len(server.received) == 1

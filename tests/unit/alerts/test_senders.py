@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from sayso.alerts import alert_text, push_targets
-from sayso.alerts.senders import local, programs, terminal
+from sayso.alerts.senders import escape_sequences, local, programs
 from sayso.config import alert_settings, config_file
 from sayso.protocol.alerts import Alert, AlertEvent, AlertMethod, Preferences
 from sayso.storage import paths
@@ -92,9 +92,8 @@ def test_the_targets_become_private_even_in_a_file_that_was_not():
 
 @pytest.mark.parametrize(("osc", "fields"), [("9", 2), ("777", 4)])
 def test_an_agents_text_neither_ends_a_sequence_nor_adds_a_field(osc, fields):
-    inside = (
-        terminal.notification(alert_text.message([ALERT]), osc).removeprefix("\x1b]").removesuffix("\x1b\\")
-    )
+    sequence = escape_sequences.notification(alert_text.message([ALERT]), osc)
+    inside = sequence.removeprefix("\x1b]").removesuffix("\x1b\\")
     assert inside.isprintable()
     assert len(inside.split(";")) == fields
     assert "secret" not in inside
@@ -102,19 +101,27 @@ def test_an_agents_text_neither_ends_a_sequence_nor_adds_a_field(osc, fields):
 
 def test_kitty_gets_the_title_and_the_body_in_base64():
     message = alert_text.message([ALERT], details=True)
-    sequence = terminal.notification(message, terminal.protocol("xterm-kitty"))
+    sequence = escape_sequences.notification(message, escape_sequences.osc_for("xterm-kitty"))
     parts = re.findall(r"\x1b]99;[^;]*e=1;([\w+/=]*)\x1b\\", sequence)
     assert [base64.b64decode(part).decode() for part in parts] == [message.title, message.body]
     assert message.body.endswith("rm secret")
 
 
-async def sound(way, alerts=(ALERT,), **more):
-    complaints = []
-    await local.sound(alerts, Preferences({ALERT.occasion: {way}}, **more), complaints.append)
-    return complaints
+def test_every_method_has_a_description_and_a_sender():
+    through_the_terminal = {AlertMethod.BELL, AlertMethod.TITLE, AlertMethod.TERMINAL}
+    assert set(AlertMethod) == {*local.SENDERS, *through_the_terminal, AlertMethod.PUSH}
+    assert all(method.description for method in AlertMethod)
 
 
-def stand_in(home, name):
+async def sound(method, alerts=(ALERT,), **settings):
+    """Returns the notices of failures."""
+    failures = []
+    await local.sound(alerts, Preferences({ALERT.occasion: {method}}, **settings), failures.append)
+    return failures
+
+
+def fake_program(home, name):
+    """Put a program on the PATH. Returns a function that gives the arguments of its last run."""
     program = home / "tmp" / "bin" / name
     program.write_text(f"#!/bin/sh\nprintf '%s\\0' \"$@\" > {home}/argv\n")
     program.chmod(0o755)
@@ -124,7 +131,7 @@ def stand_in(home, name):
 @pytest.mark.anyio
 async def test_notify_send_gets_no_option_markup_or_escape(home, monkeypatch):
     monkeypatch.setattr("sys.platform", "linux")
-    argv = stand_in(home, "notify-send")
+    argv = fake_program(home, "notify-send")
     assert await sound(AlertMethod.DESKTOP) == []
     *options, title, body = argv()
     assert (options, title) == (["--app-name=Sayso", "--"], "Claude Code needs permission")
@@ -134,7 +141,7 @@ async def test_notify_send_gets_no_option_markup_or_escape(home, monkeypatch):
 @pytest.mark.anyio
 async def test_osascript_gets_the_text_as_arguments(home, monkeypatch):
     monkeypatch.setattr("sys.platform", "darwin")
-    argv = stand_in(home, "osascript")
+    argv = fake_program(home, "osascript")
     assert await sound(AlertMethod.DESKTOP) == []
     *script, dashes, _, body = argv()
     assert (dashes, body[:4]) == ("--", "-u x")
@@ -158,4 +165,4 @@ async def test_a_command_that_fails_or_hangs_is_reported():
         "The command alert failed: your command ended with status 3."
     ]
     with pytest.raises(programs.Undelivered, match="took more than"):
-        await programs.run("it", ["/bin/sh", "-c", "sleep 600 | cat"], 0.2, read=True)
+        await programs.run(["/bin/sh", "-c", "sleep 600 | cat"], name="it", timeout=0.2, capture_output=True)

@@ -1,1 +1,1 @@
-"""Telling the user: through the terminal, tmux, the desktop, a command of theirs, or their phone."""
+"""Alerting the user: through the terminal, tmux, the desktop, a command of theirs, or their phone."""

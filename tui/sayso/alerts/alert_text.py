@@ -17,14 +17,18 @@ PHRASES = {
     AlertEvent.FAILED: "has failed",
     AlertEvent.QUOTA: "is near its limit",
 }
-_NAME = 60
-_DETAIL = 400
-_LINES = 6
-_YEAR = 365 * 86400
+_MAX_NAME_LENGTH = 60
+_MAX_DETAIL_LENGTH = 400
+_MAX_LISTED_DETAIL_LENGTH = 100  # where a message lists several alerts
+_MAX_LINES = 6
+_MAX_TIME_TO_RESET = 365 * 86400
+_ELLIPSIS = "…"
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
+    """The text for one or more alerts."""
+
     title: str
     lines: tuple[str, ...]
 
@@ -33,51 +37,84 @@ class Message:
         return "\n".join(self.lines)
 
     @property
-    def brief(self) -> str:
+    def one_line_body(self) -> str:
         return "; ".join(self.lines)
 
     def __str__(self) -> str:
-        return f"{self.title}: {self.brief}"
+        return f"{self.title}: {self.one_line_body}"
 
 
-def cut(text: str, size: int) -> str:
+def truncate(text: str, max_bytes: int) -> str:
     """At most this many bytes of UTF-8, ending on a whole character."""
     data = text.encode()
-    return text if len(data) <= size else data[: max(0, size - 3)].decode(errors="ignore") + "…"
-
-
-def _heading(alert: Alert) -> str:
-    return f"{one_line(agents.title(alert.agent), _NAME)} {PHRASES[alert.occasion]}"
-
-
-def _place(alert: Alert) -> str:
-    machine = one_line(alert.machine, _NAME)
-    if alert.used_percent is None:
-        return f"{one_line(alert.project, _NAME)} on {machine}"
-    left = durations.span(min(max(0.0, (alert.resets_at or 0.0) - time.time()), _YEAR))
-    return f"{alert.used_percent:.0f}% of {one_line(alert.window, _NAME)} used on {machine}, resets in {left}"
+    if len(data) <= max_bytes:
+        return text
+    room = max(0, max_bytes - len(_ELLIPSIS.encode()))
+    return data[:room].decode(errors="ignore") + _ELLIPSIS
 
 
 def message(alerts: Sequence[Alert], *, details: bool = False) -> Message:
+    """With `details`, it quotes the command or the reply."""
     if len(alerts) == 1:
-        (alert,) = alerts
-        detail = [one_line(alert.detail, _DETAIL)] if details and alert.detail else []
-        return Message(_heading(alert), (_place(alert), *detail))
-    counts = Counter(
-        f"{_heading(alert)}, {_place(alert)}"
-        + (f": {one_line(alert.detail, _DETAIL // 4)}" if details and alert.detail else "")
-        for alert in sorted(alerts, key=lambda alert: list(AlertEvent).index(alert.occasion))
-    )
-    lines = [line if count == 1 else f"{line} (×{count})" for line, count in counts.items()]
-    if len(lines) > _LINES:
-        lines[_LINES - 1 :] = [f"and {sum(list(counts.values())[_LINES - 1 :])} more"]
-    return Message(f"{len(alerts)} alerts from your agents", tuple(lines))
+        return _message_for_one(alerts[0], details)
+    return _message_for_several(alerts, details)
 
 
 def title(alerts: Sequence[Alert]) -> str:
     """For a terminal's tab, where only the start shows."""
     if not alerts:
         return ""
-    first = min(alerts, key=lambda alert: list(AlertEvent).index(alert.occasion))
-    more = f" (+{len(alerts) - 1})" if len(alerts) > 1 else ""
-    return f"◆ {one_line(first.project or first.agent, _NAME)} {PHRASES[first.occasion]}{more}"
+    first = min(alerts, key=_rank)
+    text = f"◆ {_name(first.project or first.agent)} {PHRASES[first.occasion]}"
+    if len(alerts) > 1:
+        text += f" (+{len(alerts) - 1})"
+    return text
+
+
+def _message_for_one(alert: Alert, details: bool) -> Message:
+    lines = [_context(alert)]
+    if details and alert.detail:
+        lines.append(one_line(alert.detail, _MAX_DETAIL_LENGTH))
+    return Message(_heading(alert), tuple(lines))
+
+
+def _message_for_several(alerts: Sequence[Alert], details: bool) -> Message:
+    counts = Counter(_list_item(alert, details) for alert in sorted(alerts, key=_rank))
+    shown = list(counts)
+    if len(shown) > _MAX_LINES:
+        shown = shown[: _MAX_LINES - 1]
+    lines = [item if counts[item] == 1 else f"{item} (×{counts[item]})" for item in shown]
+    left_out = len(alerts) - sum(counts[item] for item in shown)
+    if left_out:
+        lines.append(f"and {left_out} more")
+    return Message(f"{len(alerts)} alerts from your agents", tuple(lines))
+
+
+def _list_item(alert: Alert, details: bool) -> str:
+    item = f"{_heading(alert)}, {_context(alert)}"
+    if details and alert.detail:
+        item += f": {one_line(alert.detail, _MAX_LISTED_DETAIL_LENGTH)}"
+    return item
+
+
+def _rank(alert: Alert) -> int:
+    """The most urgent alert has the lowest."""
+    return list(AlertEvent).index(alert.occasion)
+
+
+def _name(text: str) -> str:
+    return one_line(text, _MAX_NAME_LENGTH)
+
+
+def _heading(alert: Alert) -> str:
+    return f"{_name(agents.title(alert.agent))} {PHRASES[alert.occasion]}"
+
+
+def _context(alert: Alert) -> str:
+    """The project or the quota window, and the machine."""
+    machine = _name(alert.machine)
+    if alert.used_percent is None:
+        return f"{_name(alert.project)} on {machine}"
+    seconds_left = max(0.0, (alert.resets_at or 0.0) - time.time())
+    time_left = durations.span(min(seconds_left, _MAX_TIME_TO_RESET))
+    return f"{alert.used_percent:.0f}% of {_name(alert.window)} used on {machine}, resets in {time_left}"

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,93 +14,113 @@ from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError
 
 VERSION = 1
-DELAY = 30.0
+_DEFAULT_DELAY = 30.0
 
 _TEMPLATE = f"""\
 # Where Sayso sends pushes; `sayso notify` edits this file. The URLs are secrets.
 version = {VERSION}
 """
-_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9]{0,19})://")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,19}://")
+_OPTION_PARSERS: dict[str, Callable[[object], object]] = {
+    "after": alert_settings.length,
+    "details": alert_settings.switch,
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class PushTarget:
+    """An Apprise URL that gets pushes, with its options."""
+
     id: str
     url: str = field(repr=False)
-    after: float = DELAY
-    details: bool = False
+    after: float = _DEFAULT_DELAY  # how long an alert must be pending before it is pushed
+    details: bool = False  # whether pushes quote the command or the reply
 
     @property
     def masked(self) -> str:
+        """The URL as it may be shown."""
         scheme = _SCHEME.match(self.url)
-        return f"{scheme[0].lower() if scheme else ''}****"
+        return f"{scheme[0].lower()}****" if scheme else "****"
 
     def __str__(self) -> str:
         return f"{self.id} ({self.masked})"
+
+
+Target = PushTarget
 
 
 def file() -> Path:
     return paths.config_dir() / "push.toml"
 
 
-def _target(name: str, table: object) -> Target:
-    if not isinstance(table, dict) or not isinstance(table.get("url"), str):
-        raise ValueError("url: every target needs one, in quotes")
-    values: dict[str, Any] = {}
-    for key, value in table.items():
-        try:
-            if key not in ("url", "after", "details"):
-                raise ValueError("there is no such setting")
-            if key != "url":
-                values[key] = (alert_settings.length if key == "after" else alert_settings.switch)(value)
-        except ValueError as error:
-            # The value may be a URL on the wrong line.
-            raise ValueError(f"{key}: {str(error).replace(repr(str(value)), 'this')}") from None
-    return Target(name, table["url"].strip(), **values)
-
-
-def load(path: Path | None = None) -> tuple[Target, ...]:
+def load(path: Path | None = None) -> tuple[PushTarget, ...]:
+    """Raises TomlError."""
     path = path or file()
-    raw, text = toml_file.read(path)
+    values, text = toml_file.read(path)
 
-    def error(key: str, cause: str) -> TomlError:
-        found = re.search(rf"(?m)^[^#\n]*?\b{re.escape(key.rpartition('.')[2])}\b", text)
-        return TomlError(path, found and text.count("\n", 0, found.start()) + 1, f"{key}: {cause}")
+    def error_at(*key: str, cause: str) -> TomlError:
+        return TomlError(path, toml_file.line_of(text, key), f"{'.'.join(key)}: {cause}")
 
-    if raw.pop("version", VERSION) != VERSION:
-        raise error("version", f"this Sayso reads only version = {VERSION}")
-    tables, targets = raw.pop("targets", {}), []
-    if raw or not isinstance(tables, dict):
-        raise error(next(iter(raw), "targets"), "write each target as a table, [targets.NAME]")
-    for name, table in tables.items():
+    if values.pop("version", VERSION) != VERSION:
+        raise error_at("version", cause=f"this Sayso reads only version = {VERSION}")
+    tables = values.pop("targets", {})
+    if values or not isinstance(tables, dict):
+        wrong_key = next(iter(values), "targets")
+        raise error_at(wrong_key, cause="write each target as a table, [targets.NAME]")
+    targets = []
+    for target_id, table in tables.items():
         try:
-            targets.append(_target(name, table))
-        except ValueError as cause:
-            raise error(f"targets.{name}", str(cause)) from None
+            targets.append(_parse_target(target_id, table))
+        except ValueError as error:
+            raise error_at("targets", target_id, cause=str(error)) from None
     return tuple(targets)
 
 
+def _parse_target(target_id: str, table: object) -> PushTarget:
+    if not isinstance(table, dict) or not isinstance(table.get("url"), str):
+        raise ValueError("url: every target needs one, in quotes")
+    options = {key: _parse_option(key, value) for key, value in table.items() if key != "url"}
+    return PushTarget(target_id, table["url"].strip(), **options)
+
+
+def _parse_option(key: str, value: object) -> Any:
+    if key not in _OPTION_PARSERS:
+        raise ValueError(f"{key}: there is no such setting")
+    try:
+        return _OPTION_PARSERS[key](value)
+    except ValueError as error:
+        # The value is not quoted, since it may be a URL on the wrong line.
+        cause = str(error).replace(repr(str(value)), "this")
+        raise ValueError(f"{key}: {cause}") from None
+
+
+def add(url: str, after: float, details: bool) -> PushTarget:
+    """A URL that is already there keeps its id, and takes the new options."""
+    with _editing_targets() as tables:
+        existing = [target.id for target in load() if target.url == url]
+        target_id = existing[0] if existing else _unused_id(tables)
+        tables[target_id] = {"url": url, "after": durations.spell(after), "details": details}
+    return PushTarget(target_id, url, after, details)
+
+
+def remove(target: PushTarget) -> None:
+    with _editing_targets() as tables:
+        tables.pop(target.id, None)
+
+
+def _unused_id(used: Container[str]) -> str:
+    while True:
+        target_id = secrets.token_hex(2)
+        if target_id not in used:
+            return target_id
+
+
 @contextlib.contextmanager
-def _editing() -> Iterator[Any]:
-    import tomlkit
+def _editing_targets() -> Iterator[Any]:
+    import tomlkit  # Slow to import, and the hub only reads.
 
     with toml_file.editing(file(), _TEMPLATE) as document:
         # A new file is private already, and a rewritten one keeps its mode.
         with contextlib.suppress(FileNotFoundError):
             file().chmod(0o600)
         yield document.setdefault("targets", tomlkit.table(is_super_table=True))
-
-
-def add(url: str, after: float, details: bool) -> Target:
-    """A URL that is already there keeps its id, and takes the new options."""
-    with _editing() as tables:
-        name = next((target.id for target in load() if target.url == url), None)
-        while name is None:
-            name = drawn if (drawn := secrets.token_hex(2)) not in tables else None
-        tables[name] = {"url": url, "after": durations.spell(after), "details": details}
-    return Target(name, url, after, details)
-
-
-def remove(target: Target) -> None:
-    with _editing() as tables:
-        tables.pop(target.id, None)

@@ -1,4 +1,4 @@
-"""What an alert is, how it may be given, and what views are told of alerts."""
+"""Alerts, the user's preferences for them, and the state of alerts that is sent to views."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from sayso.core.typed_json import Number
 
 
 class AlertEvent(StrEnum):
+    """What an alert is about, the most urgent first."""
+
     PERMISSION = auto()
     INPUT = auto()
     FINISHED = auto()
@@ -16,13 +18,23 @@ class AlertEvent(StrEnum):
 
 
 class AlertMethod(StrEnum):
-    BELL = auto()
-    TITLE = auto()
-    TMUX = auto()
-    TERMINAL = auto()  # a desktop notification that the terminal shows
-    DESKTOP = auto()
-    COMMAND = auto()
-    PUSH = auto()
+    """A way to be alerted: its name in the config, and a description for the settings screen."""
+
+    BELL = "bell", "The terminal's bell. tmux marks the window too."
+    TITLE = "title", "The terminal's title, for as long as it holds."
+    TMUX = "tmux", "A message in tmux's status line."
+    TERMINAL = "terminal", "A notification that your terminal shows. It crosses SSH."
+    DESKTOP = "desktop", "A notification on this machine's own desktop."
+    COMMAND = "command", "A command of your own. It gets JSON on stdin."
+    PUSH = "push", "A push to your phone."
+
+    description: str
+
+    def __new__(cls, value: str, description: str = "") -> "AlertMethod":
+        method = str.__new__(cls, value)
+        method._value_ = value
+        method.description = description
+        return method
 
 
 Choices = Mapping[AlertEvent, frozenset[AlertMethod]]
@@ -38,6 +50,8 @@ DEFAULTS: Choices = {
 
 @dataclass(frozen=True, slots=True)
 class Alert:
+    """One thing to tell the user, about a session or a quota window."""
+
     occasion: AlertEvent
     agent: str
     machine: str
@@ -49,7 +63,7 @@ class Alert:
     request_id: str | None = None
     risks: tuple[str, ...] = ()
     detail: str = ""  # content: the command or the reply. It leaves Sayso only if the user has opted in
-    window: str = ""
+    window: str = ""  # the quota window's name
     used_percent: Number | None = None
     resets_at: Number | None = None
     is_remote: bool = False
@@ -65,42 +79,53 @@ class Burst:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """An alert that has sounded and still holds."""
+class ActiveAlert:
+    """An alert that has sounded, and whose cause is still there."""
 
     id: str
     at: Number  # on the hub's monotonic clock
-    blocks: bool
+    blocks: bool  # its session is blocked
     alert: Alert
+
+
+Standing = ActiveAlert
 
 
 @dataclass(frozen=True, slots=True)
 class AlertState:
+    """The part of a snapshot that is about alerts."""
+
     muted_until: Number | None = None  # on the hub's monotonic clock
     bursts: tuple[Burst, ...] = ()  # the last few
-    standing: tuple[Standing, ...] = ()
-    pushes: bool = False  # it has push targets of its own
+    standing: tuple[ActiveAlert, ...] = ()
+    pushes: bool = False  # the hub has push targets of its own
     push_failures: dict[str, str] = field(default_factory=dict)  # why a target's last push failed, by its id
 
 
 @dataclass(frozen=True, slots=True)
 class Preferences:
-    ways: Choices = field(default_factory=lambda: DEFAULTS)
-    by_agent: Mapping[str, Choices] = field(default_factory=dict)
+    """The [alerts] table of the config."""
+
+    ways: Choices = field(default_factory=lambda: DEFAULTS)  # the methods for all agents
+    by_agent: Mapping[str, Choices] = field(default_factory=dict)  # where an agent differs from those
     command: str = ""
     details: bool = False
     mute_for: float = 1800.0
     osc: str = "auto"
 
-    def chosen(self, occasion: AlertEvent, agent: str = "") -> frozenset[AlertMethod]:
-        return self.by_agent.get(agent, {}).get(occasion, self.ways[occasion])
+    def chosen(self, event: AlertEvent, agent: str = "") -> frozenset[AlertMethod]:
+        agents_own = self.by_agent.get(agent, {})
+        return agents_own.get(event, self.ways[event])
 
-    def wants(self, way: AlertMethod, alert: Alert) -> bool:
-        return way in self.chosen(alert.occasion, alert.agent)
+    def wants(self, method: AlertMethod, alert: Alert) -> bool:
+        return method in self.chosen(alert.occasion, alert.agent)
 
     def is_audible(self, alert: Alert) -> bool:
+        """Whether any method but a push is chosen for the alert."""
         return bool(self.chosen(alert.occasion, alert.agent) - {AlertMethod.PUSH})
 
     def for_title(self, state: AlertState) -> list[Alert]:
-        alerts = [each.alert for each in state.standing if self.wants(AlertMethod.TITLE, each.alert)]
-        return alerts if state.muted_until is None else []
+        """The alerts that the terminal's title should name."""
+        if state.muted_until is not None:
+            return []
+        return [active.alert for active in state.standing if self.wants(AlertMethod.TITLE, active.alert)]

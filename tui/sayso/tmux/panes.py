@@ -5,13 +5,15 @@ import secrets
 from dataclasses import dataclass
 
 from sayso.system import processes
-from sayso.tmux.server import TmuxError, run, table
+from sayso.tmux.server import TmuxError, all_panes, run, table
 
-_LONGEST_PEEK = 12
+_MAX_LAST_LINES = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Pane:
+    """One pane of one tmux server."""
+
     server: str
     id: str
 
@@ -19,34 +21,47 @@ class Pane:
         return run(self.server, "capture-pane", "-pe" if styled else "-p", "-t", self.id)
 
     def last_lines(self) -> str:
+        """The last few lines that are not blank. Empty if tmux fails."""
         with contextlib.suppress(TmuxError):
-            return "\n".join([line for line in self.text().splitlines() if line.strip()][-_LONGEST_PEEK:])
+            lines = [line for line in self.text().splitlines() if line.strip()]
+            return "\n".join(lines[-_MAX_LAST_LINES:])
         return ""
 
     def facts(self, *names: str) -> list[str]:
-        for found, *values in table(self.server, ("list-panes", "-t", self.id), "pane_id", *names):
-            if found == self.id:
+        """The values of these tmux format variables for the pane."""
+        for pane_id, *values in table(self.server, ("list-panes", "-t", self.id), "pane_id", *names):
+            if pane_id == self.id:
                 return values
         raise TmuxError("its pane is gone")
 
     def paste(self, text: str, *, bracketed: bool = True) -> None:
         """Unlike `send-keys`, this reaches the one program whatever the pane's mode or synchronisation."""
-        name = f"sayso-{secrets.token_hex(4)}"
-        pasting = "paste-buffer", "-dp" if bracketed else "-d", "-b", name, "-t", self.id
+        buffer = f"sayso-{secrets.token_hex(4)}"
+        load = ("load-buffer", "-b", buffer, "-")
+        paste = ("paste-buffer", "-dp" if bracketed else "-d", "-b", buffer, "-t", self.id)
         try:
-            run(self.server, "load-buffer", "-b", name, "-", ";", *pasting, stdin=text)
+            run(self.server, *load, ";", *paste, stdin=text)
         except TmuxError:
             with contextlib.suppress(TmuxError):
-                run(self.server, "delete-buffer", "-b", name)
+                run(self.server, "delete-buffer", "-b", buffer)
             raise
+
+
+def _server_sockets(pid: int) -> set[str]:
+    """The sockets of the nearest tmux server among the process's ancestors."""
+    for process in processes.lineage(pid):
+        if processes.name(process.pid).startswith("tmux"):
+            return processes.unix_sockets(process.pid)
+    return set()
 
 
 def pane_of(pid: int) -> Pane | None:
     """The pane whose terminal the process runs on. Raises TmuxError if its server cannot be asked now."""
     terminal = processes.terminal(pid)
-    servers = (each.pid for each in processes.lineage(pid) if processes.name(each.pid).startswith("tmux"))
-    for socket in processes.unix_sockets(next(servers, 0)) if terminal else ():
-        for pane, tty in table(socket, ("list-panes", "-a"), "pane_id", "pane_tty"):
+    if not terminal:
+        return None
+    for server in _server_sockets(pid):
+        for pane_id, tty in all_panes(server, "pane_id", "pane_tty"):
             if tty == terminal:
-                return Pane(socket, pane)
+                return Pane(server, pane_id)
     return None

@@ -1,14 +1,14 @@
-"""Running tmux commands. Each blocks for a moment, so the hub and the screens call them in a thread."""
+"""Running tmux commands, and quoting their arguments."""
 
 import os
 import re
 import subprocess
 
-_PATIENCE = 3.0
+_TIMEOUT = 3.0
 
 
 class TmuxError(Exception):
-    """The message is for the user."""
+    """tmux could not do what was asked. The message is for the user."""
 
 
 def socket_of(variable: str) -> str | None:
@@ -17,32 +17,39 @@ def socket_of(variable: str) -> str | None:
 
 
 def own_server() -> str | None:
+    """The socket of the server that this process runs in."""
     return socket_of(os.environ.get("TMUX", ""))
 
 
+def own_pane() -> str | None:
+    return os.environ.get("TMUX_PANE")
+
+
 def is_pane(text: str | None) -> bool:
+    """Whether the text has the form of a pane's id."""
     return re.fullmatch(r"%\d{1,9}", text or "", re.ASCII) is not None
 
 
-def word(text: str) -> str:
+def escape_semicolon(text: str) -> str:
     """An argument that tmux will not take for the end of a command."""
     return text[:-1] + r"\;" if text.endswith(";") else text
 
 
 def literal(text: str) -> str:
     """An argument that tmux expands as a format, made to expand to itself."""
-    return word(text.replace("#", "##"))
+    return escape_semicolon(text.replace("#", "##"))
 
 
 def run(server: str, *arguments: str, stdin: str = "") -> str:
+    """Returns the output. Raises TmuxError."""
     try:
-        done = subprocess.run(
+        result = subprocess.run(
             ["tmux", "-u", "-S", server, *arguments],
             input=stdin,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         )
     except FileNotFoundError:
         raise TmuxError("tmux is not on Sayso's PATH") from None
@@ -50,13 +57,19 @@ def run(server: str, *arguments: str, stdin: str = "") -> str:
         raise TmuxError("tmux does not answer") from None
     except (OSError, ValueError) as error:
         raise TmuxError(f"tmux cannot be run: {error}") from None
-    if done.returncode:
-        raise TmuxError(f"tmux: {done.stderr.strip() or 'it failed'}")
-    return done.stdout.removesuffix("\n")
+    if result.returncode:
+        raise TmuxError(f"tmux: {result.stderr.strip() or 'it failed'}")
+    return result.stdout.removesuffix("\n")
 
 
 def table(server: str, command: tuple[str, ...], *fields: str) -> list[list[str]]:
-    """A listing, a row for each item. Only the last field may hold a space."""
-    listed = run(server, *command, "-F", " ".join(f"#{{{field}}}" for field in fields))
-    rows = (line.split(" ", len(fields) - 1) for line in listed.splitlines())
+    """Run a listing command, and return a row for each item. Only the last field may contain a space."""
+    row_format = " ".join("#{" + field + "}" for field in fields)
+    listing = run(server, *command, "-F", row_format)
+    rows = (line.split(" ", len(fields) - 1) for line in listing.splitlines())
     return [row for row in rows if len(row) == len(fields)]
+
+
+def all_panes(server: str, *fields: str) -> list[list[str]]:
+    """A row for each pane in each session."""
+    return table(server, ("list-panes", "-a"), *fields)

@@ -9,25 +9,35 @@ from collections.abc import Sequence
 
 from sayso.tmux import clients
 from sayso.tmux.clients import Client
-from sayso.tmux.server import TmuxError, literal, own_server, run, table, word
+from sayso.tmux.server import TmuxError, all_panes, escape_semicolon, literal, own_pane, own_server, run
 
-_MARK = "@sayso"
-_VISIT = "@sayso-visit"
-_SIDE_WIDTH = 40
-_PLACES = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+# Pane options: the pid of the Sayso that runs in a pane, and whether `visit` opened it.
+_PID_OPTION = "@sayso"
+_VISIT_OPTION = "@sayso-visit"
+_SIDE_PANE_WIDTH = 40
+_MAX_POPUP_WIDTH = 96
+_MIN_POPUP_HEIGHT = 20
+_PATH_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 
-def _sayso(*arguments: str) -> list[str]:
-    """This very Sayso, whatever the environment of the tmux server."""
-    places = (f"{name}={os.environ.get(name, '')}" for name in _PLACES)
-    return [word(each) for each in ("env", *places, sys.executable, "-m", "sayso", *arguments)]
+def _sayso_command(*arguments: str) -> list[str]:
+    """A command that runs this same Sayso with the same files, whatever the tmux server's environment."""
+    variables = [f"{name}={os.environ.get(name, '')}" for name in _PATH_VARIABLES]
+    command = ["env", *variables, sys.executable, "-m", "sayso", *arguments]
+    return [escape_semicolon(word) for word in command]
+
+
+def _set_pane_option(server: str, pane: str, option: str, value: str) -> None:
+    run(server, "set-option", "-p", "-t", pane, option, value)
 
 
 def mark_own_pane() -> None:
     """Let `sayso tmux` find this process's pane."""
-    if (server := own_server()) and (pane := os.environ.get("TMUX_PANE")):
+    server = own_server()
+    pane = own_pane()
+    if server and pane:
         with contextlib.suppress(TmuxError):
-            run(server, "set-option", "-p", "-t", pane, _MARK, str(os.getpid()))
+            _set_pane_option(server, pane, _PID_OPTION, str(os.getpid()))
 
 
 def _is_running(pid: str) -> bool:
@@ -38,59 +48,72 @@ def _is_running(pid: str) -> bool:
     return True
 
 
+def _nearest_sayso_pane(server: str, client: Client) -> str | None:
+    """A pane in which Sayso runs: in the client's window if there is one, or else in its session."""
+    rows = all_panes(server, "pane_id", "window_id", "session_id", _PID_OPTION)
+    anywhere = [(pane, window, session) for pane, window, session, pid in rows if _is_running(pid)]
+
+    def distance(place: tuple[str, str, str]) -> tuple[bool, bool, str]:
+        pane, window, session = place
+        return window != client.window, session != client.session, pane
+
+    if not anywhere:
+        return None
+    nearest, _, _ = min(anywhere, key=distance)
+    return nearest
+
+
 def side_pane(server: str, client: Client) -> None:
     """Go to the nearest Sayso, or open one beside the client's window."""
-    panes = table(server, ("list-panes", "-a"), "pane_id", "window_id", "session_id", _MARK)
-    marked = [
-        (window != client.window, session != client.session, pane)
-        for pane, window, session, pid in panes
-        if _is_running(pid)
-    ]
-    if marked:
-        clients.go(server, client, min(marked)[2])
-        end_visits(server)
+    if existing := _nearest_sayso_pane(server, client):
+        clients.go(server, client, existing)
+        _close_visits(server)
         return
-    place = "split-window", "-hf", "-l", str(_SIDE_WIDTH), "-t", client.pane
-    is_narrow = (
-        int(run(server, "display-message", "-p", "-t", client.pane, "#{window_width}")) < 2 * _SIDE_WIDTH
-    )
-    opening = ("new-window", "-n", "sayso", "-t", f"{client.session}:") if is_narrow else place
-    pane, pid = run(server, *opening, "-PF", "#{pane_id} #{pane_pid}", *_sayso()).split()
+    window_width = int(run(server, "display-message", "-p", "-t", client.pane, "#{window_width}"))
+    if window_width < 2 * _SIDE_PANE_WIDTH:
+        open_pane = ["new-window", "-n", "sayso", "-t", f"{client.session}:"]
+    else:
+        open_pane = ["split-window", "-hf", "-l", str(_SIDE_PANE_WIDTH), "-t", client.pane]
+    pane, pid = run(server, *open_pane, "-PF", "#{pane_id} #{pane_pid}", *_sayso_command()).split()
     # At once, so that a second press does not open another while this one starts.
-    run(server, "set-option", "-p", "-t", pane, _MARK, pid)
+    _set_pane_option(server, pane, _PID_OPTION, pid)
 
 
 def popup(server: str, client: Client) -> None:
     """Returns when the popup has closed."""
-    columns, rows = map(
-        int,
-        run(server, "display-message", "-p", "-c", client.name, "#{client_width} #{client_height}").split(),
-    )
-    size = "-w", str(min(columns, 96)), "-h", str(min(rows, max(20, rows * 3 // 4)))
-    inside = shlex.join(_sayso("popup", "--here", "--client", client.name))
-    command = ["tmux", "-S", server, "display-popup", "-EE", "-c", client.name, *size, inside]
-    if cause := subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stderr:
-        raise TmuxError(f"tmux: {cause.strip()} (a popup needs tmux 3.2)")
+    client_size = run(server, "display-message", "-p", "-c", client.name, "#{client_width} #{client_height}")
+    columns, rows = map(int, client_size.split())
+    width = min(columns, _MAX_POPUP_WIDTH)
+    height = min(rows, max(_MIN_POPUP_HEIGHT, rows * 3 // 4))
+    size = ["-w", str(width), "-h", str(height)]
+    content = shlex.join(_sayso_command("popup", "--here", "--client", client.name))
+    # Not through `run`, whose timeout would end it while the popup is open.
+    command = ["tmux", "-S", server, "display-popup", "-EE", "-c", client.name, *size, content]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if result.stderr:
+        raise TmuxError(f"tmux: {result.stderr.strip()} (a popup needs tmux 3.2)")
 
 
 def new_window(server: str, client: Client, name: str, folder: str, command: Sequence[str]) -> str:
-    place = "-t", f"{client.session}:", "-n", literal(name), "-c", literal(folder)
+    """Run the command in a new window, and take the client there. Returns the pane."""
+    options = ["-t", f"{client.session}:", "-n", literal(name), "-c", literal(folder)]
     # With `env` first there are always two words, and so tmux uses no shell.
-    pane = run(server, "new-window", "-dPF", "#{pane_id}", *place, "env", *map(word, command))
+    words = ["env", *map(escape_semicolon, command)]
+    pane = run(server, "new-window", "-dPF", "#{pane_id}", *options, *words)
     clients.go(server, client, pane)
     return pane
 
 
 def visit(server: str, client: Client, host: str, command: Sequence[str]) -> None:
     """Open a window onto another host. It lasts until the user is back at Sayso, or visits again."""
-    end_visits(server)
-    pane = new_window(server, client, host, os.path.expanduser("~"), command)
-    run(server, "set-option", "-p", "-t", pane, _VISIT, "1")
+    _close_visits(server)
+    pane = new_window(server, client, name=host, folder=os.path.expanduser("~"), command=command)
+    _set_pane_option(server, pane, _VISIT_OPTION, "1")
 
 
-def end_visits(server: str) -> None:
-    """Left open, such a window would count over there as the user being in that pane."""
-    looked_at = {client.pane for client in clients.clients(server)}
-    for pane, is_visit in table(server, ("list-panes", "-a"), "pane_id", _VISIT):
-        if is_visit and pane not in looked_at:
+def _close_visits(server: str) -> None:
+    """Close those that no client shows. The other host would take them for the user being in its pane."""
+    shown = {client.pane for client in clients.list_clients(server)}
+    for pane, is_visit in all_panes(server, "pane_id", _VISIT_OPTION):
+        if is_visit and pane not in shown:
             run(server, "kill-pane", "-t", pane)

@@ -1,1 +1,1 @@
-"""One module for each way out: the terminal, this machine's programs, and push services."""
+"""One module for each alert method. `terminal` has the three that are bytes written to a terminal."""

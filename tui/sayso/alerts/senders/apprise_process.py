@@ -6,7 +6,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import apprise
 import requests
@@ -15,24 +15,39 @@ from sayso.alerts import alert_text
 from sayso.alerts.senders.programs import Undelivered
 from sayso.core import jsonio
 
+# How one HTTP request ended.
+_Attempt = requests.Response | Exception
+
+
+class _Confirmation(NamedTuple):
+    """The field of a service's reply that says whether it took the push, and its value if so."""
+
+    field: str
+    value: object
+
+
 # It fits every service that counts in bytes.
-_LONGEST = 1500
-# The services that refuse inside an HTTP 200: the field of the reply, and its value once delivered.
-_RECEIPTS: dict[str, tuple[str, object]] = {
-    "NotifyBark": ("code", 200),
-    "NotifyDingTalk": ("errcode", 0),
-    "NotifyFeishu": ("code", 0),
-    "NotifyLark": ("code", 0),
-    "NotifyTelegram": ("ok", True),
-    "NotifyWeComBot": ("errcode", 0),
+_MAX_BODY_BYTES = 1500
+# Room for what Apprise puts between the title and the body, where it joins them.
+_TITLE_SEPARATOR_BYTES = 16
+_UNCONFIRMED = "the service did not confirm it"
+_ERRCODE_ZERO = _Confirmation("errcode", 0)
+# The services that refuse inside an HTTP 200, by the name of Apprise's class.
+_CONFIRMATIONS = {
+    "NotifyBark": _Confirmation("code", 200),
+    "NotifyDingTalk": _ERRCODE_ZERO,
+    "NotifyFeishu": _Confirmation("code", 0),
+    "NotifyLark": _Confirmation("code", 0),
+    "NotifyTelegram": _Confirmation("ok", True),
+    "NotifyWeComBot": _ERRCODE_ZERO,
 }
-_CODES = {
+_HINT_BY_CODE = {
     **dict.fromkeys((11232, 45009, 130101, 429), "too many messages"),
     **dict.fromkeys((93000, 300001, 401, 403, 404), "check the URL"),
     **dict.fromkeys((19021, 19022, 19024, 310000), "check the bot's keyword, signature and IP list"),
 }
 # Addresses that people copy from a service, and that Apprise does not recognise.
-_PASTED = {
+_SCHEME_BY_WEBHOOK = {
     r"https://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?": "feishu",
     r"https://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)": "dingtalk",
 }
@@ -42,97 +57,112 @@ def service(url: str) -> Any:
     """Apprise's sender for a URL. Nothing is contacted. Raises Undelivered."""
     # Its log quotes URLs and messages.
     logging.getLogger("apprise").disabled = True
-    for pattern, scheme in _PASTED.items():
-        if found := re.fullmatch(pattern, url):
-            url = f"{scheme}://{found[1]}"
+    url = _apprise_url(url)
     # Without images, which phones would fetch from Apprise's site.
     asset = apprise.AppriseAsset(app_id="Sayso", app_desc="Sayso", image_url_mask="", image_url_logo="")
     sender = None
     with contextlib.suppress(Exception):
         sender = apprise.Apprise.instantiate(url, asset=asset)
-    if sender is None:
-        hint = (
-            "for a plain webhook, write json:// for http:// and jsons:// for https://"
-            if url.lower().startswith("http")
-            else "write it like ntfys://ntfy.sh/TOPIC or tgram://TOKEN/CHAT"
-        )
-        raise Undelivered(f"Apprise cannot use that URL; {hint}")
-    return sender
+    if sender is not None:
+        return sender
+    if url.lower().startswith("http"):
+        hint = "for a plain webhook, write json:// for http:// and jsons:// for https://"
+    else:
+        hint = "write it like ntfys://ntfy.sh/TOPIC or tgram://TOKEN/CHAT"
+    raise Undelivered(f"Apprise cannot use that URL; {hint}")
 
 
-def disarmed(text: str) -> str:
-    """With look-alikes for what starts a mention, a tag or a masked link in any service."""
-    return re.sub(r"<(?=\S)", "‹", text).replace("@", "＠").replace("](", "] (")
-
-
-@contextlib.contextmanager
-def _overhearing() -> Iterator[list[requests.Response | Exception]]:
-    """Apprise says only yes or no, and for some services says yes to a refusal."""
-    heard: list[requests.Response | Exception] = []
-    session: Any = requests.Session
-    send = session.send
-
-    def listening(*args: object, **options: object) -> object:
-        try:
-            heard.append(send(*args, **options))
-        except Exception as error:
-            heard.append(error)
-            raise
-        return heard[-1]
-
-    session.send = listening
-    try:
-        yield heard
-    finally:
-        session.send = send
-
-
-def _explained(what: str, code: object) -> str:
-    # Only a number is repeated: a service's own words may quote the URL.
-    if not isinstance(code, int) or isinstance(code, bool):
-        return "the service did not confirm it"
-    return f"the service refused it with {what} {code}" + (f" ({_CODES[code]})" if code in _CODES else "")
-
-
-def _fault(sender: object, outcome: requests.Response | Exception) -> str:
-    if isinstance(outcome, requests.Timeout):
-        return "the service did not answer in time"
-    if isinstance(outcome, requests.exceptions.SSLError):
-        return "the secure connection failed"
-    if isinstance(outcome, Exception):
-        return "the service cannot be reached"
-    if not outcome.ok:
-        return _explained("HTTP", outcome.status_code)
-    reply = jsonio.load_object(outcome.content) or {}
-    # A plain webhook may lead to one of these services too.
-    field, good = _RECEIPTS.get(type(sender).__name__, ("errcode", 0) if "errcode" in reply else ("", None))
-    return _explained("code", reply.get(field)) if field and reply.get(field) != good else ""
+def _apprise_url(url: str) -> str:
+    for pattern, scheme in _SCHEME_BY_WEBHOOK.items():
+        if match := re.fullmatch(pattern, url):
+            return f"{scheme}://{match[1]}"
+    return url
 
 
 def deliver(sender: Any, title: str, body: str) -> None:
     """Raises Undelivered."""
-    title = disarmed(title)
-    # A service with no titles gets the title at the top of the body.
-    room = min(_LONGEST, sender.body_maxlen) - (0 if sender.title_maxlen > 0 else len(title.encode()) + 16)
-    with _overhearing() as heard:
-        sent = False
-        with contextlib.suppress(Exception):
-            sent = sender.notify(
-                title=title, body=alert_text.cut(disarmed(body), room), body_format=apprise.NotifyFormat.TEXT
-            )
+    title = _escape_markup(title)
+    max_bytes = min(_MAX_BODY_BYTES, sender.body_maxlen)
+    if sender.title_maxlen <= 0:
+        # A service with no titles gets the title at the top of the body.
+        max_bytes -= len(title.encode()) + _TITLE_SEPARATOR_BYTES
+
+    sent = False
+    with _recording_attempts() as attempts, contextlib.suppress(Exception):
+        body = alert_text.truncate(_escape_markup(body), max_bytes)
+        sent = sender.notify(title=title, body=body, body_format=apprise.NotifyFormat.TEXT)
     if sent:
         # Apprise got past any error by trying again.
-        heard = [outcome for outcome in heard if isinstance(outcome, requests.Response) and outcome.ok]
-    fault = next(filter(None, (_fault(sender, outcome) for outcome in reversed(heard))), "")
-    if fault or not sent:
-        raise Undelivered(fault or "the service did not confirm it")
+        attempts = [attempt for attempt in attempts if isinstance(attempt, requests.Response) and attempt.ok]
+    for attempt in reversed(attempts):
+        if reason := _failure_reason(sender, attempt):
+            raise Undelivered(reason)
+    if not sent:
+        raise Undelivered(_UNCONFIRMED)
+
+
+def _escape_markup(text: str) -> str:
+    """The text with look-alikes for what starts a mention, a tag or a masked link in any service."""
+    return re.sub(r"<(?=\S)", "‹", text).replace("@", "＠").replace("](", "] (")
+
+
+@contextlib.contextmanager
+def _recording_attempts() -> Iterator[list[_Attempt]]:
+    """Record every HTTP request. Apprise says only yes or no, and for some services says yes to a refusal."""
+    attempts: list[_Attempt] = []
+    session_class: Any = requests.Session
+    original_send = session_class.send
+
+    def send_and_record(*args: object, **options: object) -> object:
+        try:
+            response = original_send(*args, **options)
+        except Exception as error:
+            attempts.append(error)
+            raise
+        attempts.append(response)
+        return response
+
+    session_class.send = send_and_record
+    try:
+        yield attempts
+    finally:
+        session_class.send = original_send
+
+
+def _failure_reason(sender: object, attempt: _Attempt) -> str | None:
+    if isinstance(attempt, requests.Timeout):
+        return "the service did not answer in time"
+    if isinstance(attempt, requests.exceptions.SSLError):
+        return "the secure connection failed"
+    if isinstance(attempt, Exception):
+        return "the service cannot be reached"
+    if not attempt.ok:
+        return _describe_refusal("HTTP", attempt.status_code)
+    reply = jsonio.load_object(attempt.content) or {}
+    confirmation = _CONFIRMATIONS.get(type(sender).__name__)
+    if confirmation is None and _ERRCODE_ZERO.field in reply:
+        # A plain webhook may lead to one of these services too.
+        confirmation = _ERRCODE_ZERO
+    if confirmation and reply.get(confirmation.field) != confirmation.value:
+        return _describe_refusal("code", reply.get(confirmation.field))
+    return None
+
+
+def _describe_refusal(code_name: str, code: object) -> str:
+    # Only a number is repeated: a service's own words may quote the URL.
+    if not isinstance(code, int) or isinstance(code, bool):
+        return _UNCONFIRMED
+    reason = f"the service refused it with {code_name} {code}"
+    if code in _HINT_BY_CODE:
+        reason += f" ({_HINT_BY_CODE[code]})"
+    return reason
 
 
 def main() -> None:
-    order = json.load(sys.stdin.buffer)
+    push = json.load(sys.stdin.buffer)
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            deliver(service(order["url"]), order["title"], order["body"])
+            deliver(service(push["url"]), push["title"], push["body"])
         print(json.dumps({"delivered": True}))
     except Undelivered as error:
         print(json.dumps({"error": str(error)}))

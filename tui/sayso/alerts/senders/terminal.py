@@ -1,126 +1,134 @@
 """The bell, the title and the notifications that a terminal shows. They are bytes, so they cross SSH."""
 
-import base64
 import os
-import re
-import secrets
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import anyio
 
-from sayso.alerts import alert_text, tmux_clients
-from sayso.alerts.alert_text import Message
-from sayso.alerts.tmux_clients import Client, Reach
+from sayso.alerts import alert_text
+from sayso.alerts.senders import escape_sequences
 from sayso.protocol.alerts import Alert, AlertMethod, Preferences
-from sayso.tmux.server import own_server
-
-_BELL = "\a"
-_SAVE_TITLE = "\x1b[22;2t"
-# Emptied first, for a terminal that saves no titles.
-_RESTORE_TITLE = "\x1b]2;\x1b\\\x1b[23;2t"
-_LONGEST = 600
+from sayso.tmux import clients
+from sayso.tmux.clients import Client, Forwarding
+from sayso.tmux.server import own_pane, own_server
 
 
-def protocol(kind: str) -> str:
-    """The notification that a terminal takes, from its names. Most of the rest take OSC 9."""
-    if "kitty" in kind.lower():
-        return "99"
-    return "777" if re.search("foot|rxvt|wezterm|ghostty|konsole|contour|warp|vte", kind.lower()) else "9"
+class _Route(NamedTuple):
+    """The tmux client that the user is at, if any, and which of this process's output reaches it."""
+
+    client: Client | None = None
+    forwarding: Forwarding = Forwarding()
 
 
-def notification(message: Message, osc: str) -> str:
-    # Each ends in ST, since a terminal that does not know the sequence may ring for a BEL.
-    if osc == "99":
-        name = secrets.token_hex(4)
-        title, body = (
-            base64.b64encode(alert_text.cut(text, _LONGEST).encode()).decode()
-            for text in (message.title, message.body)
-        )
-        return f"\x1b]99;i={name}:d=0:e=1;{title}\x1b\\\x1b]99;i={name}:p=body:e=1;{body}\x1b\\"
-    # A semicolon divides the fields, and after a leading number makes OSC 9 another command.
-    title, body = (
-        alert_text.cut(text, _LONGEST).replace(";", ",") for text in (message.title, message.brief)
-    )
-    return f"\x1b]777;notify;{title};{body}\x1b\\" if osc == "777" else f"\x1b]9;{title}: {body}\x1b\\"
+def _find_route(server: str, pane: str | None) -> _Route:
+    terminals = clients.terminals(server)
+    if not terminals:
+        return _Route()
+    last_used = terminals[0]
+    if not pane:
+        return _Route(last_used)
+    return _Route(last_used, clients.forwarding(server, pane, last_used))
 
 
-def for_tmux(sequence: str) -> str:
-    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
-
-
-def _own_kind() -> str:
-    names = " ".join(os.environ.get(name, "") for name in ("TERM", "TERM_PROGRAM", "LC_TERMINAL"))
-    return names + "".join(f" {name}" for name in ("VTE_VERSION", "KONSOLE_VERSION") if name in os.environ)
+def _own_terminal_names() -> str:
+    """What the environment says of this process's terminal."""
+    names = [os.environ.get(variable, "") for variable in ("TERM", "TERM_PROGRAM", "LC_TERMINAL")]
+    names += [variable for variable in ("VTE_VERSION", "KONSOLE_VERSION") if variable in os.environ]
+    return " ".join(names)
 
 
 class Terminal:
     """The terminal that this process writes to. In tmux, the user is at the client that was used last."""
 
     def __init__(self, write: Callable[[str], object] | None) -> None:
+        """`write` is None if the process has no terminal of its own."""
         self._write = write
         self._title = ""
-        self._titled: Client | None = None
-        self._titling = anyio.Lock()
-
-    async def _user(self, alerts: Sequence[Alert]) -> tuple[Client | None, Reach]:
-        server, pane = own_server(), os.environ.get("TMUX_PANE")
-        if self._write is None:
-            # With no terminal of its own, the agent's tmux is the way to one.
-            server, pane = next((alert.tmux for alert in alerts if alert.tmux), server), None
-        clients = await tmux_clients.attached(server) if server else []
-        if not (server and clients):
-            return None, Reach()
-        return clients[0], await tmux_clients.reach(server, pane, clients[0]) if pane else Reach()
+        self._client_with_title: Client | None = None  # one whose title was set directly
+        self._title_lock = anyio.Lock()
 
     async def is_unattended(self) -> bool:
+        """Whether this process is in a tmux that no terminal is attached to."""
         server = own_server()
-        return server is not None and not await tmux_clients.attached(server)
-
-    def _send(self, sequence: str) -> None:
-        if self._write:
-            self._write(sequence)
+        if server is None:
+            return False
+        return not await anyio.to_thread.run_sync(clients.terminals, server, abandon_on_cancel=True)
 
     async def sound(self, alerts: Sequence[Alert], preferences: Preferences) -> None:
-        rings = any(preferences.wants(AlertMethod.BELL, alert) for alert in alerts)
-        shown = [alert for alert in alerts if preferences.wants(AlertMethod.TERMINAL, alert)]
-        if not (rings or shown):
+        """Ring the bell and show a notification, as far as the user has chosen them."""
+        should_ring = any(preferences.wants(AlertMethod.BELL, alert) for alert in alerts)
+        to_show = [alert for alert in alerts if preferences.wants(AlertMethod.TERMINAL, alert)]
+        if not (should_ring or to_show):
             return
-        client, reach = await self._user(alerts)
-        if rings:
-            self._send(_BELL)
-            if client and not reach.bell:
-                client.write(_BELL)
-        if not shown:
-            return
-        kind = client.kind if client else _own_kind()
-        osc = protocol(kind) if preferences.osc == "auto" else preferences.osc
-        sequence = notification(alert_text.message(shown, details=preferences.details), osc)
-        # The terminal is itself a tmux, perhaps at the other end of SSH.
-        if kind.startswith(("tmux", "screen")) or " tmux" in kind or (not client and own_server()):
-            sequence = for_tmux(sequence)
-        if client and not reach.passthrough:
-            client.write(sequence)
-        else:
-            self._send(for_tmux(sequence) if client else sequence)
+        route = await self._route(alerts)
+        if should_ring:
+            self._ring(route)
+        if to_show:
+            self._notify(route, to_show, preferences)
 
     async def show_title(self, alerts: Sequence[Alert]) -> None:
-        """Name what stands in the title. With nothing left, the title comes back as it was."""
-        async with self._titling:
-            if (title := alert_text.title(alerts)) == self._title:
+        """Name the alerts in the title. With none, the title comes back as it was."""
+        async with self._title_lock:
+            title = alert_text.title(alerts)
+            if title == self._title:
                 return
-            client, reach = await self._user(alerts) if title else (None, Reach())
+            if not title:
+                self.restore_title()
+                return
+            route = await self._route(alerts)
             self.restore_title()
-            if title:
-                # tmux may use a pane's title in formats of the user's.
-                sequence = f"{_SAVE_TITLE}\x1b]2;{title.replace('#', '＃')}\x1b\\"
-                self._title, self._titled = title, None if reach.title else client
-                self._send(sequence)
-                if self._titled:
-                    self._titled.write(sequence)
+            self._title = title
+            sequence = escape_sequences.set_title(title)
+            self._write_own(sequence)
+            if route.client and not route.forwarding.title:
+                self._client_with_title = route.client
+                route.client.write(sequence)
 
     def restore_title(self) -> None:
         if self._title:
-            self._send(_RESTORE_TITLE)
-        if self._titled:
-            self._titled.write(_RESTORE_TITLE)
-        self._title, self._titled = "", None
+            self._write_own(escape_sequences.RESTORE_TITLE)
+        if self._client_with_title:
+            self._client_with_title.write(escape_sequences.RESTORE_TITLE)
+        self._title = ""
+        self._client_with_title = None
+
+    async def _route(self, alerts: Sequence[Alert]) -> _Route:
+        server = own_server()
+        pane = own_pane()
+        if self._write is None:
+            # With no terminal of its own, the agent's tmux is the way to one.
+            server = next((alert.tmux for alert in alerts if alert.tmux), server)
+            pane = None
+        if not server:
+            return _Route()
+        return await anyio.to_thread.run_sync(_find_route, server, pane, abandon_on_cancel=True)
+
+    def _write_own(self, sequence: str) -> None:
+        if self._write:
+            self._write(sequence)
+
+    def _ring(self, route: _Route) -> None:
+        self._write_own(escape_sequences.BELL)
+        if route.client and not route.forwarding.bell:
+            route.client.write(escape_sequences.BELL)
+
+    def _notify(self, route: _Route, alerts: Sequence[Alert], preferences: Preferences) -> None:
+        client = route.client
+        names = client.terminal_names if client else _own_terminal_names()
+        osc = escape_sequences.osc_for(names) if preferences.osc == "auto" else preferences.osc
+        message = alert_text.message(alerts, details=preferences.details)
+        sequence = escape_sequences.notification(message, osc)
+
+        # The terminal may itself be a tmux, perhaps at the other end of SSH.
+        terminal_is_tmux = names.startswith(("tmux", "screen")) or " tmux" in names
+        in_tmux_without_client = client is None and own_server() is not None
+        if terminal_is_tmux or in_tmux_without_client:
+            sequence = escape_sequences.through_tmux(sequence)
+
+        if client is None:
+            self._write_own(sequence)
+        elif route.forwarding.passthrough:
+            self._write_own(escape_sequences.through_tmux(sequence))
+        else:
+            client.write(sequence)
