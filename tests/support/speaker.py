@@ -5,8 +5,14 @@ import shlex
 import sys
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
 from tests.support.fake_agent import FakeAgent
 
+QODERS = ["qoder", "qoder-cn", "qoderwork"]
+BUDDIES = ["codebuddy", "workbuddy"]
+NAMES = [*QODERS, *BUDDIES, "devin", "zcode"]
+COLOUR = {"question": "Which colour?", "options": [{"label": "Red"}, {"label": "Blue"}], "multiSelect": True}
+THEIR_HOOK = {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}
 RUN_EACH_LINE = """
 import subprocess, sys
 for line in sys.stdin:
@@ -54,3 +60,15 @@ class Speaker(FakeAgent):
         folder.mkdir(exist_ok=True)
         entry = {"sessionId": self.session_id, "cwd": str(self.cwd), "startedAt": self.started * 1000}
         (folder / f"{self.process.pid}.json").write_text(json.dumps({**entry, "status": status, **fields}))
+
+
+def answer(sayso, verb, **fields):
+    (request,) = sayso.wait_requests(1)
+    blocking.call(verb, id=request["id"], **fields)
+
+
+def write_settings(name, text):
+    path = AGENTS[name].settings_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text if isinstance(text, str) else json.dumps(text))
+    return path
