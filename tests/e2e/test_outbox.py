@@ -26,9 +26,9 @@ async def test_it_is_not_sent(tmux, sessions, is_moved, why):
     facts = Facts(process=processes.identify(agent.pid), pane=pane.id, tmux=str(tmux.socket))
     async with server.running() as hub:
         for session in sessions:
-            hub.hear(Report(SessionKey("copilot", session), time.time(), Source.HOOK, facts))
+            hub.intake.ingest(Report(SessionKey("copilot", session), time.time(), Source.HOOK, facts))
         hub.outbox.post(SessionKey("copilot", "one"), "precious words")
         with anyio.fail_after(15):
-            await hub.until(lambda: not hub.outbox.views()[0].is_pending)
+            await hub.changes.until(lambda: not hub.outbox.views()[0].is_pending)
         assert (hub.outbox.views()[0].state, hub.outbox.views()[0].why) == ("not sent", why)
     assert "precious" not in pane.text()

@@ -21,6 +21,8 @@ from sayso.hub import hook_calls
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.hub.requests import answers, detail, risk_assessment
 from sayso.protocol import snapshot_builder
+from sayso.protocol.command import from_message
+from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.wire import UserError
 from sayso.usage.scanner import TokenCounter, of_session
 from sayso.usage.summary import add, summarise
@@ -63,7 +65,7 @@ def assert_travels(value):
 
 
 def _board_with(report):
-    board = Board(time, 600.0, lambda _: None)
+    board = Board(time, 600.0)
     board.report(report)
     board.tick()
     assert_travels(snapshot_builder.snapshot(board))
@@ -73,20 +75,20 @@ def _board_with(report):
 def _decisions(board, key, ask):
     """Shows the request as a card, and gives each answer to it that the hub would take."""
     project = str(Path.home())
-    risks, for_rules = risk_assessment.assess(key, ask, project)
-    request = Request("r1", key, ask, project, None, time.time(), time.monotonic(), risks, for_rules)
+    risks, query = risk_assessment.assess(key, ask, project)
+    request = Request("r1", key, ask, project, None, time.time(), time.monotonic(), risks)
     board.open(request)
     assert_travels(snapshot_builder.snapshot(board))
-    assert_travels(detail.describe(request))
+    assert_travels(detail.describe(request, query))
     if isinstance(ask.action, Dialog):
         return []
     questions = ask.action.questions if isinstance(ask.action, Questions) else ()
     chosen = {"answers": [[each.options[0].label if each.options else _OWN_WORDS] for each in questions]}
     found = []
     for extra in ({}, {"grant": 1}, {"command": "true"}, {"accept_edits": 1}, {"stop": 1}, {"reason": "No"}):
-        for decide in (answers.allowing, answers.denying):
+        for kind, decide in ((Allow, answers.decision_to_allow), (Deny, answers.decision_to_deny)):
             with contextlib.suppress(UserError):
-                found.append(decide(request, chosen | extra))
+                found.append(decide(request, from_message(kind, {"id": "r1", **chosen, **extra})))
     assert not all(decision.allow for decision in found), "a card that cannot be turned down"
     return found
 
@@ -98,8 +100,8 @@ def make_payload(chance):
 def check_payload(name, event, asks, payload):
     agent, hook = type(AGENTS[name])(), HookCall(name, event, asks, 0, time.time(), {})
     try:
-        decoded = hook_calls._decode(agent, hook, seeds.at_home(payload))
-    except hook_calls._Disowned:
+        decoded = hook_calls.decode(agent, hook, seeds.at_home(payload))
+    except hook_calls.Disowned:
         decoded = None
     if decoded is None:
         return "dropped"

@@ -12,8 +12,8 @@ from sayso.client import blocking
 from sayso.config import config_file
 from sayso.core import jsonio, typed_json
 from sayso.core.modes import Mode
-from sayso.hub import commands
 from sayso.protocol import wire
+from sayso.protocol.commands import COMMANDS
 from sayso.protocol.snapshot import Snapshot
 from sayso.usage import quota_service
 from tests.fuzz import seeds
@@ -166,7 +166,7 @@ def check_frame(rig, data, is_whole):
 
 
 def make_command(chance):
-    op = chance.choice([*commands._ALL, "ping", "watch", *["allow", "deny", "request"] * 4])
+    op = chance.choice([*COMMANDS, *["allow", "deny", "request"] * 4])
     line = chance.json({"op": op, "seq": 1, **chance.choice(_ARGUMENTS)}, chance.choice(_ARGUMENTS))
     kind = chance.choice(("shell", "shell", "question", "plan"))
     return make_command(chance) if _NEVER_IN_COMMANDS.search(line) else (kind, line)
@@ -181,13 +181,16 @@ def check_command(rig, kind, line):
         lines = line.replace(_ID.encode(), card.id.encode()) + b'\n{"op": "counts", "seq": "last"}\n'
         with _Connection(wire.CONTROL + lines) as control:
             replies = [json.loads(each) for each in control.rest(hang_up=True).splitlines()]
-        replies = {reply.get("seq") == "last": reply for reply in replies if "snapshot" not in reply}
+        replies = {reply.get("seq") == "last": reply for reply in replies if "ok" in reply}
         output, op = hook.rest(hang_up=True), (jsonio.load_object(line) or {}).get("op")
         for rule in _call("rules")["rules"]:
             _call("revoke", id=rule["id"])
         _cards()
-        assert True in replies and (False in replies) == (op != "watch"), "each command gets one reply"
-        done = op == "watch" or replies[False]["ok"]
+        # A good `watch` is answered by its snapshots, and a bad one by an error.
+        is_watching = op == "watch" and False not in replies
+        assert True in replies and (False in replies or is_watching), "each command gets one reply"
+        assert op != "watch" or is_watching or not replies[False]["ok"]
+        done = is_watching or replies[False]["ok"]
         assert (b"reply " in output) == (done and op in ("allow", "deny"))
         assert (b'"behavior":"allow"' in output.partition(b',"updated')[0]) == (done and op == "allow")
         return "done" if done else "refused"

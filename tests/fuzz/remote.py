@@ -70,7 +70,9 @@ def check(line):
         theirs = typed_json.build(Snapshot, jsonio.loads(line))
     except ValueError:
         return "refused"
-    moved = merging.from_host(theirs, _HOST, _OURS.wall - theirs.wall, _OURS.monotonic - theirs.monotonic)
+    moved = merging.from_host(
+        theirs, _HOST, merging.ClockOffset(_OURS.wall - theirs.wall, _OURS.monotonic - theirs.monotonic)
+    )
     for part in (moved, merging.cut_off(moved, "the link is down")):
         merged = merging.merge(_OURS, [part])
         assert_travels(merged)

@@ -7,9 +7,10 @@ from collections import Counter
 
 import anyio
 
-from sayso.client.connection import Remote
+from sayso.client.connection import HubConnection
 from sayso.hub import server
 from sayso.protocol import wire
+from sayso.protocol.commands import Watch
 from sayso.storage import paths
 from tests.support.frames import frame
 
@@ -114,22 +115,20 @@ class Chaos:
 
     async def run(self, count):
         async with server.running(_WAIT) as hub, anyio.create_task_group() as watching:
-            passed_on = hub.board._on_end
 
             def ended(ending):
                 self._ends[ending.request.ask.call.summary] += 1
                 self.outcomes[ending.outcome] += 1
-                passed_on(ending)
 
-            hub.board._on_end = ended
+            hub.board.on_ending.append(ended)
             for _ in range(3):
                 stream = await _connect()
-                self.views.append(Remote(stream, stream))
-                watching.start_soon(self.views[-1].watch, [{"op": "watch"}], self._see)
+                self.views.append(HubConnection(stream, stream))
+                watching.start_soon(self.views[-1].watch, [Watch()], self._see)
             numbers = iter(range(count))
             async with anyio.create_task_group() as workers:
                 for _ in range(_AT_ONCE):
                     workers.start_soon(self._work, numbers)
-            assert not hub.board.requests and not hub.snapshot().notices
+            assert not hub.board.requests and not hub.publisher.snapshot().notices
             watching.cancel_scope.cancel()
         assert self._ends == Counter(f"make {number}" for number in range(count))

@@ -20,7 +20,8 @@ class Story:
     def __init__(self, wait=600.0, process=PROCESS, **facts):
         self.now = 1000.0
         self.endings = []
-        self.board = Board(self, wait, self.endings.append)
+        self.board = Board(self, wait)
+        self.board.on_ending.append(self.endings.append)
         self.session = self.board.report(
             Report(KEY, self.now, Source.HOOK, Facts(process=process, **facts), sole=True)
         )
@@ -35,7 +36,7 @@ class Story:
         self.now += seconds
         self.board.tick()
         for request in list(self.board.requests.values()):
-            self.board.expire(request)
+            self.board.expire_if_due(request)
 
     def happens(self, kind, ago=0.0, **more):
         self.now += 0.001

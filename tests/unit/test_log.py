@@ -1,13 +1,13 @@
 """The record of how requests ended."""
 
-from sayso.core.request import Decision, Ending, Outcome
+from sayso.core.request import Actor, Decision, Ending, Outcome
 from sayso.storage import paths, request_log
 from tests.support.story import Story
 
 
 def record(command="make", with_command=False, decision=None, at=5.0):
     request = Story().asks(command)
-    ending = Ending(request, Outcome.ALLOWED, "rule", decision=decision, rules=("a1", "b2"))
+    ending = Ending(request, Outcome.ALLOWED, Actor.RULE, decision=decision, rules=("a1", "b2"))
     request_log.append(ending, at, request.opened + 2.5, with_command=with_command)
 
 

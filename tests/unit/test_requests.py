@@ -5,7 +5,7 @@ import math
 import pytest
 
 from sayso.core.events import Call, Kind
-from sayso.core.request import Decision, Outcome, Prompt
+from sayso.core.request import Actor, Decision, Outcome, Prompt
 from tests.support.story import Story, call
 
 PANE = {"pane": "%1", "tmux": "/socket"}
@@ -73,7 +73,7 @@ def test_twins_may_be_settled_until_both_are():
 def test_a_call_that_sayso_allowed_does_not_settle_its_twin():
     story = Story()
     first, second = story.asks(), story.asks()
-    story.board.answer(first, Decision(allow=True), "key")
+    story.board.answer(first, Decision(allow=True), Actor.KEY)
     story.happens(Kind.CALL_STARTED, call=call("make", "1"))
     story.passes(0.1)
     assert (second.held, second.may_be_settled) == (True, False)
@@ -138,6 +138,6 @@ def test_traceless_requests_are_doubted_only_while_there_are_several():
     one, two = story.asks("one", traceless=True), story.asks("two", traceless=True)
     story.passes(0.1)
     assert one.may_be_settled
-    story.board.answer(two, Decision(allow=False), "key")
+    story.board.answer(two, Decision(allow=False), Actor.KEY)
     story.passes(0.1)
     assert not one.may_be_settled

@@ -9,7 +9,7 @@ from sayso.alerts.remote import RemoteNeeds
 from sayso.alerts.schedule import Schedule
 from sayso.core.actions import Questions
 from sayso.core.events import Kind
-from sayso.core.request import Decision, Prompt
+from sayso.core.request import Actor, Decision, Prompt
 from sayso.protocol.alerts import AlertState
 from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import Snapshot
@@ -60,7 +60,7 @@ def test_a_request_is_one_alert_from_its_heartbeat_to_its_own_prompt(story):
     story.waits(2)
     request = story.asks()
     story.waits()
-    story.board.release(request, "key")
+    story.board.release(request, Actor.KEY)
     story.happens(Kind.PROMPT_SHOWN, label="permission prompt")
     story.waits(100)
     assert story.heard == story.pushes == [["permission"]]
@@ -70,7 +70,7 @@ def test_a_block_that_outlives_its_hook_is_still_pushed(story):
     request = story.asks()
     story.happens(Kind.HEARTBEAT_WAITING, label="permission prompt")
     story.waits()
-    story.board.abandon(request)
+    story.board.withdraw(request)
     story.waits(30)
     assert story.heard == story.pushes == [["permission"]]
 
@@ -78,7 +78,7 @@ def test_a_block_that_outlives_its_hook_is_still_pushed(story):
 def test_what_a_rule_answers_raises_nothing_however_the_heartbeat_lags(story):
     story.happens(Kind.HEARTBEAT_WAITING, label="permission prompt")
     story.waits(0.5)
-    story.board.answer(story.asks(), Decision(True), "rule")
+    story.board.answer(story.asks(), Decision(True), Actor.RULE)
     story.waits(40)
     assert story.heard == story.pushes == []
 
@@ -86,7 +86,7 @@ def test_what_a_rule_answers_raises_nothing_however_the_heartbeat_lags(story):
 def test_a_gate_that_lets_go_and_the_agents_own_request_are_one(story):
     gate = story.asks("make", Prompt.GATE)
     story.waits()
-    story.board.release(gate, "key")
+    story.board.release(gate, Actor.KEY)
     story.waits(0.2)
     story.asks("make")
     story.waits(40)
@@ -96,7 +96,7 @@ def test_a_gate_that_lets_go_and_the_agents_own_request_are_one(story):
 def test_the_same_command_asked_again_is_another_alert(story):
     first = story.asks()
     story.waits()
-    story.board.answer(first, Decision(True), "key")
+    story.board.answer(first, Decision(True), Actor.KEY)
     story.asks()
     story.waits()
     assert story.heard == [["permission"]] * 2
@@ -167,7 +167,7 @@ def test_a_turn_that_ended_before_sayso_started_raises_nothing(story):
 def test_nothing_is_pushed_once_it_is_answered_or_seen(story):
     request = story.asks()
     story.waits(29)
-    story.board.answer(request, Decision(True), "key")
+    story.board.answer(request, Decision(True), Actor.KEY)
     story.turn()
     story.waits(29)
     story.happens(Kind.SEEN)

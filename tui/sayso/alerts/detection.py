@@ -9,7 +9,7 @@ from sayso.core.board import Board
 from sayso.core.events import Event, SessionKey
 from sayso.core.request import Request
 from sayso.core.session import Session
-from sayso.core.session_state import Reading, read
+from sayso.core.session_state import Status, status_of
 from sayso.core.states import State
 from sayso.protocol.alerts import Alert, AlertEvent
 from sayso.protocol.quota import QuotaWindow
@@ -43,7 +43,7 @@ class Need:
     request: Request | None = None
     request_ids: set[str] = field(default_factory=set)
     released: bool = False  # its request was seen to wait on in the agent's own pane
-    dialog: Reading | None = None
+    dialog: Status | None = None
     handled: bool = False  # it has sounded, or there was a reason that it should not
     sounded: bool = False
     pushed: set[str] = field(default_factory=set)  # the targets that are done with it
@@ -73,7 +73,7 @@ class Needs:
         self._known = {key: self._known.get(key) or _Known() for key in self._board.sessions}
         for key, known in self._known.items():
             session = self._board.sessions[key]
-            reading = read(session, now)
+            reading = status_of(session, now)
             known.blocks = self._blocks(session, reading, known.blocks) if reading.blocked else []
             needs += known.blocks
             if turn := self._turn(session, reading, known):
@@ -97,7 +97,7 @@ class Needs:
 
     # Blocks
 
-    def _blocks(self, session: Session, reading: Reading, before: list[Need]) -> list[Need]:
+    def _blocks(self, session: Session, reading: Status, before: list[Need]) -> list[Need]:
         if not session.pending:
             return self._dialog(session, reading, before)
         needs = [self._for_request(session, request, before) for request in session.pending]
@@ -119,7 +119,7 @@ class Needs:
         need.request_ids.add(request.id)
         return need
 
-    def _dialog(self, session: Session, reading: Reading, before: list[Need]) -> list[Need]:
+    def _dialog(self, session: Session, reading: Status, before: list[Need]) -> list[Need]:
         if reading.since <= session.answered_at and not any(need.released for need in before):
             return []  # the heartbeat lags behind an answer
         for old in before[:1]:
@@ -141,14 +141,14 @@ class Needs:
 
     # Turns
 
-    def _turn(self, session: Session, reading: Reading, known: _Known) -> Need | None:
+    def _turn(self, session: Session, reading: Status, known: _Known) -> Need | None:
         if not reading.turn_ended or reading.since < self._board.started:
             known.turn_stands = False
             return None
         new = self._raise(
             session, _TURN_ENDS.get(reading.state, AlertEvent.FINISHED), reading.activity, _TURN_GRACE
         )
-        if known.turn is None or _is_another_turn(session.under_way, known.turn_end, reading.since):
+        if known.turn is None or _is_another_turn(session.turn_progress, known.turn_end, reading.since):
             known.turn = new
         elif not known.turn.handled:
             known.turn.alert = new.alert

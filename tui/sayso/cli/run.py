@@ -7,7 +7,7 @@ import click
 
 from sayso import __version__
 from sayso.cli.screens import show
-from sayso.protocol.wire import UserError
+from sayso.protocol.wire import AlreadyRunning, UserError
 
 
 def _parse_wait(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
@@ -55,7 +55,10 @@ _COMMANDS = {
     **dict.fromkeys(("hooks", "uninstall"), "hooks"),
     **dict.fromkeys(("serve", "demo", "bridge"), "run"),
     **dict.fromkeys(("tmux", "popup"), "tmux"),
-    **{name: name for name in ("status", "rules", "log", "usage", "notify", "mcp", "quota", "pet", "doctor")},
+    **{
+        name: name
+        for name in ("status", "rules", "log", "usage", "notify", "mcp", "quota", "pet", "doctor", "trace")
+    },
 }
 
 
@@ -95,8 +98,13 @@ def serve(outer_wait: float | None, wait: float | None, hosts: tuple[str, ...], 
 
     import anyio
 
-    from sayso.hub import listener, server
+    from sayso.hub import server
+    from sayso.hub.hub import Hub
     from sayso.storage import paths
+
+    async def end_when_deserted(hub: Hub, scope: anyio.CancelScope) -> None:
+        await server.until_deserted(hub)
+        scope.cancel()
 
     async def until_signalled() -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGHUP, signal.SIGINT) as signals:
@@ -104,13 +112,13 @@ def serve(outer_wait: float | None, wait: float | None, hosts: tuple[str, ...], 
                 click.echo(f"Listening on {paths.socket()}")
                 async with anyio.create_task_group() as tasks:
                     if linger:
-                        tasks.start_soon(server.end_when_deserted, hub, tasks.cancel_scope)
+                        tasks.start_soon(end_when_deserted, hub, tasks.cancel_scope)
                     await anext(signals)
                     tasks.cancel_scope.cancel()
 
     try:
         anyio.run(until_signalled)
-    except listener.AlreadyRunning:
+    except AlreadyRunning:
         raise UserError(f"Sayso is already running on {paths.socket()}") from None
 
 

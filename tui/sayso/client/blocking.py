@@ -1,8 +1,10 @@
-"""One blocking call to the hub, for the command line."""
+"""Blocking calls to the hub, for the command line."""
 
+import contextlib
 import json
 import os
 import socket
+from collections.abc import Generator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sayso.protocol.wire import CONTROL, UserError
@@ -13,25 +15,37 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_PATIENCE = 5.0
+_TIMEOUT = 5.0
 
 
 class NotRunning(UserError):
+    """Nothing listens on the socket."""
+
     def __init__(self) -> None:
         super().__init__("Sayso is not running")
 
 
 class Silent(UserError):
+    """A hub listens, but does not answer."""
+
     def __init__(self) -> None:
         super().__init__("Sayso does not answer; it may be suspended")
 
 
+class HungUp(UserError):
+    """The hub closed the connection."""
+
+    def __init__(self) -> None:
+        super().__init__("Sayso hung up before it answered")
+
+
 def connect() -> socket.socket:
-    path, hub = paths.socket(), socket.socket(socket.AF_UNIX)
+    path = paths.socket()
+    hub = socket.socket(socket.AF_UNIX)
     try:
         if path.parent.lstat().st_uid != os.geteuid():
             raise PermissionError
-        hub.settimeout(_PATIENCE)
+        hub.settimeout(_TIMEOUT)
         hub.connect(str(path))
     except OSError:
         hub.close()
@@ -41,22 +55,30 @@ def connect() -> socket.socket:
 
 def send(command: "Command[Result]") -> Result:
     """Raises UserError."""
-    # Imported here, so that the status bar does not pay for the types.
+    # Imported late, so that the status bar does not pay for the types.
     from sayso.protocol.command import read_result, to_message
 
     return read_result(command, call(**to_message(command)))
 
 
 def call(op: str, **arguments: object) -> Any:
-    """Raises UserError."""
+    """The same with no types, for the status bar. Raises UserError."""
+    with contextlib.closing(messages({"op": op, **arguments})) as replies:
+        return next(replies)["result"]
+
+
+def messages(command: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
+    """A command's reply, and then whatever the hub goes on to send. Raises UserError when it hangs up."""
     try:
-        with connect() as hub, hub.makefile("rb") as replies:
-            hub.sendall(CONTROL + json.dumps({"op": op, **arguments}).encode() + b"\n")
-            reply = json.loads(replies.readline())
+        with connect() as hub, hub.makefile("rb") as lines:
+            hub.sendall(CONTROL + json.dumps(command).encode() + b"\n")
+            while True:
+                message = json.loads(lines.readline())
+                if message.get("ok") is False:
+                    raise UserError(message["error"])
+                hub.settimeout(None)
+                yield message
     except TimeoutError:
         raise Silent from None
     except (OSError, ValueError):
-        raise UserError("Sayso hung up before it answered") from None
-    if not reply["ok"]:
-        raise UserError(reply["error"])
-    return reply["result"]
+        raise HungUp from None

@@ -2,162 +2,196 @@
 
 import contextlib
 import math
-import os
 import time
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NamedTuple
 
 import anyio
-from anyio.abc import UNIXSocketStream
+from anyio.abc import TaskGroup, UNIXSocketStream
 
 from sayso.client import blocking
-from sayso.client.connection import Remote
-from sayso.core import durations, typed_json
-from sayso.hub import listener
-from sayso.protocol import merging, wire
-from sayso.protocol.command import Command, read_result, to_message
-from sayso.protocol.snapshot import Snapshot
-from sayso.protocol.wire import OtherVersion
-from sayso.storage import paths
+from sayso.client.connection import HubConnection
+from sayso.core import durations
+from sayso.core.jsonio import Json
+from sayso.core.request import Actor
+from sayso.protocol import merging
+from sayso.protocol.command import Command, Result, read_result, to_message
+from sayso.protocol.commands import SetWait, Watch
+from sayso.protocol.snapshot import MessageView, Snapshot
+from sayso.protocol.wire import AlreadyRunning, UserError
 from sayso.system import event_loop
 
-T = TypeVar("T")
-Caller = Callable[[dict[str, object]], Awaitable[object]]
-
-_RETRY = 0.05
-_GUEST_RETRY = 1.0
-_HAND_OVER = 1.5
-_STARTS_WITHIN = 5.0
+_RETRY_INTERVAL = 0.05
+_GUEST_RETRY_INTERVAL = 1.0
+_HAND_OVER_TIMEOUT = 1.5
+_START_TIMEOUT = 5.0
 _SILENT = "Sayso's hub does not answer; it may be suspended"
+
+CallHub = Callable[[Json], Awaitable[object]]
+
+
+class LocalHub(NamedTuple):
+    """A hub that runs in this process."""
+
+    call: CallHub
+    snapshots: AsyncIterator[Snapshot]
+
+
+# Takes the wait, the hosts and the queued messages. Raises AlreadyRunning or UserError.
+StartHub = Callable[
+    [float | None, tuple[str, ...], Sequence[MessageView]], AbstractAsyncContextManager[LocalHub]
+]
 
 
 class Link:
-    """Owns the socket if it is free and attaches otherwise. When the owner quits, it takes over.
+    """Runs the hub if the socket is free, and attaches otherwise. When the owner quits, it takes over.
 
-    A guest only ever attaches.
+    With no `start_hub` it is a guest, which only ever attaches.
     """
 
     def __init__(
-        self, wait: float | None = None, hosts: tuple[str, ...] = (), *, guest: bool = False
+        self,
+        wait: float | None = None,
+        hosts: tuple[str, ...] = (),
+        *,
+        start_hub: StartHub | None = None,
+        guest: bool = False,
     ) -> None:
+        if start_hub is None and not guest:
+            from sayso.hub.embedded import _start_hub as start_hub
         self.owns_hub = False
-        self.trouble = ""  # why there is no hub to be heard
+        self.trouble = ""  # why no hub can be reached
         self._wait = wait
         self._hosts = hosts
-        self._guest = guest
-        self._caller: Caller | None = None
-        self._show: Callable[[Snapshot], object] = lambda _: None
-        self._last = self._newest = Snapshot()
-        self._handed_over_by = 0.0
+        self._start_hub = start_hub
+        self._call_hub: CallHub | None = None
+        self._on_snapshot: Callable[[Snapshot], object] = lambda _: None
+        self._shown = Snapshot()
+        self._newest = self._shown  # it differs only during a hand-over
+        self._hand_over_deadline: float | None = None
+
+    async def send(self, command: Command[Result]) -> Result:
+        """Raises UserError."""
+        first_hub = self._call_hub
+        try:
+            return await self._send_once(command)
+        except UserError:
+            if command.guarded:
+                raise  # it may have taken effect, so it is never sent twice
+            await anyio.sleep(_RETRY_INTERVAL)
+            if self._call_hub == first_hub:
+                raise
+        return await self._send_once(command)  # to the hub that has taken over meanwhile
 
     async def call(self, op: str, **arguments: object) -> object:
-        """Raises UserError."""
-        with anyio.move_on_after(_STARTS_WITHIN):
-            while self._caller is None and not self.trouble:
-                await anyio.sleep(_RETRY)
-        if self._caller is None:
-            raise wire.UserError(self.trouble or "the hub has not started yet; try again")
-        return await self._caller({"op": op, "by": "key", **arguments})
+        return await (await self._hub())({"op": op, "by": Actor.KEY, **arguments})
 
-    async def send(self, command: Command[T]) -> T:
-        """Raises UserError."""
-        message = to_message(command)
-        if command.guarded:
-            return read_result(command, await self.call(**message))
-        return read_result(command, await self.fetch(object, **message))
+    async def _send_once(self, command: Command[Result]) -> Result:
+        call_hub = await self._hub()
+        return read_result(command, await call_hub({**to_message(command), "by": Actor.KEY}))
 
-    async def fetch(self, shape: type[T], op: str, **arguments: object) -> T:
-        asked = self._caller
-        try:
-            result = await self.call(op, **arguments)
-        except wire.UserError:
-            await anyio.sleep(_RETRY)
-            if self._caller == asked:
-                raise
-            # The hub changed meanwhile. Unlike an answer, a reading may be asked for twice.
-            result = await self.call(op, **arguments)
-        try:
-            return result if isinstance(result, shape) else typed_json.build(shape, result)
-        except ValueError:
-            raise OtherVersion from None
+    async def _hub(self) -> CallHub:
+        with anyio.move_on_after(_START_TIMEOUT):
+            while self._call_hub is None and not self.trouble:
+                await anyio.sleep(_RETRY_INTERVAL)
+        if self._call_hub is None:
+            raise UserError(self.trouble or "the hub has not started yet; try again")
+        return self._call_hub
 
-    async def run(self, show: Callable[[Snapshot], object]) -> None:
+    async def run(self, on_snapshot: Callable[[Snapshot], object]) -> None:
         """Pass on each snapshot until cancelled. Raises UserError if there can be no socket."""
-        self._show, refusals = show, []
+        self._on_snapshot = on_snapshot
         event_loop.ignore_late_wake_ups()
-        async with anyio.create_task_group() as self._tasks:
+        async with anyio.create_task_group() as tasks:
             try:
                 while True:
-                    await self._connect()
-            except wire.UserError as refusal:
-                refusals.append(refusal)
-                self._tasks.cancel_scope.cancel()
-        if refusals:
-            raise refusals[0]
+                    await self._connect(tasks)
+            except UserError as error:
+                # Raised outside the task group, which would wrap it.
+                failure = error
+                tasks.cancel_scope.cancel()
+        raise failure
 
-    async def _connect(self) -> None:
-        pause = _RETRY
+    async def _connect(self, tasks: TaskGroup) -> None:
+        """Returns when the hub is lost, and it is time to try again."""
+        delay = _RETRY_INTERVAL
         try:
-            with contextlib.suppress(listener.AlreadyRunning):
-                if not self._guest:
-                    await self._own()
-            await self._attach()
-        except blocking.NotRunning as absent:
-            if self._guest and time.monotonic() > self._handed_over_by:
-                self._lose(str(absent))
-                pause = _GUEST_RETRY
+            if self._start_hub:
+                with contextlib.suppress(AlreadyRunning):
+                    await self._own(self._start_hub)
+            await self._attach(tasks)
+        except blocking.NotRunning as error:
+            if self._start_hub is None and not self._is_handing_over:
+                self._lose_hub(str(error))
+                delay = _GUEST_RETRY_INTERVAL
         finally:
-            self._caller, self.owns_hub = None, False
-        await anyio.sleep(pause)
+            self._call_hub = None
+            self.owns_hub = False
+        await anyio.sleep(delay)
 
-    async def _own(self) -> None:
-        # Late, because a view that only attaches needs none of it.
-        listener.require_free(paths.socket())
-        from sayso.hub import commands, server
-
+    async def _own(self, start_hub: StartHub) -> None:
         # An heir keeps the wait and the hosts, so that deadlines and remote rows stay as they were.
-        inherits = self._last.monotonic > 0
-        hosts = (*self._hosts, *(host.name for host in self._last.hosts if host.passing))
-        async with server.running((self._last.wait or math.inf) if inherits else self._wait, hosts) as hub:
-            self._caller, self.owns_hub = lambda message: commands.run(hub, message, os.getpid()), True
-            hub.outbox.inherit(self._last.messages)
-            async for snapshot in hub.snapshots():
+        wait = self._wait
+        if self._has_seen_hub:
+            wait = self._shown.wait or math.inf
+        inherited_hosts = [host.name for host in self._shown.hosts if host.passing]
+        async with start_hub(wait, (*self._hosts, *inherited_hosts), self._shown.messages) as hub:
+            self._call_hub = hub.call
+            self.owns_hub = True
+            async for snapshot in hub.snapshots:
                 self._receive(snapshot)
 
-    async def _attach(self) -> None:
-        opening: list[dict[str, object]] = [{"op": "watch", "heir": not self._guest, "hosts": self._hosts}]
-        if self._wait is not None and not self._last.monotonic:
-            opening.insert(0, {"op": "set_wait", "wait": durations.spell(self._wait)})
+    async def _attach(self, tasks: TaskGroup) -> None:
+        opening: list[Command[Any]] = []
+        if self._wait is not None and not self._has_seen_hub:
+            opening.append(SetWait(wait=durations.spell(self._wait)))
+        opening.append(Watch(heir=self._start_hub is not None, hosts=self._hosts))
         async with await UNIXSocketStream.from_socket(blocking.connect()) as stream:
-            remote = Remote(stream, stream)
-            self._caller = remote.call
-            await remote.watch(opening, self._receive)
-        if remote.moving:
-            self._handed_over_by, self._newest = (
-                time.monotonic() + _HAND_OVER,
-                merging.cut_off(self._last, _SILENT),
-            )
-            self._tasks.start_soon(self._end_hand_over)
+            connection = HubConnection(stream, stream)
+            self._call_hub = connection.call
+            await connection.watch(opening, self._receive)
+        if connection.is_moving:
+            self._hand_over_deadline = time.monotonic() + _HAND_OVER_TIMEOUT
+            self._newest = merging.cut_off(self._shown, _SILENT)
+            tasks.start_soon(self._end_hand_over)
+        elif connection.is_silent:
+            self._lose_hub(_SILENT)
         else:
-            self._lose(_SILENT if remote.silent else "Sayso's hub has quit")
+            self._lose_hub("Sayso's hub has quit")
 
-    def _lose(self, why: str) -> None:
-        if why != self.trouble:
-            self.trouble, self._last = why, merging.cut_off(self._last, why)
-            self._show(self._last)
+    @property
+    def _has_seen_hub(self) -> bool:
+        return self._shown.monotonic > 0
+
+    @property
+    def _is_handing_over(self) -> bool:
+        return self._hand_over_deadline is not None and time.monotonic() < self._hand_over_deadline
 
     def _receive(self, snapshot: Snapshot) -> None:
-        self.trouble, self._newest = "", snapshot
-        if time.monotonic() < self._handed_over_by:
-            # Cards stay up while their hooks find the new hub.
-            back = {request.id for request in snapshot.requests} | {ending.id for ending in snapshot.endings}
-            if any(request.id not in back for request in self._last.requests):
-                return
-        self._last, self._handed_over_by = snapshot, 0.0
-        self._show(snapshot)
+        self.trouble = ""
+        self._newest = snapshot
+        # Cards stay up while their hooks find the new hub.
+        if not (self._is_handing_over and _lacks_requests(snapshot, of=self._shown)):
+            self._hand_over_deadline = None
+            self._show(snapshot)
 
     async def _end_hand_over(self) -> None:
-        await anyio.sleep(_HAND_OVER)
-        if self._last is not self._newest and self._handed_over_by:
-            self._last, self._handed_over_by = self._newest, 0.0
-            self._show(self._last)
+        await anyio.sleep(_HAND_OVER_TIMEOUT)
+        if self._hand_over_deadline is not None and self._newest is not self._shown:
+            self._hand_over_deadline = None
+            self._show(self._newest)
+
+    def _lose_hub(self, why: str) -> None:
+        if why != self.trouble:
+            self.trouble = why
+            self._show(merging.cut_off(self._shown, why))
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self._shown = snapshot
+        self._on_snapshot(snapshot)
+
+
+def _lacks_requests(snapshot: Snapshot, *, of: Snapshot) -> bool:
+    known = {request.id for request in snapshot.requests} | {ending.id for ending in snapshot.endings}
+    return any(request.id not in known for request in of.requests)

@@ -1,100 +1,90 @@
-"""All sessions and open requests. Every request ends exactly once, through `_end`."""
+"""All sessions and their requests."""
 
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from sayso.core.bounded import remember
 from sayso.core.events import Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.request import Decision, Ending, Outcome, Request, hold_for
-from sayso.core.session import Session, remember
-from sayso.core.session_state import Reading, read
-from sayso.core.settlement import Settler
+from sayso.core.phases import PENDING, Trigger, next_phase
+from sayso.core.request import Actor, Decision, Ending, Outcome, Request, max_hold
+from sayso.core.session import Session, StateChange
+from sayso.core.session_state import Status, status_of
+from sayso.core.settlement import Settlement, Settler
 from sayso.core.states import State
 
 # With no process to watch, only silence says that a session is gone.
 _FORGET_UNWATCHED_AFTER = 3600
-_MOST_RELEASED_WAITS = 64
+# Past this many in one session, released requests are no longer kept track of.
+_MAX_PENDING = 64
+_SETTLED_IN_PANE = "it was answered in the agent's own pane"
 
 
 class Clock(Protocol):
+    """The `time` module, or a test's stand-in."""
+
     def time(self) -> float: ...
     def monotonic(self) -> float: ...
 
 
+class _Closure(NamedTuple):
+    at: float
+    process: Process | None
+
+
+_NEVER_CLOSED = _Closure(-math.inf, None)
+
+
 class Board:
-    def __init__(self, clock: Clock, wait: float, on_end: Callable[[Ending], None]) -> None:
+    """The hub's whole state. It calls `on_change` for each change, and `on_ending` for each ending."""
+
+    def __init__(self, clock: Clock, wait: float, on_change: Callable[[], None] = lambda: None) -> None:
         self.clock = clock
         self.wait = wait
         self.started = clock.time()
         self.sessions: dict[SessionKey, Session] = {}
-        self.requests: dict[str, Request] = {}
+        self.requests: dict[str, Request] = {}  # those that are held
         self.endings: deque[Ending] = deque(maxlen=64)
         self.last_hook: dict[str, float] = {}  # by agent
-        self._on_end = on_end
+        self.on_ending: list[Callable[[Ending], None]] = []
+        self._on_change = on_change
         self._settlers: dict[SessionKey, Settler] = {}
-        self._closed: dict[SessionKey, tuple[float, Process | None]] = {}
+        self._closures: dict[SessionKey, _Closure] = {}
+
+    # Sessions
 
     def report(self, report: Report) -> Session | None:
-        """Take in news. Returns the session, unless the news is of one that is over."""
+        """Take in a report. Returns its session, unless that is over."""
+        self._on_change()
         if report.source is Source.HOOK:
             self.last_hook[report.key.agent] = report.at
         if any(event.kind is Kind.CLOSED for event in report.events):
-            self._close_by(report)
+            self._close_as_reported(report)
             return None
         session = self._admit(report)
         if session is None:
             return None
-        session.learn(report.facts, report.at)
+        session.update_facts(report.facts, report.at)
         if report.source is Source.HOOK:
             session.hooked_at = max(session.hooked_at, report.at)
         for event in report.events:
             session.apply(event)
-            self._settle(self._settlers[session.key].by_event(event), expect_call=False)
-        self.reading(session)
+            self._settle(self._settlers[session.key].on_event(event))
+        self.status(session)
         return session
 
-    def _close_by(self, report: Report) -> None:
-        session, process = self.sessions.get(report.key), report.facts.process
-        if session is None:
-            remember(self._closed, report.key, (report.at, process))
-            return
-        is_its_process = process in (None, session.facts.process) or session.facts.process is None
-        if is_its_process and not (session.opened and session.opened.at > report.at):
-            self._close(session, report.at, "the session ended")
-
-    def _admit(self, report: Report) -> Session | None:
-        session, process = self.sessions.get(report.key), report.facts.process
-        if session is None:
-            closed_at, closed_in = self._closed.get(report.key, (-math.inf, None))
-            late = report.at <= closed_at and (process is None or closed_in in (None, process))
-            # Only a sign of life opens a row; a transcript outlives its session.
-            if late or report.source in (Source.TRANSCRIPT, Source.USER):
-                return None
-        rivals = [
-            other
-            for other in (self.sessions.values() if report.sole and process else ())
-            if other.facts.process == process and other.key.agent == report.key.agent and other is not session
-        ]
-        if any(rival.claimed_at > report.at for rival in rivals):
-            return session
-        if session is None:
-            # A replacement keeps its predecessor's place on the board.
-            first_seen = min((rival.first_seen for rival in rivals), default=self.clock.time())
-            session = self.sessions[report.key] = Session(report.key, first_seen)
-            self._settlers[report.key] = Settler(session)
-        for rival in rivals:
-            self._close(rival, report.at, "a new session replaced it")
-        if report.sole:
-            session.claimed_at = max(session.claimed_at, report.at)
-        return session
-
-    def _close(self, session: Session, at: float, why: str) -> None:
-        for wait in list(session.pending):
-            if wait.held:
-                self._end(Ending(wait, Outcome.SETTLED, "agent", why))
-        del self.sessions[session.key], self._settlers[session.key]
-        remember(self._closed, session.key, (at, session.facts.process))
+    def status(self, session: Session) -> Status:
+        """The session's status now. A new state is noted in its timeline."""
+        now = self.clock.time()
+        status = status_of(session, now)
+        timeline = session.timeline
+        if not timeline:
+            timeline.append(StateChange(status.since, status.state, status.source))
+        elif timeline[-1].state is not status.state:
+            at = status.since if status.since > timeline[-1].at else now
+            timeline.append(StateChange(at, status.state, status.source))
+        return status
 
     def vanished(self, key: SessionKey, process: Process | None) -> None:
         """The files that showed a session to be live are gone."""
@@ -107,98 +97,173 @@ class Board:
             if session.facts.process == process:
                 self._close(session, self.clock.time(), "the agent has exited")
 
+    def _admit(self, report: Report) -> Session | None:
+        """Find or open the report's session, and close any that it replaces."""
+        session = self.sessions.get(report.key)
+        if session is None and not self._may_open(report):
+            return None
+        replaced = self._sessions_replaced_by(report)
+        if any(other.claimed_at > report.at for other in replaced):
+            return session  # the report is late: its process has gone on to another session
+        if session is None:
+            # A replacement keeps its predecessor's place on the board.
+            first_seen = min((other.first_seen for other in replaced), default=self.clock.time())
+            session = Session(report.key, first_seen)
+            self.sessions[report.key] = session
+            self._settlers[report.key] = Settler(session)
+        for other in replaced:
+            self._close(other, report.at, "a new session replaced it")
+        if report.sole:
+            session.claimed_at = max(session.claimed_at, report.at)
+        return session
+
+    def _may_open(self, report: Report) -> bool:
+        # Only a sign of life opens a session; a transcript outlives it.
+        if report.source in (Source.TRANSCRIPT, Source.USER):
+            return False
+        closure = self._closures.get(report.key, _NEVER_CLOSED)
+        is_late = report.at <= closure.at and _may_be_same(report.facts.process, closure.process)
+        return not is_late
+
+    def _sessions_replaced_by(self, report: Report) -> list[Session]:
+        process = report.facts.process
+        if not report.sole or process is None:
+            return []
+        return [
+            session
+            for key, session in self.sessions.items()
+            if session.facts.process == process and key.agent == report.key.agent and key != report.key
+        ]
+
+    def _close_as_reported(self, report: Report) -> None:
+        session = self.sessions.get(report.key)
+        if session is None:
+            remember(self._closures, report.key, _Closure(report.at, report.facts.process))
+            return
+        was_reopened = session.opened is not None and session.opened.at > report.at
+        if _may_be_same(report.facts.process, session.facts.process) and not was_reopened:
+            self._close(session, report.at, "the session ended")
+
+    def _close(self, session: Session, at: float, why: str) -> None:
+        for request in list(session.pending):
+            self._end_as_settled(request, why)
+        del self.sessions[session.key]
+        del self._settlers[session.key]
+        remember(self._closures, session.key, _Closure(at, session.facts.process))
+        self._on_change()
+
+    # Requests
+
     def open(self, request: Request) -> None:
-        """Queue a request of a session that is on the board."""
-        session = self.sessions[request.session]
-        self.requests[request.id] = request
+        """Hold a request of a session that is on the board."""
         # A subagent's folder will do until another is known.
-        session.learn(Facts(cwd=request.ask.cwd or None), 0.0)
-        session.pending.append(request)
-        if self._settlers[session.key].came_too_late(request):
-            self._settle([request], expect_call=False)
+        self.sessions[request.session].update_facts(Facts(cwd=request.ask.cwd or None), 0.0)
+        self._advance(request, Trigger.OPEN)
+        self._settle(self._settlers[request.session].on_open(request))
 
     def deadline(self, request: Request) -> float:
         facts = self.sessions[request.session].facts
-        wait = min(self.wait, request.ask.longest_hold)
-        return request.opened + hold_for(request.prompt, wait, bool(facts.pane and facts.tmux))
+        limit = max_hold(request.prompt, pane_known=bool(facts.pane and facts.tmux))
+        return request.opened + min(self.wait, request.ask.longest_hold, limit)
 
-    def answer(self, request: Request, decision: Decision, by: str, rules: tuple[str, ...] = ()) -> None:
-        session = self.sessions[request.session]
-        session.answered_at = self.clock.time()
-        self._settlers[session.key].expect_call(request)
-        self._end(
-            Ending(request, Outcome.ALLOWED if decision.allow else Outcome.DENIED, by, "", decision, rules)
-        )
+    def answer(self, request: Request, decision: Decision, by: Actor, rules: tuple[str, ...] = ()) -> None:
+        self._advance(request, Trigger.ANSWER)
+        self.sessions[request.session].answered_at = self.clock.time()
+        self._settlers[request.session].expect_call(request)
+        outcome = Outcome.ALLOWED if decision.allow else Outcome.DENIED
+        self._announce(Ending(request, outcome, by, decision=decision, rules=rules))
 
-    def release(self, request: Request, by: str, why: str = "", *, expired: bool = False) -> None:
+    def release(self, request: Request, by: Actor, why: str = "") -> None:
         """Give the request back with no decision. The session stays blocked, on the agent's own prompt."""
-        self._end(Ending(request, Outcome.EXPIRED if expired else Outcome.HANDED_BACK, by, why))
-        waits = self.sessions[request.session].pending
-        if request.ask.prompt.follows_release and len(waits) < _MOST_RELEASED_WAITS:
-            if request.shown_at is None:
-                request.shown_at = self.clock.time()
-            waits.append(request)
+        has_room = len(self.sessions[request.session].pending) <= _MAX_PENDING
+        if request.ask.prompt.follows_release and has_room:
+            self._advance(request, Trigger.RELEASE)
+            self._settlers[request.session].on_release(request, self.clock.time())
+        else:
+            self._advance(request, Trigger.DROP)
+        outcome = Outcome.EXPIRED if by is Actor.TIMER else Outcome.HANDED_BACK
+        self._announce(Ending(request, outcome, by, why))
 
-    def abandon(self, request: Request) -> None:
+    def expire_if_due(self, request: Request) -> None:
+        if request.held and self.clock.monotonic() >= self.deadline(request):
+            self.release(request, Actor.TIMER)
+
+    def withdraw(self, request: Request) -> None:
         """The hook has gone away."""
         self._settlers[request.session].expect_call(request)
-        self._end(Ending(request, Outcome.SETTLED, "agent", "the agent withdrew it"))
+        self._end_as_settled(request, "the agent withdrew it")
 
-    def _settle(self, settled: list[Request], *, expect_call: bool) -> None:
-        for request in settled:
-            if expect_call:
-                self._settlers[request.session].expect_call(request)
-            if request.held:
-                self._end(
-                    Ending(request, Outcome.SETTLED, "agent", "it was answered in the agent's own pane")
-                )
-            else:
-                self.sessions[request.session].pending.remove(request)
+    def move(self, request: Request) -> None:
+        """The hook goes on to the next hub, where the request will have its ending."""
+        self._advance(request, Trigger.MOVE)
 
-    def _end(self, ending: Ending) -> None:
-        request = self.requests.pop(ending.request.id)
-        request.held = False
-        self.sessions[request.session].pending.remove(request)
+    def _settle(self, settlements: list[Settlement]) -> None:
+        for request, sign in settlements:
+            self._end_as_settled(request, _SETTLED_IN_PANE, sign)
+
+    def _end_as_settled(self, request: Request, why: str, sign: str = "") -> None:
+        was_held = request.held  # a released request has had its ending
+        self._advance(request, Trigger.SETTLE)
+        if was_held:
+            self._announce(Ending(request, Outcome.SETTLED, Actor.AGENT, why, sign=sign))
+
+    def _advance(self, request: Request, trigger: Trigger) -> None:
+        """The only place where a phase changes. It keeps the lists of requests in step."""
+        phase = next_phase(request.phase, trigger)
+        pending = self.sessions[request.session].pending
+        if request.held:
+            del self.requests[request.id]
+        if request.phase in PENDING:
+            pending.remove(request)
+        request.phase = phase
+        if request.held:
+            self.requests[request.id] = request
+        if request.phase in PENDING:
+            pending.append(request)
+        self._on_change()
+
+    def _announce(self, ending: Ending) -> None:
         self.endings.append(ending)
-        self._on_end(ending)
+        for listener in self.on_ending:
+            listener(ending)
+
+    # Time
 
     def tick(self) -> None:
         """Let time pass. Call it right after reading the heartbeats, since it trusts them as current."""
         now = self.clock.time()
         for session in list(self.sessions.values()):
             if session.pending:
-                self._settle(self._settlers[session.key].by_pulse(now), expect_call=True)
-                self._settlers[session.key].weigh_doubt()
-            elif session.facts.process is None and self._is_forgotten(session, now):
+                settler = self._settlers[session.key]
+                self._settle(settler.on_poll(now))
+                settler.update_doubts()
+                self._on_change()
+            elif _is_forgotten(session, now):
                 self._close(session, session.active_at, "")
-
-    def expire(self, request: Request) -> None:
-        if request.held and self.clock.monotonic() >= self.deadline(request):
-            self.release(request, "timer", expired=True)
-
-    def start_afresh(self, why: str) -> None:
-        for request in list(self.requests.values()):
-            self.release(request, "sayso", why)
-        for known in (self.sessions, self._settlers, self._closed):
-            known.clear()
-        self.started = self.clock.time()
 
     def set_wait(self, wait: float) -> None:
         self.wait = wait
         for request in list(self.requests.values()):
-            self.expire(request)
+            self.expire_if_due(request)
+        self._on_change()
 
-    def _is_forgotten(self, session: Session, now: float) -> bool:
-        silence = now - (max(session.active_at, session.hooked_at) or session.first_seen)
-        return silence > _FORGET_UNWATCHED_AFTER and read(session, now).state is State.IDLE
+    def reset(self, why: str) -> None:
+        """Hand back all requests and forget all sessions."""
+        for request in list(self.requests.values()):
+            self.release(request, Actor.SAYSO, why)
+        self.sessions.clear()
+        self._settlers.clear()
+        self._closures.clear()
+        self.started = self.clock.time()
+        self._on_change()
 
-    def reading(self, session: Session) -> Reading:
-        """The session's state now, noted in its timeline if it is new."""
-        reading = read(session, self.clock.time())
-        timeline = session.timeline
-        if not timeline:
-            timeline.append((reading.since, reading.state, reading.source))
-        elif timeline[-1][1] is not reading.state:
-            at = reading.since if reading.since > timeline[-1][0] else self.clock.time()
-            timeline.append((at, reading.state, reading.source))
-        return reading
+
+def _may_be_same(one: Process | None, other: Process | None) -> bool:
+    return one is None or other is None or one == other
+
+
+def _is_forgotten(session: Session, now: float) -> bool:
+    if session.facts.process is not None:
+        return False
+    last_sign = max(session.active_at, session.hooked_at) or session.first_seen
+    return now - last_sign > _FORGET_UNWATCHED_AFTER and status_of(session, now).state is State.IDLE

@@ -1,20 +1,17 @@
-"""A request: what is asked, how long it is held, and how it can end."""
+"""A request: what is asked, how long it is held, and how it can end. Its phases are in `phases.py`."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import TYPE_CHECKING
 
 from sayso.core.actions import Action
 from sayso.core.events import Call, Event, Process, SessionKey
+from sayso.core.phases import Phase
 from sayso.core.risk_label import Risk
 
-if TYPE_CHECKING:
-    from sayso.policy import rules
-
 BRIEF_HOLD = 25.0
-LONGEST_HIDDEN_HOLD = 3600.0
+MAX_HIDDEN_HOLD = 3600.0
 
 
 class Prompt(StrEnum):
@@ -41,25 +38,39 @@ class Prompt(StrEnum):
         return self not in (Prompt.NONE, Prompt.SOFT_GATE)
 
 
-def hold_for(prompt: Prompt, wait: float, pane_known: bool) -> float:
-    """How long a request is held. Only one that hides nothing may be held without limit."""
-    limit = {
-        Prompt.RACING: math.inf,
-        # With a known pane, it is handed back when the user gets there.
-        Prompt.HIDDEN: LONGEST_HIDDEN_HOLD if pane_known else BRIEF_HOLD,
-        Prompt.BRIEF: BRIEF_HOLD,
-        Prompt.NONE: 0.0,
-    }.get(prompt, LONGEST_HIDDEN_HOLD)
-    return min(wait, limit)
+def max_hold(prompt: Prompt, *, pane_known: bool) -> float:
+    """The longest that a request may be held, whatever the wait."""
+    if prompt is Prompt.RACING:
+        return math.inf  # holding it hides nothing
+    if prompt is Prompt.NONE:
+        return 0.0
+    if prompt is Prompt.BRIEF:
+        return BRIEF_HOLD
+    if prompt is Prompt.HIDDEN and not pane_known:
+        return BRIEF_HOLD  # it could not be handed back when the user goes to the agent
+    return MAX_HIDDEN_HOLD
 
 
 class Outcome(StrEnum):
+    """How a request ended."""
+
     ALLOWED = "allowed"
     DENIED = "denied"
     EXPIRED = "expired"
     HANDED_BACK = "handed back"
     SETTLED = "settled elsewhere"
-    OUT_OF_REACH = "out of reach"  # only to a view: its hub cannot be heard, and it may still be open
+    OUT_OF_REACH = "out of reach"  # only to a view: its hub cannot be reached, and it may still be open
+
+
+class Actor(StrEnum):
+    """Who or what ended a request."""
+
+    KEY = auto()  # a person, in a view
+    CLI = auto()  # a person or a script, through a command
+    RULE = auto()
+    TIMER = auto()
+    AGENT = auto()
+    SAYSO = auto()  # clean-up, which is never a decision
 
 
 class Offer(StrEnum):
@@ -82,7 +93,7 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Ask:
-    """A request as an adapter reads it."""
+    """A request as an adapter decodes it."""
 
     call: Call
     action: Action
@@ -104,6 +115,8 @@ class Ask:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """An answer, before an adapter encodes it."""
+
     allow: bool
     reason: str = ""
     stop: bool = False
@@ -113,8 +126,20 @@ class Decision:
     accept_edits: bool = False
 
 
+@dataclass(slots=True)
+class Evidence:
+    """What is known of a request in the agent's own pane. Only `settlement.py` writes it."""
+
+    shown_at: float | None = None  # since when the agent's own prompt shows
+    heartbeat: Event | None = None  # the last "waiting" heartbeat while it did
+    doubted: bool = False  # a call went ahead that may have been this one
+    may_be_settled: bool = False  # the card says so
+
+
 @dataclass(eq=False, slots=True)
 class Request:
+    """An ask with an id and a phase."""
+
     id: str
     session: SessionKey
     ask: Ask
@@ -123,39 +148,52 @@ class Request:
     at: float  # wall clock, to compare with the agent's files
     opened: float  # monotonic, for the deadline
     risks: tuple[Risk, ...] = ()
-    for_rules: "rules.Query | None" = None  # None for questions and plans
-    held: bool = True
-    shown_at: float | None = None  # since when the agent's own prompt shows
-    doubted: bool = False  # a call went ahead that may have been this one
-    may_be_settled: bool = False
-    dialog: Event | None = None  # the heartbeat that its dialog was seen under
+    phase: Phase = Phase.NEW
+    evidence: Evidence = field(default_factory=Evidence)
 
-    def __post_init__(self) -> None:
-        if self.ask.prompt is Prompt.RACING:
-            self.shown_at = self.at
+    @property
+    def held(self) -> bool:
+        return self.phase is Phase.HELD
+
+    @property
+    def may_be_settled(self) -> bool:
+        return self.evidence.may_be_settled
 
     @property
     def offers(self) -> frozenset[Offer]:
-        # If the call was approved in the agent's pane, a stop would abort it.
-        offers = self.ask.offers - {Offer.STOP} if self.may_be_settled else self.ask.offers
-        return offers | {Offer.DENY} if self.ask.can_deny else offers - {Offer.DENY, Offer.REASON}
+        offers = self.ask.offers
+        if self.may_be_settled:
+            # If the call was approved in the agent's pane, a stop would abort it.
+            offers -= {Offer.STOP}
+        if self.ask.can_deny:
+            return offers | {Offer.DENY}
+        return offers - {Offer.DENY, Offer.REASON}
 
     @property
     def prompt(self) -> Prompt:
-        return Prompt.RACING if self.shown_at is not None else self.ask.prompt
+        """As it is now: a prompt that was hidden races with the card once it shows."""
+        if self.evidence.shown_at is not None:
+            return Prompt.RACING
+        return self.ask.prompt
 
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """How a request stopped being held."""
+
     request: Request
     outcome: Outcome
-    by: str  # who or what ended it: "key", "cli", "timer", "agent", ...
+    by: Actor
     why: str = ""
     decision: Decision | None = None
     rules: tuple[str, ...] = ()
+    sign: str = ""  # what showed that it was settled, for `sayso trace`
+
+    @property
+    def is_release(self) -> bool:
+        return self.outcome in (Outcome.EXPIRED, Outcome.HANDED_BACK)
 
     @property
     def makes_agent_ask(self) -> bool:
-        """A gate that got no answer in time. Clean-up is no decision at all, even for a gate."""
-        let_go = self.outcome in (Outcome.EXPIRED, Outcome.HANDED_BACK) and self.by != "sayso"
-        return let_go and self.request.ask.prompt is Prompt.GATE
+        """A gate that got no answer. Clean-up is no decision at all, even for a gate."""
+        return self.is_release and self.request.ask.prompt is Prompt.GATE and self.by is not Actor.SAYSO

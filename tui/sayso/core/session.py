@@ -5,33 +5,36 @@ Each slot keeps its newest event by the event's own time, so the order of arriva
 
 from collections import deque
 from dataclasses import dataclass, field, fields, replace
-from typing import TypeVar
+from typing import NamedTuple
 
+from sayso.core.bounded import remember as remember
 from sayso.core.events import HEARTBEATS, TURN_ENDS, TURN_MARKS, Call, Event, Facts, Kind, SessionKey, Source
 from sayso.core.request import Request
 from sayso.core.states import State
 
-_FACTS = tuple(fact.name for fact in fields(Facts))
-_REMEMBERED = 256
-_NUDGE = 0.0005  # lines with the same time are set a little apart
-
-K = TypeVar("K")
-V = TypeVar("V")
+_FACT_NAMES = tuple(fact.name for fact in fields(Facts))
+# Transcript lines with the same time are set apart by less than this.
+_WHOLE_SECOND_SLACK = 0.0005
 
 
-def newer(old: Event | None, new: Event) -> Event:
-    return new if old is None or new.order >= old.order else old
+class StateChange(NamedTuple):
+    """An entry of a session's timeline."""
+
+    at: float
+    state: State
+    source: Source
 
 
-def remember(recent: dict[K, V], key: K, value: V, limit: int = _REMEMBERED) -> None:
-    """Store a value, forgetting the oldest once there are too many."""
-    recent[key] = value
-    if len(recent) > limit:
-        del recent[next(iter(recent))]
+def _newer(old: Event | None, new: Event) -> Event:
+    if old is None or new.order >= old.order:
+        return new
+    return old
 
 
 @dataclass(eq=False)
 class Session:
+    """One conversation with an agent. Its state is worked out from this, in `session_state.py`."""
+
     key: SessionKey
     first_seen: float
     facts: Facts = field(default_factory=Facts)
@@ -40,34 +43,36 @@ class Session:
     active_at: float = 0.0
     seen_at: float = 0.0
     answered_at: float = 0.0
-    prompted_at: float = 0.0
-    turns: int = 0  # how many were seen to begin
+    turn_started_at: float = 0.0
+    turns: int = 0  # how many were seen to start
 
+    # The newest event of each kind.
     opened: Event | None = None
-    turn: Event | None = None
+    turn: Event | None = None  # a turn's start, progress or end
+    turn_progress: Event | None = None  # the same, but never an end
     turn_end: Event | None = None
-    under_way: Event | None = None  # the newest sign of a turn in progress
     reply: Event | None = None
     heartbeat: Event | None = None
-    prompt: Event | None = None
-    dialogs: dict[str, Event] = field(default_factory=dict)  # prompts that name their call, by its id
-    progress: Event | None = None  # the newest call to start or end
-    made: dict[str, Event] = field(default_factory=dict)
-    started: dict[str, float] = field(default_factory=dict)
-    ended: dict[str, float] = field(default_factory=dict)
-    subagents: dict[str, Event] = field(default_factory=dict)
+    prompt: Event | None = None  # a prompt that names no call
+    call_progress: Event | None = None  # a call's start or end
 
-    # Requests that wait on a person, whether Sayso still holds them or not.
-    pending: list[Request] = field(default_factory=list)
-    timeline: deque[tuple[float, State, Source]] = field(default_factory=lambda: deque(maxlen=12))
-    _told_at: dict[str, float] = field(default_factory=dict)
+    # By call id.
+    calls: dict[str, Event] = field(default_factory=dict)
+    call_prompts: dict[str, Event] = field(default_factory=dict)
+    call_starts: dict[str, float] = field(default_factory=dict)
+    call_ends: dict[str, float] = field(default_factory=dict)
 
-    def learn(self, facts: Facts, at: float) -> None:
-        for name in _FACTS:
+    subagents: dict[str, Event] = field(default_factory=dict)  # the newest event of each
+    pending: list[Request] = field(default_factory=list)  # held or released
+    timeline: deque[StateChange] = field(default_factory=lambda: deque(maxlen=12))
+    _fact_times: dict[str, float] = field(default_factory=dict)
+
+    def update_facts(self, facts: Facts, at: float) -> None:
+        for name in _FACT_NAMES:
             value = getattr(facts, name)
-            if value is not None and at >= self._told_at.get(name, 0.0):
+            if value is not None and at >= self._fact_times.get(name, 0.0):
                 setattr(self.facts, name, value)
-                self._told_at[name] = at
+                self._fact_times[name] = at
 
     def apply(self, event: Event) -> None:
         kind = event.kind
@@ -76,53 +81,77 @@ class Session:
             return
         self.active_at = max(self.active_at, event.at)
         if kind in HEARTBEATS:
-            self.heartbeat = newer(self.heartbeat, event)
+            self.heartbeat = _newer(self.heartbeat, event)
         elif kind is Kind.OPENED:
-            self.opened = newer(self.opened, event)
-        elif kind is Kind.PROMPT_SHOWN and event.call.id:
-            remember(self.dialogs, event.call.id, newer(self.dialogs.get(event.call.id), event))
+            self.opened = _newer(self.opened, event)
         elif kind is Kind.PROMPT_SHOWN:
-            self.prompt = newer(self.prompt, event)
-        elif kind in (Kind.CALL_STARTED, Kind.CALL_ENDED):
-            self.progress = newer(self.progress, event)
-            times = self.ended if kind is Kind.CALL_ENDED else self.started
-            remember(times, event.call.id, max(event.at, times.get(event.call.id, 0.0)))
-        if kind in (Kind.CALL_MADE, Kind.CALL_STARTED) and event.call.tool:
-            first = self.made.get(event.call.id)
-            remember(self.made, event.call.id, event if first is None or event.at < first.at else first)
+            self._apply_prompt(event)
+        elif kind in (Kind.CALL_MADE, Kind.CALL_STARTED, Kind.CALL_ENDED):
+            self._apply_call(event)
         if event.subagent:
             self._apply_to_subagent(event)
         elif kind in TURN_MARKS:
             self._apply_to_turn(event)
 
+    def _apply_prompt(self, event: Event) -> None:
+        if call_id := event.call.id:
+            remember(self.call_prompts, call_id, _newer(self.call_prompts.get(call_id), event))
+        else:
+            self.prompt = _newer(self.prompt, event)
+
+    def _apply_call(self, event: Event) -> None:
+        call_id = event.call.id
+        if event.kind is not Kind.CALL_MADE:
+            self.call_progress = _newer(self.call_progress, event)
+            times = self.call_ends if event.kind is Kind.CALL_ENDED else self.call_starts
+            remember(times, call_id, max(event.at, times.get(call_id, 0.0)))
+        if event.kind is not Kind.CALL_ENDED and event.call.tool:
+            first = self.calls.get(call_id)
+            if first is None or event.at < first.at:
+                remember(self.calls, call_id, event)
+
     def _apply_to_subagent(self, event: Event) -> None:
         if event.kind in TURN_ENDS:
             event = replace(event, kind=Kind.SUBAGENT_ENDED, text="")
         if event.kind in TURN_MARKS or event.kind in (Kind.SUBAGENT_STARTED, Kind.SUBAGENT_ENDED):
-            remember(self.subagents, event.subagent, newer(self.subagents.get(event.subagent), event))
+            remember(self.subagents, event.subagent, _newer(self.subagents.get(event.subagent), event))
 
     def _apply_to_turn(self, event: Event) -> None:
-        if event.kind is Kind.TURN_STARTED and event.at > self.prompted_at:
-            # Several sources tell of one prompt, so only one that follows a turn's end is new.
-            ended = self.turn_end.at if self.turn_end else 0.0
-            self.turns += self.prompted_at <= ended <= event.at
-            self.prompted_at = event.at
-        self.turn = newer(self.turn, event)
+        if event.kind is Kind.TURN_STARTED and event.at > self.turn_started_at:
+            # Several sources report one start, so only one that follows a turn's end is new.
+            if self.turn_started_at <= self._turn_ended_at <= event.at:
+                self.turns += 1
+            self.turn_started_at = event.at
+        self.turn = _newer(self.turn, event)
         if event.kind in TURN_ENDS:
-            self.turn_end = newer(self.turn_end, event)
+            self.turn_end = _newer(self.turn_end, event)
             if event.text:
-                self.reply = newer(self.reply, event)
+                self.reply = _newer(self.reply, event)
         else:
-            self.under_way = newer(self.under_way, event)
+            self.turn_progress = _newer(self.turn_progress, event)
+
+    @property
+    def _turn_ended_at(self) -> float:
+        return self.turn_end.at if self.turn_end else 0.0
+
+    @property
+    def process_started(self) -> float:
+        return self.facts.process.started if self.facts.process else 0.0
+
+    def heartbeat_if(self, kind: Kind) -> Event | None:
+        """The newest heartbeat, if it is of this kind."""
+        if self.heartbeat and self.heartbeat.kind is kind:
+            return self.heartbeat
+        return None
 
     def call(self, event: Event) -> Call:
         """The whole call, for an event that may name only its id."""
-        made = self.made.get(event.call.id)
-        return made.call if made else event.call
+        return self.calls.get(event.call.id, event).call
 
     def live_subagents(self) -> set[str]:
         # An agent is not idle while its subagents run, and none outlives the process.
-        idle_at = self.heartbeat.at if self.heartbeat and self.heartbeat.kind is Kind.HEARTBEAT_IDLE else 0.0
+        idle = self.heartbeat_if(Kind.HEARTBEAT_IDLE)
+        idle_at = idle.at if idle else 0.0
         return {
             name
             for name, last in self.subagents.items()
@@ -131,22 +160,23 @@ class Session:
 
     def open_calls(self) -> list[Event]:
         """Calls with no result yet, oldest first. A turn's end takes its calls with it."""
-        live = self.live_subagents()
-        floor = self.turn_end.at if self.turn_end else 0.0
-        calls = (
-            event
-            for call_id, event in self.made.items()
-            if call_id not in self.ended and (event.subagent in live if event.subagent else event.at > floor)
-            if not self.is_history(event)
-        )
+        live_subagents = self.live_subagents()
+        calls = []
+        for call_id, event in self.calls.items():
+            if call_id in self.call_ends or self.is_history(event):
+                continue
+            is_live = event.subagent in live_subagents if event.subagent else event.at > self._turn_ended_at
+            if is_live:
+                calls.append(event)
         return sorted(calls, key=lambda event: (event.at, event.call.id))
 
-    @property
-    def born(self) -> float:
-        return self.facts.process.started if self.facts.process else 0.0
+    def unstarted_calls(self) -> list[Event]:
+        """Open calls that are not known to run, and so may await approval."""
+        return [event for event in self.open_calls() if event.call.id not in self.call_starts]
 
     def is_history(self, event: Event) -> bool:
         """Whether it came before the process that resumed the session."""
-        # Some agents write whole seconds, and are given a prompt in their first.
-        is_rounded = event.at % 1 < _NUDGE
-        return event.at + 1 <= self.born if is_rounded else event.at < self.born
+        if event.at % 1 < _WHOLE_SECOND_SLACK:
+            # Some agents write whole seconds, and are given a message in their first.
+            return event.at + 1 <= self.process_started
+        return event.at < self.process_started

@@ -3,18 +3,23 @@
 import re
 from dataclasses import dataclass, replace
 
-from sayso.core.events import TURN_ENDS, Event, Kind, Source
+from sayso.core.events import TURN_ENDS, Call, Event, Kind, Source
 from sayso.core.session import Session
 from sayso.core.states import State, has_faded
 
-# A heartbeat still says "waiting" for a moment after an answer.
+# A heartbeat still says "waiting" for this long after an answer.
 _ANSWER_LAG = 1.5
-# Agents announce a dialog seconds after it opens. If the heartbeat only just moved on, it is over.
+# Agents announce a prompt seconds after it opens. One announced this soon after the heartbeat moved on
+# is already over.
 _ANNOUNCEMENT_LAG = 3.0
+_MAX_ACTIVITY = 500
+_BACKGROUND_WORK = "background work"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Status:
+    """A session's state, with the evidence's source and time, and a line on what it is doing."""
+
     state: State
     source: Source
     since: float
@@ -23,126 +28,201 @@ class Reading:
     turn_ended: bool = False  # it stands for the end of a turn, and clears once seen
 
 
-def read(session: Session, now: float) -> Reading:
-    return _blocked(session, now) or _unblocked(session, now)
+def status_of(session: Session, now: float) -> Status:
+    return (
+        _blocked_on_request(session, now)
+        or _blocked_on_call(session, now)
+        or _blocked_on_prompt(session, now)
+        or _unblocked(session, now)
+    )
+
+
+read = status_of
 
 
 def busy_with(session: Session, now: float) -> str:
     """What keeps the session from taking a message. Empty only if its turn has certainly ended."""
-    reading, turn, pulse = read(session, now), _current_turn(session), session.heartbeat
-    if reading.blocked or (pulse and pulse.kind is Kind.HEARTBEAT_DIALOG):
+    if status_of(session, now).blocked or session.heartbeat_if(Kind.HEARTBEAT_DIALOG):
         return "a dialog is open"
-    if session.live_subagents() or (pulse and pulse.kind is Kind.HEARTBEAT_BACKGROUND):
+    if session.live_subagents() or session.heartbeat_if(Kind.HEARTBEAT_BACKGROUND):
         return "background work is running"
-    if pulse:
-        is_over = pulse.kind is Kind.HEARTBEAT_IDLE and (
-            turn is None or turn.kind in TURN_ENDS or pulse.at >= turn.at
-        )
-    else:
-        # A state that has merely faded is no end.
-        is_over = turn is None or (turn.kind in TURN_ENDS and not turn.background)
-    return "" if is_over and not session.open_calls() else "its turn has not ended"
+    if session.open_calls() or not _turn_is_over(session):
+        return "its turn has not ended"
+    return ""
 
 
-def _from(event: Event, state: State, activity: str = "") -> Reading:
-    return Reading(state, event.source, event.at, activity)
-
-
-def _blocked(session: Session, now: float) -> Reading | None:
-    waits = [wait for wait in session.pending if wait.held or not has_faded(State.WAITING, now - wait.at)]
-    if waits:
-        first = next((wait for wait in waits if wait.held), waits[0])
-        call = first.ask.call
-        return Reading(State.WAITING, Source.HOOK, first.at, _doing(call.tool, call.summary), blocked=True)
-    for made in session.open_calls() if session.dialogs else ():
-        dialog, started = session.dialogs.get(made.call.id), session.started.get(made.call.id, -1.0)
-        if dialog and dialog.at > started and not has_faded(State.WAITING, now - dialog.at):
-            return replace(
-                _from(dialog, State.WAITING, _doing(made.call.tool, made.call.summary)), blocked=True
-            )
-    pulse, prompt = session.heartbeat, session.prompt
+def _turn_is_over(session: Session) -> bool:
+    """By evidence. A state that has merely faded is no end."""
     turn = _current_turn(session)
-    in_turn = turn is not None and turn.kind not in TURN_ENDS
-    if pulse and (pulse.kind is Kind.HEARTBEAT_WAITING or (pulse.kind is Kind.HEARTBEAT_DIALOG and in_turn)):
-        if pulse.at <= session.answered_at and now - session.answered_at < _ANSWER_LAG:
-            return None
-        return _in_dialog(session, pulse)
-    if prompt is None or has_faded(State.WAITING, now - prompt.at):
-        return None
-    moved_on = max(
-        session.born,
-        session.answered_at,
-        pulse.at + _ANNOUNCEMENT_LAG if pulse else 0.0,
-        *(event.at for event in (session.turn, session.progress) if event),
-    )
-    return _in_dialog(session, prompt) if prompt.at > moved_on else None
-
-
-def _in_dialog(session: Session, sign: Event) -> Reading:
-    pending = [event.call for event in session.open_calls() if event.call.id not in session.started]
-    activity = _doing(pending[0].tool, pending[0].summary) if len(pending) == 1 else sign.label
-    return replace(_from(sign, State.WAITING, activity), blocked=True)
+    heartbeat = session.heartbeat
+    if heartbeat is None:
+        return turn is None or (turn.kind in TURN_ENDS and not turn.background)
+    if heartbeat.kind is not Kind.HEARTBEAT_IDLE:
+        return False
+    return turn is None or turn.kind in TURN_ENDS or heartbeat.at >= turn.at
 
 
 def _current_turn(session: Session) -> Event | None:
+    """The newest event of the turn, unless an earlier process left that turn unfinished."""
     turn = session.turn
-    cut_short_earlier = turn and turn.kind not in TURN_ENDS and session.is_history(turn)
-    return None if cut_short_earlier else turn
+    if turn and turn.kind not in TURN_ENDS and session.is_history(turn):
+        return None
+    return turn
 
 
-def _unblocked(session: Session, now: float) -> Reading:
-    turn, pulse = _current_turn(session), session.heartbeat
+def _status(evidence: Event, state: State, activity: str = "") -> Status:
+    return Status(state, evidence.source, evidence.at, activity)
+
+
+def _describe(call: Call) -> str:
+    return f"{call.tool}: {call.summary}" if call.summary else call.tool
+
+
+# Blocked
+
+
+def _blocked_on_request(session: Session, now: float) -> Status | None:
+    held = [request for request in session.pending if request.held]
+    requests = held or [r for r in session.pending if not has_faded(State.WAITING, now - r.at)]
+    if not requests:
+        return None
+    first = requests[0]
+    return Status(State.WAITING, Source.HOOK, first.at, _describe(first.ask.call), blocked=True)
+
+
+def _blocked_on_call(session: Session, now: float) -> Status | None:
+    """The agent has said that it shows a prompt for a call, and the call has not started since."""
+    if not session.call_prompts:
+        return None
+    for event in session.open_calls():
+        prompt = session.call_prompts.get(event.call.id)
+        if prompt is None or has_faded(State.WAITING, now - prompt.at):
+            continue
+        if prompt.at > session.call_starts.get(event.call.id, -1.0):
+            return Status(State.WAITING, prompt.source, prompt.at, _describe(event.call), blocked=True)
+    return None
+
+
+def _blocked_on_prompt(session: Session, now: float) -> Status | None:
+    """A heartbeat or a notification says that some prompt is up."""
+    if heartbeat := _waiting_heartbeat(session):
+        lags_behind_answer = heartbeat.at <= session.answered_at and now - session.answered_at < _ANSWER_LAG
+        return None if lags_behind_answer else _at_prompt(session, heartbeat)
+    prompt = session.prompt
+    if prompt is None or has_faded(State.WAITING, now - prompt.at):
+        return None
+    if prompt.at <= _moved_on_at(session):
+        return None
+    return _at_prompt(session, prompt)
+
+
+def _waiting_heartbeat(session: Session) -> Event | None:
+    if heartbeat := session.heartbeat_if(Kind.HEARTBEAT_WAITING):
+        return heartbeat
+    turn = _current_turn(session)
+    if turn and turn.kind not in TURN_ENDS:
+        return session.heartbeat_if(Kind.HEARTBEAT_DIALOG)
+    return None  # between turns, a dialog is a menu that the user called up
+
+
+def _moved_on_at(session: Session) -> float:
+    """The time of the last sign that no earlier prompt is up."""
+    times = [session.process_started, session.answered_at]
+    if session.heartbeat:
+        times.append(session.heartbeat.at + _ANNOUNCEMENT_LAG)
+    if session.turn:
+        times.append(session.turn.at)
+    if session.call_progress:
+        times.append(session.call_progress.at)
+    return max(times)
+
+
+def _at_prompt(session: Session, sign: Event) -> Status:
+    calls = session.unstarted_calls()
+    activity = _describe(calls[0].call) if len(calls) == 1 else sign.label
+    return Status(State.WAITING, sign.source, sign.at, activity, blocked=True)
+
+
+# Not blocked
+
+
+def _unblocked(session: Session, now: float) -> Status:
+    turn = _current_turn(session)
     if turn and turn.kind in TURN_ENDS:
         return _after_turn(session, turn, now)
-    if pulse and pulse.kind is Kind.HEARTBEAT_BACKGROUND and (turn is None or pulse.at >= turn.at):
-        return _from(pulse, State.WORKING, "background work")
-    if pulse and pulse.kind is Kind.HEARTBEAT_IDLE and (turn is None or pulse.at >= turn.at):
-        # Esc before any output leaves no other trace.
-        return _from(pulse, State.IDLE)
-    if mark := turn or (pulse if pulse and pulse.kind is Kind.HEARTBEAT_BUSY else None):
-        return _in_turn(session, mark, now)
+    heartbeat = session.heartbeat
+    if heartbeat and (turn is None or heartbeat.at >= turn.at):
+        if heartbeat.kind is Kind.HEARTBEAT_BACKGROUND:
+            return _status(heartbeat, State.WORKING, _BACKGROUND_WORK)
+        if heartbeat.kind is Kind.HEARTBEAT_IDLE:
+            # Esc before any output leaves no other trace.
+            return _status(heartbeat, State.IDLE)
+    if sign := turn or session.heartbeat_if(Kind.HEARTBEAT_BUSY):
+        return _in_turn(session, now, between_calls=_status(sign, State.THINKING))
     if session.opened:
-        return _from(session.opened, State.IDLE)
-    return Reading(State.IDLE, Source.PROCESS, session.first_seen)
+        return _status(session.opened, State.IDLE)
+    return Status(State.IDLE, Source.PROCESS, session.first_seen)
 
 
-def _in_turn(session: Session, mark: Event, now: float, otherwise: State = State.THINKING) -> Reading:
+def _in_turn(session: Session, now: float, *, between_calls: Status) -> Status:
     calls = session.open_calls()
-    if calls:
-        shown = next((event for event in reversed(calls) if not event.call.read_only), calls[-1])
-        state = State.REVIEW if shown.call.read_only else State.WORKING
-        reading = _from(shown, state, _doing(shown.call.tool, shown.call.summary))
+    writing_calls = [event for event in calls if not event.call.read_only]
+    if writing_calls:
+        status = _status(writing_calls[-1], State.WORKING, _describe(writing_calls[-1].call))
+    elif calls:
+        status = _status(calls[-1], State.REVIEW, _describe(calls[-1].call))
     else:
-        reading = _from(mark, otherwise, "background work" if otherwise is State.WORKING else "")
-    busy = session.heartbeat is not None and session.heartbeat.kind is not Kind.HEARTBEAT_IDLE
-    vouched_for = session.facts.process is not None and (busy or bool(calls))
-    if not vouched_for and has_faded(reading.state, now - session.active_at):
-        return Reading(State.IDLE, reading.source, session.active_at)
-    return reading
+        status = between_calls
+
+    # A live process with a busy heartbeat or an open call is at work, however long it has been silent.
+    has_busy_heartbeat = session.heartbeat is not None and session.heartbeat.kind is not Kind.HEARTBEAT_IDLE
+    if session.facts.process and (has_busy_heartbeat or calls):
+        return status
+    if has_faded(status.state, now - session.active_at):
+        return Status(State.IDLE, status.source, session.active_at)
+    return status
 
 
-def _after_turn(session: Session, end: Event, now: float) -> Reading:
-    pulse = session.heartbeat
-    if pulse and pulse.kind is Kind.HEARTBEAT_BACKGROUND and end.kind is not Kind.FAILED:
-        return _from(pulse, State.WORKING, "background work")
-    idle = pulse is not None and pulse.kind is Kind.HEARTBEAT_IDLE and pulse.at >= end.at
-    if end.kind is Kind.REPLIED and not idle and (end.background or session.live_subagents()):
-        busy = _in_turn(session, end, now, otherwise=State.WORKING)
-        if busy.state is not State.IDLE:
-            return busy
-    if pulse and pulse.kind is Kind.HEARTBEAT_BUSY and pulse.at > end.at:
-        return _in_turn(session, pulse, now)
+def _after_turn(session: Session, end: Event, now: float) -> Status:
+    if status := _still_at_work(session, end, now):
+        return status
     if end.kind is Kind.INTERRUPTED:
-        return _from(end, State.IDLE, end.label or "interrupted")
-    state = State.FAILED if end.kind is Kind.FAILED else State.WAITING if end.question else State.DONE
+        return _status(end, State.IDLE, end.label or "interrupted")
+    if end.kind is Kind.FAILED:
+        state = State.FAILED
+    elif end.question:
+        state = State.WAITING
+    else:
+        state = State.DONE
     if session.seen_at >= end.at or session.is_history(end) or has_faded(state, now - end.at):
-        return _from(end, State.IDLE)
-    text = session.reply.text.strip() if session.reply and not end.text else end.text.strip()
+        return _status(end, State.IDLE)
+    return replace(_status(end, state, _gist(session, end) or end.label), turn_ended=True)
+
+
+def _still_at_work(session: Session, end: Event, now: float) -> Status | None:
+    """Work that outlasts the turn's end, or a next turn that only the heartbeat shows so far."""
+    background = session.heartbeat_if(Kind.HEARTBEAT_BACKGROUND)
+    if background and end.kind is not Kind.FAILED:
+        return _status(background, State.WORKING, _BACKGROUND_WORK)
+
+    idle = session.heartbeat_if(Kind.HEARTBEAT_IDLE)
+    is_idle_since = idle is not None and idle.at >= end.at
+    if end.kind is Kind.REPLIED and not is_idle_since and (end.background or session.live_subagents()):
+        status = _in_turn(session, now, between_calls=_status(end, State.WORKING, _BACKGROUND_WORK))
+        if status.state is not State.IDLE:
+            return status
+
+    busy = session.heartbeat_if(Kind.HEARTBEAT_BUSY)
+    if busy and busy.at > end.at:
+        return _in_turn(session, now, between_calls=_status(busy, State.THINKING))
+    return None
+
+
+def _gist(session: Session, end: Event) -> str:
+    """One line of the reply, without Markdown's marks."""
+    text = end.text
+    if not text and session.reply:
+        text = session.reply.text
     # A question stands at the end of a reply, and the gist of any other at its start.
-    line = text.rpartition("\n")[2] if end.question else text.partition("\n")[0]
-    line = re.sub(r"\*\*|`|^#+ ", "", line[:500])
-    return replace(_from(end, state, line or end.label), turn_ended=True)
-
-
-def _doing(tool: str, summary: str) -> str:
-    return f"{tool}: {summary}" if summary else tool
+    line = text.strip().rpartition("\n")[2] if end.question else text.strip().partition("\n")[0]
+    return re.sub(r"\*\*|`|^#+ ", "", line[:_MAX_ACTIVITY])

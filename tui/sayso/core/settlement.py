@@ -1,29 +1,44 @@
-"""Telling from a session's evidence which of its requests were settled elsewhere."""
+"""Telling from a session's evidence which of its requests were settled elsewhere.
+
+No agent says that its own prompt was answered, so that is inferred. A request is settled when:
+
+1. its call goes ahead (`_by_call`);
+2. it was released, and no call is open any more (`_by_last_call_ending`);
+3. its turn or its subagent ends (`_by_turn_ending`);
+4. the heartbeat stops waiting (`_by_heartbeat_moving_on`);
+5. the heartbeat shows a later dialog (`_by_later_dialog`).
+
+Where the evidence fits several requests, none is settled, and their cards say that they may be.
+"""
 
 from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
 
+from sayso.core.bounded import remember
 from sayso.core.events import TURN_ENDS, Call, Event, Kind
 from sayso.core.request import Prompt, Request
-from sayso.core.session import Session, remember
+from sayso.core.session import Session
 
-# A heartbeat trails events: between two dialogs it says "busy" for an instant, which settles neither.
-_PULSE_LAG = 0.3
-# Nobody answers a dialog sooner.
+# Between two dialogs a heartbeat says "busy" for an instant, and a new dialog reaches it a moment after
+# the hook. So a heartbeat or a dialog counts only once it is this old.
+_HEARTBEAT_LAG = 0.3
+# Nobody answers a dialog sooner than this. A heartbeat rewritten before then is still about that dialog.
 _HUMAN_LAG = 0.7
-# A dialog that belongs to a request opens within this time of it.
+# The dialog that belongs to a request opens within this time of the request.
 _DIALOG_LAG = 2.0
-# A quicker hook of the user's can settle a request before our relay has even started.
+# A quicker hook of the user's can let the call go ahead this long before our relay has even started.
 _RELAY_LAG = 0.25
-# While Sayso holds any other kind, its call cannot go ahead.
+
+# While Sayso holds a request of any other kind, its call cannot go ahead.
 _SETTLED_BY_CALLS = (Prompt.RACING, Prompt.HIDDEN)
 
 
-def _is_about(request: Request, event: Event, call: Call) -> bool:
-    return (
-        request.ask.call.is_same(call)
-        and request.ask.subagent == event.subagent
-        and request.at - _RELAY_LAG <= event.at
-    )
+class Settlement(NamedTuple):
+    """A request that was settled elsewhere, and the sign of that."""
+
+    request: Request
+    sign: str
 
 
 class Settler:
@@ -31,119 +46,193 @@ class Settler:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._counted: dict[str, None] = {}
-        # Requests that are over but whose call is not yet seen. It must not settle a twin.
-        self._owed: deque[Request] = deque(maxlen=32)
-        self._unclaimed: deque[tuple[Event, Call]] = deque(maxlen=16)
-        self._twins_settled: dict[tuple[str, str], int] = {}
+        # A call's start and its end count as one sign.
+        self._counted_calls: dict[str, None] = {}
+        # Requests that are over but whose call is not yet seen. That call must not settle a twin.
+        self._awaiting_call: deque[Request] = deque(maxlen=32)
+        # Calls that matched no request. Their request may still be on its way.
+        self._unmatched_calls: deque[tuple[Event, Call]] = deque(maxlen=16)
+        # How many calls have gone ahead, for each group of identical requests.
+        self._twin_calls: dict[tuple[str, str], int] = {}
+
+    # What the board tells
+
+    def on_open(self, request: Request) -> list[Settlement]:
+        """A new request is settled at once if its call has already gone ahead."""
+        if request.ask.prompt is not Prompt.RACING:
+            return []
+        request.evidence.shown_at = request.at
+        for event, call in self._unmatched_calls:
+            if _is_call_of(request, event, call):
+                self._unmatched_calls.remove((event, call))
+                return [Settlement(request, "its call had already gone ahead")]
+        return []
+
+    def on_release(self, request: Request, now: float) -> None:
+        if request.evidence.shown_at is None:
+            request.evidence.shown_at = now
 
     def expect_call(self, request: Request) -> None:
-        self._owed.append(request)
+        self._awaiting_call.append(request)
 
-    def came_too_late(self, request: Request) -> bool:
-        """Whether a new request's call has already gone ahead."""
-        for event, call in self._unclaimed:
-            if _is_about(request, event, call) and request.prompt is Prompt.RACING:
-                self._unclaimed.remove((event, call))
-                return True
-        return False
-
-    def by_event(self, event: Event) -> list[Request]:
+    def on_event(self, event: Event) -> list[Settlement]:
         if event.kind in (Kind.CALL_STARTED, Kind.CALL_ENDED):
-            return self._by_call(event) or self._by_silence(event)
+            return self._by_call(event) or self._by_last_call_ending(event)
         if event.kind in TURN_ENDS or event.kind is Kind.SUBAGENT_ENDED:
-            self._owed = deque((r for r in self._owed if not self._precedes(r, event)), self._owed.maxlen)
-            return [wait for wait in self._candidates(event) if self._ends_with(wait, event)]
+            return self._by_turn_ending(event)
         return []
 
-    def by_pulse(self, now: float) -> list[Request]:
-        """A heartbeat waits until the last dialog closes, so its change settles all that were up."""
-        pulse = self._session.heartbeat
-        waits = [wait for wait in self._session.pending if wait.process == self._session.facts.process]
-        if pulse is None or pulse.kind is Kind.HEARTBEAT_DIALOG:
+    def on_poll(self, now: float) -> list[Settlement]:
+        """The session's heartbeat has just been read."""
+        heartbeat = self._session.heartbeat
+        if heartbeat is None or heartbeat.kind is Kind.HEARTBEAT_DIALOG:
             return []
-        if pulse.kind is Kind.HEARTBEAT_WAITING:
-            return self._by_new_dialog(pulse, waits, now)
-        if now - pulse.at < _PULSE_LAG:
-            return []
-        return [
-            wait
-            for wait in waits
-            if pulse.at > (wait.at if wait.shown_at is None else wait.shown_at)
-            and (wait.shown_at is not None or pulse.kind is Kind.HEARTBEAT_IDLE)
-        ]
+        # A heartbeat speaks only of the process that wrote it.
+        requests = [r for r in self._session.pending if r.process == self._session.facts.process]
+        if heartbeat.kind is Kind.HEARTBEAT_WAITING:
+            _note_unhidden_prompt(requests, heartbeat)
+            settlements = _by_later_dialog(requests, heartbeat, now)
+        else:
+            settlements = _by_heartbeat_moving_on(requests, heartbeat, now)
+        for settlement in settlements:
+            self.expect_call(settlement.request)
+        return settlements
 
-    def _by_new_dialog(self, pulse: Event, waits: list[Request], now: float) -> list[Request]:
-        """The "busy" between two dialogs is too short to see, but the heartbeat's time shows it."""
-        if len(waits) == 1 and waits[0].prompt is Prompt.HIDDEN and abs(pulse.at - waits[0].at) < _DIALOG_LAG:
-            waits[0].shown_at = max(pulse.at, waits[0].at)  # its dialog did not wait for the hook after all
-        settled = []
-        for wait in waits:
-            if wait.shown_at is None or now - wait.shown_at < _PULSE_LAG:
-                continue
-            earlier, wait.dialog = wait.dialog, pulse
-            if (
-                earlier
-                and earlier.label == pulse.label
-                and pulse.at > max(earlier.at, wait.shown_at + _HUMAN_LAG)
-            ):
-                settled.append(wait)
-        return settled
+    def update_doubts(self) -> None:
+        """Decide which cards say that they may already be settled."""
+        heartbeat = self._session.heartbeat
+        shown = [request for request in self._session.pending if request.prompt is Prompt.RACING]
+        has_several = len(shown) > 1
+        is_waiting = heartbeat is not None and heartbeat.kind is Kind.HEARTBEAT_WAITING
+        for request in shown:
+            evidence = request.evidence
+            if has_several:
+                # A waiting heartbeat does not say for which of them it waits.
+                evidence.may_be_settled = evidence.doubted or request.ask.traceless
+            else:
+                evidence.may_be_settled = evidence.doubted and not is_waiting
 
-    def weigh_doubt(self) -> None:
-        pulse = self._session.heartbeat
-        shown = [wait for wait in self._session.pending if wait.prompt is Prompt.RACING]
-        # A heartbeat that waits vouches for a lone dialog, but not for each of several.
-        vouched = len(shown) == 1 and pulse is not None and pulse.kind is Kind.HEARTBEAT_WAITING
-        for wait in shown:
-            wait.may_be_settled = not vouched and (wait.doubted or (wait.ask.traceless and len(shown) > 1))
+    # Rules 1 to 3
 
-    @staticmethod
-    def _precedes(request: Request, event: Event) -> bool:
-        return request.ask.subagent == event.subagent and request.at <= event.at
-
-    def _candidates(self, event: Event) -> list[Request]:
-        return [wait for wait in self._session.pending if self._precedes(wait, event)]
-
-    @staticmethod
-    def _ends_with(wait: Request, end: Event) -> bool:
-        # An agent that gave up waiting and ended its turn still obeys the hook.
-        return not (wait.prompt is Prompt.BRIEF and end.kind is Kind.REPLIED)
-
-    def _by_call(self, event: Event) -> list[Request]:
+    def _by_call(self, event: Event) -> list[Settlement]:
         call = self._session.call(event)
-        if call.id in self._counted:
+        if call.id in self._counted_calls:
             return []
-        remember(self._counted, call.id, None)
+        remember(self._counted_calls, call.id, None)
+
         if not call.fingerprint:
             # Some call went ahead, and nothing says which.
-            for wait in self._candidates(event):
-                wait.doubted = True
+            _doubt(self._pending_before(event))
             return []
-        for owed in self._owed:
-            if _is_about(owed, event, call):
-                self._owed.remove(owed)
+
+        for request in self._awaiting_call:
+            if _is_call_of(request, event, call):
+                self._awaiting_call.remove(request)
                 return []
+
         twins = [
-            w for w in self._session.pending if w.prompt in _SETTLED_BY_CALLS and _is_about(w, event, call)
+            request
+            for request in self._session.pending
+            if request.prompt in _SETTLED_BY_CALLS and _is_call_of(request, event, call)
         ]
         if not twins:
-            self._unclaimed.append((event, call))
+            self._unmatched_calls.append((event, call))
             return []
+
+        # Requests carry no call id, so identical ones are settled only once each has had a call.
         group = (event.subagent, call.fingerprint + twins[0].ask.call.path)
-        earlier = self._twins_settled.pop(group, 0)
-        settled = 1 + (earlier if any(twin.doubted for twin in twins) else 0)
-        if settled >= len(twins):
-            return twins
-        remember(self._twins_settled, group, settled)
-        for twin in twins:
-            twin.doubted = True
+        earlier_calls = self._twin_calls.pop(group, 0)
+        if not any(twin.evidence.doubted for twin in twins):
+            earlier_calls = 0  # those calls belonged to twins that are gone
+        if earlier_calls + 1 >= len(twins):
+            return [Settlement(twin, "its call went ahead") for twin in twins]
+        remember(self._twin_calls, group, earlier_calls + 1)
+        _doubt(twins)
         return []
 
-    def _by_silence(self, event: Event) -> list[Request]:
-        """Once no call is open, a prompt that was handed back cannot be up any more."""
-        released = [wait for wait in self._candidates(event) if not wait.held]
-        if not released or event.kind is not Kind.CALL_ENDED:
+    def _by_last_call_ending(self, event: Event) -> list[Settlement]:
+        """With no call open, no prompt can be up. A held request is safe: its hook would have gone too."""
+        if event.kind is not Kind.CALL_ENDED:
             return []
-        pending = any(call.subagent == event.subagent for call in self._session.open_calls())
-        return [] if pending else released
+        released = [request for request in self._pending_before(event) if not request.held]
+        if not released:
+            return []
+        if any(call.subagent == event.subagent for call in self._session.open_calls()):
+            return []
+        return [Settlement(request, "no call is open any more") for request in released]
+
+    def _by_turn_ending(self, end: Event) -> list[Settlement]:
+        for request in list(self._awaiting_call):
+            if _came_before(request, end):
+                self._awaiting_call.remove(request)
+        settlements = []
+        for request in self._pending_before(end):
+            # An agent that gave up waiting and ended its turn still obeys the hook.
+            outlives_turn = request.prompt is Prompt.BRIEF and end.kind is Kind.REPLIED
+            if not outlives_turn:
+                settlements.append(Settlement(request, "its turn ended"))
+        return settlements
+
+    def _pending_before(self, event: Event) -> list[Request]:
+        return [request for request in self._session.pending if _came_before(request, event)]
+
+
+# Rules 4 and 5
+
+
+def _by_heartbeat_moving_on(requests: list[Request], heartbeat: Event, now: float) -> list[Settlement]:
+    """A heartbeat waits until the last dialog closes, so its change settles all that were up."""
+    if now - heartbeat.at < _HEARTBEAT_LAG:
+        return []
+    settlements = []
+    for request in requests:
+        shown_at = request.evidence.shown_at
+        if shown_at is not None:
+            has_moved_on = heartbeat.at > shown_at
+        else:
+            # An agent is "busy" while it waits for our hook, so only "idle" says anything.
+            has_moved_on = heartbeat.kind is Kind.HEARTBEAT_IDLE and heartbeat.at > request.at
+        if has_moved_on:
+            settlements.append(Settlement(request, "the heartbeat stopped waiting"))
+    return settlements
+
+
+def _by_later_dialog(requests: list[Request], heartbeat: Event, now: float) -> list[Settlement]:
+    """The "busy" between two dialogs is too short to see, but the heartbeat's new time shows it."""
+    settlements = []
+    for request in requests:
+        evidence = request.evidence
+        if evidence.shown_at is None or now - evidence.shown_at < _HEARTBEAT_LAG:
+            continue
+        previous = evidence.heartbeat
+        evidence.heartbeat = heartbeat
+        if previous is None or previous.label != heartbeat.label:
+            continue  # another kind of dialog may only cover this one
+        is_rewritten = heartbeat.at > previous.at
+        could_be_answered = heartbeat.at > evidence.shown_at + _HUMAN_LAG
+        if is_rewritten and could_be_answered:
+            settlements.append(Settlement(request, "the heartbeat shows a later dialog"))
+    return settlements
+
+
+def _note_unhidden_prompt(requests: list[Request], heartbeat: Event) -> None:
+    """A dialog that opens along with a lone hidden request is that request's: it did not wait after all."""
+    if len(requests) != 1:
+        return
+    (request,) = requests
+    if request.prompt is Prompt.HIDDEN and abs(heartbeat.at - request.at) < _DIALOG_LAG:
+        request.evidence.shown_at = max(heartbeat.at, request.at)
+
+
+def _is_call_of(request: Request, event: Event, call: Call) -> bool:
+    is_recent = event.at >= request.at - _RELAY_LAG
+    return is_recent and request.ask.subagent == event.subagent and request.ask.call.is_same(call)
+
+
+def _came_before(request: Request, event: Event) -> bool:
+    return request.ask.subagent == event.subagent and request.at <= event.at
+
+
+def _doubt(requests: Iterable[Request]) -> None:
+    for request in requests:
+        request.evidence.doubted = True

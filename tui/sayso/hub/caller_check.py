@@ -7,6 +7,7 @@ from sayso.system import processes
 
 
 def require_person(board: Board, pid: int) -> None:
+    """Raises UserError if the process runs inside a session on the board."""
     lineage = list(processes.lineage(pid))
     if not lineage:
         raise UserError("refused: the process that asked cannot be identified")

@@ -1,54 +1,75 @@
-"""Running each agent's own channel for as long as that agent is turned on."""
+"""Running an agent's own channel for as long as that agent is turned on."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
 import anyio
 
 from sayso.agents.base import Agent
+from sayso.config.config_file import Config
+from sayso.core.board import Board
 from sayso.core.events import Facts, Report, SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
-from sayso.hub.hub import Hub
+from sayso.hub.intake import Intake
+from sayso.hub.messages.inboxes import Inboxes, Send
+from sayso.hub.requests.holder import Holder
+from sayso.system.changes import Changes, Published
 
 
-class _Port:
-    def __init__(self, hub: Hub, agent: Agent) -> None:
-        self._hub = hub
+class Channel:
+    """The hub's end of one agent's channel. It is the `Port` that the adapter is given."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        changes: Changes,
+        board: Board,
+        config: Published[Config],
+        intake: Intake,
+        holder: Holder,
+        inboxes: Inboxes,
+        notify: Callable[[str], None],
+    ) -> None:
         self._agent = agent
+        self._changes = changes
+        self._board = board
+        self._config = config
+        self._intake = intake
+        self._holder = holder
+        self._inboxes = inboxes
+        self._notify = notify
+
+    async def run(self) -> None:
+        while True:
+            await self.until(lambda: self.mode is not Mode.OFF)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._agent.run_channel, self)
+                await self.until(lambda: self.mode is Mode.OFF)
+                tasks.cancel_scope.cancel()
 
     @property
     def mode(self) -> Mode:
-        return self._hub.config.agents.get(self._agent.name, Mode.OFF)
+        return self._config.value.agents.get(self._agent.name, Mode.OFF)
 
     def sessions(self) -> Mapping[SessionKey, Facts]:
-        return {
-            key: each.facts for key, each in self._hub.board.sessions.items() if key.agent == self._agent.name
-        }
+        sessions = self._board.sessions.items()
+        return {key: session.facts for key, session in sessions if key.agent == self._agent.name}
 
-    def hear(self, report: Report) -> None:
-        self._hub.hear(report)
+    def ingest(self, report: Report) -> None:
+        self._intake.ingest(report)
+
+    hear = ingest  # the first release's name
 
     def notice(self, text: str) -> None:
-        self._hub.notice(text)
+        self._notify(text)
 
     async def until(self, condition: Callable[[], object]) -> None:
-        await self._hub.until(condition)
+        await self._changes.until(condition)
 
     async def ask(self, report: Report, ask: Ask) -> Decision | None:
-        waiter = await self._hub.hold(report, ask)
-        await self._hub.until_ended(waiter)
-        return waiter.ending.decision if waiter.ending else None
+        ending = await self._holder.decide(report, ask)
+        return ending.decision if ending else None
 
-    def inbox(self, key: SessionKey, send: Callable[[str], Awaitable[None]]) -> AbstractContextManager[None]:
-        return self._hub.inbox(key, send)
-
-
-async def follow(hub: Hub, agent: Agent) -> None:
-    port = _Port(hub, agent)
-    while True:
-        await hub.until(lambda: port.mode is not Mode.OFF)
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(agent.run_channel, port)
-            await hub.until(lambda: port.mode is Mode.OFF)
-            tasks.cancel_scope.cancel()
+    def inbox(self, key: SessionKey, send: Send) -> AbstractContextManager[None]:
+        return self._inboxes.open(key, send)

@@ -1,105 +1,159 @@
-"""One control connection: a script's commands, or a view that watches."""
+"""Control connections: a script's commands, a view that watches, or a trace."""
 
 import contextlib
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import anyio
+from anyio.abc import TaskGroup, TaskStatus
 from anyio.streams.buffered import BufferedByteStream
 
 from sayso.config.config_file import parse_host
 from sayso.core import jsonio
-from sayso.hub import caller_check, commands
-from sayso.hub.hub import Hub
-from sayso.hub.viewers import Viewer
+from sayso.core.board import Board
+from sayso.core.jsonio import Json
+from sayso.hub import caller_check
+from sayso.hub.dispatcher import Dispatcher
+from sayso.hub.publisher import Publisher
+from sayso.hub.tracer import Tracer
+from sayso.hub.viewers import Viewer, Viewers
 from sayso.protocol import wire
+from sayso.protocol.command import from_message, op_of
+from sayso.protocol.commands import Ping, Trace, Watch
+from sayso.protocol.wire import UserError
 
-_SILENT_CLIENT = 60.0
-_MOST_AT_ONCE = 64
+_SCRIPT_TIMEOUT = 60.0
+_MAX_COMMANDS_IN_PROGRESS = 64
 
 
-class _Control:
-    def __init__(self, hub: Hub, stream: BufferedByteStream, pid: int, viewer: Viewer) -> None:
-        self._hub = hub
+@dataclass(frozen=True, slots=True)
+class ControlService:
+    """What every control connection uses."""
+
+    dispatcher: Dispatcher
+    publisher: Publisher
+    tracer: Tracer
+    viewers: Viewers
+    board: Board
+    notify: Callable[[str], None]
+
+    async def serve(
+        self, stream: BufferedByteStream, pid: int, send_on_shutdown: Callable[[bytes], None]
+    ) -> None:
+        viewer = Viewer(send_on_shutdown)
+        try:
+            async with anyio.create_task_group() as feeds:
+                await _Connection(self, stream, pid, viewer, feeds).read_commands()
+                feeds.cancel_scope.cancel()
+        finally:
+            self.viewers.detach(viewer)
+
+
+class _Connection:
+    """`watch`, `trace` and `ping` are about the connection itself. The dispatcher gets the rest."""
+
+    def __init__(
+        self, service: ControlService, stream: BufferedByteStream, pid: int, viewer: Viewer, feeds: TaskGroup
+    ) -> None:
+        self._service = service
         self._stream = stream
         self._pid = pid
         self._viewer = viewer
+        self._feeds = feeds
         self._sending = anyio.Lock()
-        self._slots = anyio.Semaphore(_MOST_AT_ONCE)
-        self._pinged = False
+        self._slots = anyio.Semaphore(_MAX_COMMANDS_IN_PROGRESS)
+        self._is_watching = False
+        self._is_tracing = False
+        self._has_pinged = False
 
-    async def _send(self, message: dict[str, object]) -> None:
+    async def read_commands(self) -> None:
+        # A client may close its sending side and still read the replies, so this group waits for them.
+        async with anyio.create_task_group() as answering:
+            with contextlib.suppress(anyio.IncompleteRead):
+                while True:
+                    with anyio.fail_after(self._silence_timeout()):
+                        await self._slots.acquire()
+                        line = await self._stream.receive_until(b"\n", wire.MAX_COMMAND)
+                    await self._take(jsonio.load_object(line), answering)
+
+    async def _take(self, message: Json | None, answering: TaskGroup) -> None:
+        if message is None:
+            self._slots.release()
+            await self._send({"ok": False, "error": "a command is one JSON object on one line"})
+        elif message.get("op") in (op_of(Watch), op_of(Trace), op_of(Ping)):
+            # Before the next line is read, since these set its timeout.
+            answering.start_soon(self._reply, message, await self._apply_to_connection(message))
+        else:
+            answering.start_soon(self._dispatch, message)
+
+    def _silence_timeout(self) -> float:
+        if self._has_pinged:
+            return 2 * wire.SILENCE_TIMEOUT  # a view that pings is gone once it stops
+        if self._is_watching or self._is_tracing:
+            return math.inf
+        return _SCRIPT_TIMEOUT
+
+    async def _apply_to_connection(self, message: Json) -> Json | None:
+        try:
+            if message["op"] == op_of(Watch):
+                self._watch(from_message(Watch, message))
+                return None  # the first snapshot is its reply
+            if message["op"] == op_of(Trace):
+                await self._trace(from_message(Trace, message))
+            else:
+                self._ping(from_message(Ping, message))
+        except UserError as error:
+            return {"ok": False, "error": str(error)}
+        return {"ok": True, "result": None}
+
+    async def _dispatch(self, message: Json) -> None:
+        try:
+            reply = {"ok": True, "result": await self._service.dispatcher.run(message, self._pid)}
+        except UserError as error:
+            reply = {"ok": False, "error": str(error)}
+        await self._reply(message, reply)
+
+    async def _reply(self, message: Json, reply: Json | None) -> None:
+        self._slots.release()
+        if reply:
+            await self._send({"seq": message.get("seq"), **reply})
+
+    async def _send(self, message: Json) -> None:
         async with self._sending:
             await self._stream.send(jsonio.dumps(message) + b"\n")
 
-    async def _watch(self, own: bool) -> None:
-        async for snapshot in self._hub.snapshots(own=own):
+    def _ping(self, command: Ping) -> None:
+        self._has_pinged = True
+        self._viewer.attended = command.attended
+
+    def _watch(self, command: Watch) -> None:
+        if self._is_watching:
+            return
+        self._is_watching = True
+        self._viewer.heir = command.heir
+        if command.hosts:
+            try:
+                caller_check.require_person(self._service.board, self._pid)
+                self._viewer.hosts = tuple(map(parse_host, command.hosts))
+            except (UserError, ValueError) as error:
+                self._service.notify(str(error))
+        self._service.viewers.attach(self._viewer)
+        self._feeds.start_soon(self._send_snapshots, command.own)
+
+    async def _send_snapshots(self, own: bool) -> None:
+        async for snapshot in self._service.publisher.snapshots(own=own):
             await self._send({"snapshot": snapshot})
 
-    async def _answer(self, message: jsonio.Json) -> None:
-        try:
-            result = (
-                None if message.get("op") == "ping" else await commands.run(self._hub, message, self._pid)
-            )
-            reply = {"ok": True, "result": result}
-        except wire.UserError as refusal:
-            reply = {"ok": False, "error": str(refusal)}
-        finally:
-            self._slots.release()
-        await self._send({"seq": message.get("seq"), **reply})
+    async def _trace(self, command: Trace) -> None:
+        if command.content:
+            caller_check.require_person(self._service.board, self._pid)
+        if not self._is_tracing:
+            self._is_tracing = True
+            await self._feeds.start(self._send_trace, command.content)
 
-    def _join(self, message: jsonio.Json) -> None:
-        viewer, hosts = self._viewer, message.get("hosts")
-        viewer.watching, viewer.heir = True, bool(message.get("heir"))
-        if hosts and isinstance(hosts, list):
-            try:
-                caller_check.require_person(self._hub.board, self._pid)
-                viewer.hosts = tuple(map(parse_host, hosts))
-            except (wire.UserError, ValueError) as refusal:
-                self._hub.notice(str(refusal))
-        self._hub.viewers.add(viewer)
-        self._hub.touch()
-
-    async def _next(self) -> jsonio.Json | None:
-        # A view that pings is gone once it stops; a script that only watches may stay silent.
-        patience = 2 * wire.SILENCE if self._pinged else math.inf if self._viewer.watching else _SILENT_CLIENT
-        with anyio.fail_after(patience):
-            await self._slots.acquire()
-            return jsonio.load_object(await self._stream.receive_until(b"\n", wire.MAX_COMMAND))
-
-    async def run(self) -> None:
-        async with anyio.create_task_group() as watching:
-            # A client may close its sending side and still read the replies.
-            async with anyio.create_task_group() as answering:
-                with contextlib.suppress(anyio.IncompleteRead):
-                    while True:
-                        message = await self._next()
-                        op = message and message.get("op")
-                        if message is None:
-                            self._slots.release()
-                            await self._send(
-                                {"ok": False, "error": "a command is one JSON object on one line"}
-                            )
-                        elif op == "watch":
-                            self._slots.release()
-                            if not self._viewer.watching:
-                                self._join(message)
-                                watching.start_soon(self._watch, bool(message.get("own")))
-                        else:
-                            if op == "ping":
-                                self._pinged, self._viewer.attended = (
-                                    True,
-                                    message.get("attended") is not False,
-                                )
-                            answering.start_soon(self._answer, message)
-            watching.cancel_scope.cancel()
-
-
-async def serve(hub: Hub, stream: BufferedByteStream, pid: int, last_words: Callable[[bytes], None]) -> None:
-    viewer = Viewer(last_words)
-    try:
-        await _Control(hub, stream, pid, viewer).run()
-    finally:
-        if viewer.watching:
-            hub.viewers.remove(viewer)
-            hub.touch()
+    async def _send_trace(self, content: bool, task_status: TaskStatus[None]) -> None:
+        with self._service.tracer.subscribe(content=content) as subscription:
+            task_status.started()
+            async for entry in subscription.entries():
+                await self._send({"trace": entry})

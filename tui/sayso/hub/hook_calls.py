@@ -2,185 +2,238 @@
 
 import codecs
 import contextlib
-import re
-import socket
 import time
+from collections import deque
 from collections.abc import Callable
 
 import anyio
 from anyio.streams.buffered import BufferedByteStream
 
-from sayso import agents
+from sayso.agents import AGENTS
 from sayso.agents.base import Agent, HookCall
 from sayso.core import jsonio
 from sayso.core.events import Report, SessionKey
 from sayso.core.request import Ask, Ending
-from sayso.hub.hub import Hub, Waiter
+from sayso.hub.intake import Intake
+from sayso.hub.messages.inboxes import Inboxes
+from sayso.hub.requests.holder import Holder, HookConnection
+from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
 from sayso.system import processes
 from sayso.usage import quota_service
+from sayso.usage.quota_service import QuotaService
 
-_PATIENCE = 10.0
-_PARSE_IN_PLACE = 64 * 1024
-_FRAME = re.compile(wire.GREETING + rb" hook (\d{1,9}) (\d{1,9})\n")
+# A larger payload is decoded in a thread, so that it does not hold up the loop.
+MAX_DECODED_IN_PLACE = 64 * 1024
+_IO_TIMEOUT = 10.0
+_MAX_PID_DIGITS = 11
+_MAX_PROBE_TOKEN = 64
+
+
+class Disowned(Exception):
+    """Another program ran this agent's hook entry."""
 
 
 def parse_header(header: bytes) -> HookCall:
-    fields = dict(field.partition("=")[::2] for field in header.decode(errors="replace").split("\0"))
-    now, pid = time.time(), fields.get("pid", "")
-    try:
-        at = float(fields.get("at", now))
-    except ValueError:
-        at = now
+    fields = {}
+    for field in header.decode(errors="replace").split("\0"):
+        name, _, value = field.partition("=")
+        fields[name] = value
+    pid = fields.get("pid", "")
     return HookCall(
         agent=fields.get("agent", ""),
         event=fields.get("event", ""),
         asks=fields.get("role") == "ask",
-        pid=int(pid) if pid.isdecimal() and len(pid) < 12 else 0,
-        at=min(at, now) if at > 0 else now,
-        env={name[4:]: value for name, value in fields.items() if name.startswith("env.")},
+        pid=int(pid) if pid.isdecimal() and len(pid) <= _MAX_PID_DIGITS else 0,
+        at=_start_time(fields.get("at", "")),
+        env={name.removeprefix("env."): value for name, value in fields.items() if name.startswith("env.")},
         oversize="oversize" in fields,
         resume=fields.get("resume", ""),
         listens=fields.get("role") == "listen",
     )
 
 
-class _Disowned(Exception):
-    pass
-
-
-def _decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None] | None:
-    record = jsonio.load_object(payload.removeprefix(codecs.BOM_UTF8))
-    if record and agent.disowns(hook, record):
-        raise _Disowned
+def _start_time(given: str) -> float:
+    """When the hook started, or now if what it says cannot be true."""
+    now = time.time()
     try:
-        return agent.decode(hook, record) if record else None
+        at = float(given)
+    except ValueError:
+        return now
+    return at if 0 < at < now else now
+
+
+def decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None] | None:
+    """None if the payload cannot be read. Raises Disowned."""
+    record = jsonio.load_object(payload.removeprefix(codecs.BOM_UTF8))
+    if not record:
+        return None
+    if agent.disowns(hook, record):
+        raise Disowned
+    try:
+        return agent.decode(hook, record)
     except RecursionError:
         return None
 
 
-def _is_for_another(hub: Hub, hook: HookCall, payload: bytes) -> bool:
-    """Pass on a call that is no news of a session."""
-    if payload.startswith(wire.PROBE):
-        hub.probes.append(payload[len(wire.PROBE) :][:64].partition(b'"')[0].decode(errors="replace"))
-    elif hook.event == quota_service.EVENT:
-        hub.quota.hear(hook, payload)
-    else:
-        return False
-    return True
+class HookService:
+    """Takes hook calls, and sends each where it belongs."""
 
+    def __init__(
+        self,
+        intake: Intake,
+        holder: Holder,
+        inboxes: Inboxes,
+        quota: QuotaService,
+        notify: Callable[[str], None],
+        tracer: Tracer,
+    ) -> None:
+        self.probes: deque[str] = deque(maxlen=512)  # the tokens of the latest test calls
+        self._intake = intake
+        self._holder = holder
+        self._inboxes = inboxes
+        self._quota = quota
+        self._notify = notify
+        self._tracer = tracer
 
-def _hear(hub: Hub, hook: HookCall, report: Report) -> None:
-    # Nothing would ever close a row that is opened for a caller that has already gone.
-    is_gone = report.facts.process is None and hook.pid > 1 and processes.identify(hook.pid) is None
-    if report.key in hub.board.sessions or report.spends or not is_gone:
-        hub.hear(report)
+    def take_status(self, hook: HookCall, payload: bytes) -> bool:
+        """Deal with a small call at once, if it waits for nothing. Returns whether it was such a call."""
+        agent = AGENTS.get(hook.agent)
+        if agent is None or hook.asks or hook.listens or hook.oversize:
+            return False
+        self._tracer.on_hook(hook)
+        if not self._take_sessionless(hook, payload):
+            try:
+                self._ingest(agent, hook, decode(agent, hook, payload))
+            except Disowned:
+                self._ignore_disowned(hook)
+        return True
 
-
-def take_whole(hub: Hub, connection: socket.socket) -> bool:
-    """Deal with a status event that has arrived in full, as most have. It spares them a task and a stream."""
-    try:
-        data = connection.recv(_PARSE_IN_PLACE, socket.MSG_PEEK | socket.MSG_DONTWAIT)
-    except OSError:
-        return False
-    if not (sizes := _FRAME.match(data)) or len(data) != sizes.end() + int(sizes[1]) + int(sizes[2]):
-        return False
-    split = sizes.end() + int(sizes[1])
-    hook, payload = parse_header(data[sizes.end() : split]), data[split:]
-    if hook.asks or hook.listens or hook.oversize or hook.agent not in agents.AGENTS:
-        return False
-    connection.recv(len(data))  # left unread, it would reset the connection
-    with contextlib.suppress(_Disowned):
-        if not _is_for_another(hub, hook, payload) and (
-            decoded := _decode(agents.AGENTS[hook.agent], hook, payload)
-        ):
-            _hear(hub, hook, decoded[0])
-    return True
-
-
-async def serve(
-    hub: Hub,
-    stream: BufferedByteStream,
-    header_size: int,
-    payload_size: int,
-    last_words: Callable[[bytes], None],
-) -> None:
-    if header_size > wire.MAX_HEADER:
-        return
-    with anyio.fail_after(_PATIENCE):
-        hook = parse_header(await stream.receive_exactly(header_size))
-        agent = agents.AGENTS.get(hook.agent)
-        if agent is None:
+    async def serve(
+        self,
+        stream: BufferedByteStream,
+        header_size: int,
+        payload_size: int,
+        send_on_shutdown: Callable[[bytes], None],
+    ) -> None:
+        if header_size > wire.MAX_HEADER:
             return
-        if hook.oversize or payload_size > wire.MAX_PAYLOAD:
+        with anyio.fail_after(_IO_TIMEOUT):
+            hook = parse_header(await stream.receive_exactly(header_size))
+            self._tracer.on_hook(hook)
+            agent = AGENTS.get(hook.agent)
+            if agent is None:
+                self._tracer.on_ignored(hook, "there is no such agent")
+                return
+            if hook.oversize or payload_size > wire.MAX_PAYLOAD:
+                self._ignore_payload(agent, hook, "was over 16 MiB")
+                return
+            payload = await stream.receive_exactly(payload_size)
             if hook.asks:
-                hub.notice(f"A request from {agent.title} was over 16 MiB. It was handed back to the agent.")
+                # This fails if the relay gave up while Sayso was suspended, so no dead card appears.
+                await stream.send(wire.HOLD)
+        if self._take_sessionless(hook, payload):
             return
-        payload = await stream.receive_exactly(payload_size)
+        if hook.listens:
+            await self._listen(stream, agent, payload)
+            return
+        try:
+            if hook.asks or len(payload) > MAX_DECODED_IN_PLACE:
+                decoded = await anyio.to_thread.run_sync(decode, agent, hook, payload)
+            else:
+                decoded = decode(agent, hook, payload)
+        except Disowned:
+            self._ignore_disowned(hook)
+            return
+        report, ask = decoded or (None, None)
+        if not (hook.asks and report and ask):
+            self._ingest(agent, hook, decoded)
+            return
+        connection = _WaitingHook(stream, send_on_shutdown)
+        ending = await self._holder.decide(report, ask, connection, hook.resume)
+        if ending and (output := _output(agent, ask, ending)):
+            await _send(stream, wire.reply(output))
+
+    def _take_sessionless(self, hook: HookCall, payload: bytes) -> bool:
+        """Deal with a test call or a status line's quota. Returns whether it was one."""
+        if payload.startswith(wire.PROBE):
+            token = payload.removeprefix(wire.PROBE)[:_MAX_PROBE_TOKEN].partition(b'"')[0]
+            self.probes.append(token.decode(errors="replace"))
+            return True
+        if hook.event == quota_service.EVENT:
+            self._quota.on_status_line(hook, payload)
+            return True
+        return False
+
+    def _ingest(self, agent: Agent, hook: HookCall, decoded: tuple[Report, Ask | None] | None) -> None:
+        """For a call that gets no answer."""
+        if decoded is None:
+            self._ignore_payload(agent, hook, "could not be read")
+            return
+        report, _ = decoded
+        # Nothing would ever close a session that is opened for a caller that has already gone.
+        if _caller_has_exited(hook, report) and not (self._intake.knows(report.key) or report.spends):
+            self._tracer.on_ignored(hook, "its agent has already exited")
+            return
+        self._intake.ingest(report)
         if hook.asks:
-            # This fails if the relay gave up while Sayso was suspended, so no dead card appears.
-            await stream.send(wire.HOLD)
-    if _is_for_another(hub, hook, payload):
-        return
-    if hook.listens:
+            self._tracer.on_no_card(report.key, "the adapter found nothing to decide in this call")
+
+    def _ignore_payload(self, agent: Agent, hook: HookCall, problem: str) -> None:
+        self._tracer.on_ignored(hook, f"its payload {problem}")
+        if hook.asks:
+            self._notify(f"A request from {agent.title} {problem}. It was handed back to the agent.")
+
+    def _ignore_disowned(self, hook: HookCall) -> None:
+        self._tracer.on_ignored(hook, "another program ran this agent's hook")
+
+    async def _listen(self, stream: BufferedByteStream, agent: Agent, payload: bytes) -> None:
+        """A plugin waits for messages to its session."""
+
+        async def send_message(message: str) -> None:
+            try:
+                await _send(stream, wire.reply(jsonio.dumps({"message": message})))
+            except (anyio.BrokenResourceError, anyio.ClosedResourceError):
+                raise ConnectionError from None
+
         session_id = jsonio.text(jsonio.load_object(payload) or {}, "session_id")
-        await _listen(hub, stream, SessionKey(agent.name, session_id))
-        return
-    try:
-        if len(payload) > _PARSE_IN_PLACE or hook.asks:
-            decoded = await anyio.to_thread.run_sync(_decode, agent, hook, payload)
-        else:
-            decoded = _decode(agent, hook, payload)
-    except _Disowned:
-        return
-    if decoded is None:
-        if hook.asks:
-            hub.notice(f"A request from {agent.title} could not be read. It was handed back to the agent.")
-        return
-    report, ask = decoded
-    if ask is None or not hook.asks:
-        _hear(hub, hook, report)
-        return
-    waiter = await hub.hold(report, ask, hook.resume)
-    waiter.last_words = last_words
-    if waiter.request and waiter.request.held:
-        await _hold(hub, stream, waiter)
-    if waiter.ending and (output := _output(agent, ask, waiter.ending)):
-        with anyio.fail_after(_PATIENCE):
-            await stream.send(wire.reply(output))
+        with self._inboxes.open(SessionKey(agent.name, session_id), send_message):
+            await _until_hang_up(stream)
+
+
+class _WaitingHook(HookConnection):
+    def __init__(self, stream: BufferedByteStream, send_on_shutdown: Callable[[bytes], None]) -> None:
+        self._stream = stream
+        self._send_on_shutdown = send_on_shutdown
+
+    async def keep_alive(self) -> None:
+        await _send(self._stream, wire.HOLD)
+
+    async def until_hang_up(self) -> None:
+        await _until_hang_up(self._stream)
+
+    def move(self, resume_token: str) -> None:
+        self._send_on_shutdown(wire.again(resume_token))
+
+
+def _caller_has_exited(hook: HookCall, report: Report) -> bool:
+    return report.facts.process is None and hook.pid > 1 and processes.identify(hook.pid) is None
 
 
 def _output(agent: Agent, ask: Ask, ending: Ending) -> bytes:
     if ending.decision:
         return agent.encode(ask, ending.decision)
-    return agent.encode_asking(ask) if ending.makes_agent_ask else b""
+    if ending.makes_agent_ask:
+        return agent.encode_asking(ask)
+    return b""
 
 
-async def _until_hang_up(stream: BufferedByteStream, scope: anyio.CancelScope) -> None:
+async def _send(stream: BufferedByteStream, data: bytes) -> None:
+    with anyio.fail_after(_IO_TIMEOUT):
+        await stream.send(data)
+
+
+async def _until_hang_up(stream: BufferedByteStream) -> None:
     with contextlib.suppress(anyio.BrokenResourceError):
         async for _ in stream:
             pass
-    scope.cancel()
-
-
-async def _hold(hub: Hub, stream: BufferedByteStream, waiter: Waiter) -> None:
-    async def keep_alive() -> None:
-        with anyio.fail_after(_PATIENCE):
-            await stream.send(wire.HOLD)
-
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(_until_hang_up, stream, tasks.cancel_scope)
-        await hub.until_ended(waiter, keep_alive)
-        tasks.cancel_scope.cancel()
-
-
-async def _listen(hub: Hub, stream: BufferedByteStream, key: SessionKey) -> None:
-    async def send(message: str) -> None:
-        try:
-            with anyio.fail_after(_PATIENCE):
-                await stream.send(wire.reply(jsonio.dumps({"message": message})))
-        except (anyio.BrokenResourceError, anyio.ClosedResourceError):
-            raise ConnectionError from None
-
-    with hub.inbox(key, send), anyio.CancelScope() as scope:
-        await _until_hang_up(stream, scope)

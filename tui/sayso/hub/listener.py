@@ -9,15 +9,25 @@ import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from sayso.protocol.wire import UserError
+from sayso.protocol.wire import AlreadyRunning, UserError
+
+_BACKLOG = 4096
+# macOS's socket options, which Python does not name.
+_SOL_LOCAL = 0
+_LOCAL_PEERCRED = 1
+_LOCAL_PEERPID = 2
 
 
-class AlreadyRunning(Exception):
-    """Another process holds the lock."""
+class Peer(NamedTuple):
+    """The other end of a connection, as the kernel reports it."""
+
+    pid: int  # 0 if it is not known
+    uid: int
 
 
-def _private_folder(folder: Path) -> None:
+def _make_private_folder(folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with contextlib.suppress(FileExistsError):
         folder.mkdir(mode=0o700)
@@ -28,7 +38,7 @@ def _private_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _inode(path: Path) -> tuple[int, int] | None:
     try:
         found = path.lstat()
     except OSError:
@@ -37,23 +47,27 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 class Listener:
+    """The listening socket and its lock."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._lock, self._lock_path = -1, path.with_suffix(".lock")
-        self._bound: tuple[int, int] | None = None
+        self._lock_path = path.with_suffix(".lock")
+        self._lock: int | None = None
+        self._socket_inode: tuple[int, int] | None = None
         self.socket = socket.socket(socket.AF_UNIX)
 
     def _take_lock(self) -> None:
-        held = os.fstat(self._lock) if self._lock >= 0 else None
-        if held and (held.st_dev, held.st_ino) == _identity(self._lock_path):
-            return
+        if self._lock is not None:
+            held = os.fstat(self._lock)
+            if (held.st_dev, held.st_ino) == _inode(self._lock_path):
+                return  # otherwise the file was deleted, and the lock keeps nobody out
         lock = os.open(self._lock_path, os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except OSError:
             os.close(lock)
             raise
-        if held:
+        if self._lock is not None:
             os.close(self._lock)
         self._lock = lock
 
@@ -61,25 +75,26 @@ class Listener:
         """With the lock held, a socket that is already there can only be stale."""
         path = self._path
         try:
-            _private_folder(path.parent)
+            _make_private_folder(path.parent)
             self._take_lock()
             path.unlink(missing_ok=True)
-            old, self.socket = self.socket, socket.socket(socket.AF_UNIX)
-            old.close()
+            replacement = socket.socket(socket.AF_UNIX)
+            self.socket.close()
+            self.socket = replacement
             self.socket.setblocking(False)
             self.socket.bind(str(path))
-            self._bound = _identity(path)
+            self._socket_inode = _inode(path)
             path.chmod(0o600)
-            self.socket.listen(4096)
+            self.socket.listen(_BACKLOG)
         except BlockingIOError:
             raise AlreadyRunning from None
         except OSError as error:
             raise UserError(f"cannot listen on {path}: {error.strerror or error}") from None
 
-    def mend(self) -> None:
+    def repair(self) -> None:
         """Listen again if the socket was deleted. Raises UserError."""
         try:
-            if self._bound != _identity(self._path):
+            if self._socket_inode != _inode(self._path):
                 self.listen()
         except AlreadyRunning:
             raise UserError(
@@ -87,11 +102,11 @@ class Listener:
             ) from None
 
     def close(self) -> None:
-        if self._bound and self._bound == _identity(self._path):
+        if self._socket_inode and self._socket_inode == _inode(self._path):
             with contextlib.suppress(OSError):
                 self._path.unlink()
         self.socket.close()
-        if self._lock >= 0:
+        if self._lock is not None:
             os.close(self._lock)
 
 
@@ -110,15 +125,14 @@ def claim(path: Path) -> Iterator[Listener]:
         yield listener
 
 
-def peer(connection: socket.socket) -> tuple[int, int]:
-    """The pid and uid at the other end, as the kernel vouches for them. The pid may be 0."""
+def peer(connection: socket.socket) -> Peer:
     if sys.platform == "linux":
-        pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
+        pid, uid, _gid = struct.unpack("iII", credentials)
     else:
-        sol_local, peer_credentials, peer_pid = 0, 1, 2
-        uid = struct.unpack_from("II", connection.getsockopt(sol_local, peer_credentials, 128))[1]
+        _version, uid = struct.unpack_from("II", connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERCRED, 128))
         try:
-            pid = connection.getsockopt(sol_local, peer_pid)
+            pid = connection.getsockopt(_SOL_LOCAL, _LOCAL_PEERPID)
         except OSError:  # macOS forgets it once the peer has closed
             pid = 0
-    return pid, uid
+    return Peer(pid, uid)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import anyio
 
 from sayso.agents import AGENTS
+from sayso.agents.base import Agent
 from sayso.core.events import Facts, SessionKey
 from sayso.core.session import Session
 from sayso.protocol.results import Moment, SessionDetail
@@ -12,32 +13,42 @@ from sayso.system import git, jsonl
 from sayso.tmux.panes import Pane
 from sayso.usage import scanner
 
-_LONGEST_REPLY = 20_000
+_MAX_REPLY = 20_000
 
 
-async def of_session(session: Session, *, tokens: bool, peek: bool = False) -> SessionDetail:
-    facts, reply = session.facts, session.reply.text if session.reply else ""
+async def read(session: Session, *, tokens: bool = False, peek: bool = False) -> SessionDetail:
+    facts = replace(session.facts)  # a copy, for the thread
+    reply = session.reply.text if session.reply else ""
+    if len(reply) > _MAX_REPLY:
+        reply = "…" + reply[-_MAX_REPLY:]
     detail = SessionDetail(
         model=facts.model or "",
         branch="",
-        reply=reply if len(reply) <= _LONGEST_REPLY else "…" + reply[-_LONGEST_REPLY:],
-        timeline=tuple(Moment(*moment) for moment in session.timeline),
+        reply=reply,
+        timeline=tuple(Moment(*change) for change in session.timeline),
         tokens=None,
         context_used=facts.context_used,
         context_window=facts.context_window,
     )
     if peek and facts.tmux and facts.pane:
-        detail = replace(detail, peek=await anyio.to_thread.run_sync(Pane(facts.tmux, facts.pane).last_lines))
+        pane = Pane(facts.tmux, facts.pane)
+        detail = replace(detail, peek=await anyio.to_thread.run_sync(pane.last_lines))
     return await anyio.to_thread.run_sync(
-        _from_files, detail, session.key, replace(facts), tokens, abandon_on_cancel=True
+        _add_from_files, detail, session.key, facts, tokens, abandon_on_cancel=True
     )
 
 
-def _from_files(detail: SessionDetail, key: SessionKey, facts: Facts, tokens: bool) -> SessionDetail:
-    agent, model = AGENTS[key.agent], detail.model
-    for marker in agent.fact_markers if facts.transcript and not model else ():
-        for item in agent.read_record(jsonl.last_record(facts.transcript or "", marker) or {}):
-            model = model or (isinstance(item, Facts) and item.model) or ""
+def _add_from_files(detail: SessionDetail, key: SessionKey, facts: Facts, tokens: bool) -> SessionDetail:
+    if facts.transcript and not detail.model:
+        detail = replace(detail, model=_model_in(facts.transcript, AGENTS[key.agent]))
     if tokens:
         detail = replace(detail, tokens=scanner.of_session(key, facts.transcript).total)
-    return replace(detail, model=model, branch=git.branch(facts.cwd or facts.project or ""))
+    return replace(detail, branch=git.branch(facts.cwd or facts.project or ""))
+
+
+def _model_in(transcript: str, agent: Agent) -> str:
+    for marker in agent.fact_markers:
+        for item in agent.read_record(jsonl.last_record(transcript, marker) or {}):
+            if isinstance(item, Facts) and item.model:
+                return item.model
+    return ""

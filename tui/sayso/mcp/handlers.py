@@ -1,135 +1,132 @@
-"""What one agent may ask about another, through the MCP server."""
+"""The hub's side of the MCP server: what one agent may ask about another."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from sayso import agents
+from sayso.config.config_file import Config
 from sayso.core.board import Board
 from sayso.core.events import SessionKey
-from sayso.core.jsonio import Json, text
 from sayso.core.session import Session
 from sayso.core.text import one_line, visible
-from sayso.hub import session_detail
-from sayso.hub.operations import Operations
-from sayso.protocol import snapshot_builder
+from sayso.mcp import peers
+from sayso.protocol import commands
+from sayso.protocol.handler import Caller, handles
+from sayso.protocol.results import PeerMessageSent, PeerReply, PeerSession, PeerSessionDetail, SessionDetail
 from sayso.protocol.snapshot import project_name
 from sayso.protocol.wire import UserError
-from sayso.system import processes
 
-if TYPE_CHECKING:
-    from sayso.hub.hub import Hub
-
-OPERATIONS = Operations()
-
-MOST_HOPS = 10
-LONGEST_MESSAGE = 8000
-_SHORTEST_PREFIX = 6
-_OFF = "{} is turned off. Only the user can turn it on, in Sayso's settings under MCP server."
+MAX_HOPS = 10
+MAX_MESSAGE_LENGTH = 8000
+_TURNED_OFF = "{} is turned off. Only the user can turn it on, in Sayso's settings under MCP server."
 
 
-@dataclass(frozen=True, slots=True)
-class _Chain:
+class _ReadDetail(Protocol):
+    async def __call__(self, session: Session, *, tokens: bool = False) -> SessionDetail: ...
+
+
+class _Chain(NamedTuple):
     """The messages in a row that a session has had a part in."""
 
     hops: int
-    turns: int  # a turn beyond this many was begun by a person
+    turns: int  # a turn beyond this many was started by a person, which ends the chain
 
 
-_chains = WeakKeyDictionary[Session, _Chain]()
+class PeerHandlers:
+    """Replies and messages are off until the user turns them on. Nothing here answers a request."""
 
+    def __init__(
+        self,
+        board: Board,
+        current_config: Callable[[], Config],
+        read_detail: _ReadDetail,
+        post_message: Callable[[SessionKey, str], object],
+        notify: Callable[[str], None],
+    ) -> None:
+        self._board = board
+        self._current_config = current_config
+        self._read_detail = read_detail
+        self._post_message = post_message
+        self._notify = notify
+        self._chains = WeakKeyDictionary[Session, _Chain]()
 
-def _chain(session: Session) -> _Chain:
-    chain = _chains.get(session)
-    return chain if chain and session.turns <= chain.turns else _Chain(0, session.turns)
+    @handles(commands.ListPeers)
+    async def list_peers(self, command: commands.ListPeers, caller: Caller) -> list[PeerSession]:
+        return self._listing(caller)
 
-
-def _callers(board: Board, pid: int) -> list[Session]:
-    """The sessions that this process may be working for: one, unless an agent runs several in one process."""
-    for process in processes.lineage(pid):
-        if sessions := [each for each in board.sessions.values() if each.facts.process == process]:
-            return [each for each in sessions if each.open_calls()] or sessions
-    return []
-
-
-def _named(board: Board, message: Json) -> Session:
-    name = text(message, "session").strip()
-    found = [session for key, session in board.sessions.items() if name in (str(key), key.id)]
-    if not found and len(name) >= _SHORTEST_PREFIX:
-        found = [
-            each
-            for key, each in board.sessions.items()
-            if key.id.startswith(name) or str(key).startswith(name)
-        ]
-    if len(found) != 1:
-        which = "several sessions match" if found else "there is no session"
-        raise UserError(f"{which} {one_line(name, 60)!r}; give an id from list_sessions")
-    return found[0]
-
-
-def listing(board: Board, pid: int, *, with_content: bool) -> list[dict[str, object]]:
-    callers = [session.key for session in _callers(board, pid)]
-    rows = []
-    for view in snapshot_builder.snapshot(board).sessions:
-        key = SessionKey(view.agent, view.session_id)
-        row: dict[str, object] = {
-            "id": str(key),
-            "agent": view.agent,
-            "project": view.project,
-            "folder": view.cwd,
-            "state": view.state,
-            "seconds_in_state": round(max(0.0, time.time() - view.since)),
-            "blocked": view.blocked,
-            "turn_ended": view.turn_ended,
-            "subagents": view.subagents,
-            "you": callers == [key],
+    @handles(commands.GetPeer)
+    async def get_peer(self, command: commands.GetPeer, caller: Caller) -> PeerSessionDetail:
+        session = peers.find(self._board, command.session)
+        row = next(row for row in self._listing(caller) if row["id"] == str(session.key))
+        detail = await self._read_detail(session, tokens=True)
+        return {
+            **row,
+            "model": detail.model,
+            "branch": detail.branch,
+            "tokens": detail.tokens,
+            "context_used": detail.context_used,
+            "context_window": detail.context_window,
         }
-        # These two quote prompts, commands and replies.
-        rows.append(row | ({"title": view.title, "activity": view.activity} if with_content else {}))
-    return rows
+
+    @handles(commands.GetPeerReply)
+    async def get_peer_reply(self, command: commands.GetPeerReply, caller: Caller) -> PeerReply:
+        if not self._current_config().mcp_replies:
+            raise UserError(_TURNED_OFF.format("Reading replies"))
+        session = peers.find(self._board, command.session)
+        reply = session.reply
+        if reply is None:
+            raise UserError("Sayso has seen no reply from that session yet")
+        return PeerReply(
+            id=str(session.key),
+            seconds_ago=round(max(0.0, time.time() - reply.at)),
+            from_an_earlier_turn=session.turn_started_at > reply.at,
+            reply=(await self._read_detail(session)).reply,
+        )
+
+    @handles(commands.SendPeerMessage)
+    async def send_peer_message(self, command: commands.SendPeerMessage, caller: Caller) -> PeerMessageSent:
+        if not self._current_config().mcp_messages:
+            raise UserError(_TURNED_OFF.format("Sending messages"))
+        receiver = peers.find(self._board, command.session)
+        senders = peers.calling_sessions(self._board, caller.pid)
+        if senders == [receiver]:
+            raise UserError("that session is you")
+        body = _checked_body(command.text)
+
+        # Where the sender is not certain, the count is the receiver's.
+        counted = senders[0] if len(senders) == 1 else receiver
+        hops = self._chain(counted).hops + 1
+        sender = _describe_sender(senders)
+        if hops > MAX_HOPS:
+            self._notify(f"Stopped a message from {sender}: agents have sent {MAX_HOPS} in a row.")
+            raise UserError(f"agents have sent {MAX_HOPS} messages in a row. Stop, and report to the user")
+
+        heading = f"From {sender}, through Sayso. An agent wrote this, not the user."
+        self._post_message(receiver.key, f"[{heading} Hop {hops} of {MAX_HOPS}.]\n{body}")
+        self._chains[counted] = _Chain(hops, self._chain(counted).turns)
+        self._chains[receiver] = _Chain(hops, self._chain(receiver).turns + 1)
+        return PeerMessageSent(queued_for=str(receiver.key), hops_left=MAX_HOPS - hops)
+
+    def _listing(self, caller: Caller) -> list[PeerSession]:
+        return peers.listing(self._board, caller.pid, with_content=self._current_config().mcp_replies)
+
+    def _chain(self, session: Session) -> _Chain:
+        chain = self._chains.get(session)
+        if chain and session.turns <= chain.turns:
+            return chain
+        return _Chain(0, session.turns)
 
 
-@OPERATIONS.open("peer_sessions")
-async def _sessions(hub: "Hub", message: Json) -> object:
-    hub.reload()
-    return listing(hub.board, message["pid"], with_content=hub.config.mcp_replies)
-
-
-@OPERATIONS.open("peer_session")
-async def _session(hub: "Hub", message: Json) -> object:
-    hub.reload()
-    session = _named(hub.board, message)
-    rows = listing(hub.board, message["pid"], with_content=hub.config.mcp_replies)
-    row = next((row for row in rows if row["id"] == str(session.key)), {"id": str(session.key)})
-    detail = await session_detail.of_session(session, tokens=True)
-    shared = ("model", "branch", "tokens", "context_used", "context_window")
-    return row | {name: getattr(detail, name) for name in shared}
-
-
-@OPERATIONS.open("peer_reply")
-async def _reply(hub: "Hub", message: Json) -> object:
-    hub.reload()
-    if not hub.config.mcp_replies:
-        raise UserError(_OFF.format("Reading replies"))
-    session = _named(hub.board, message)
-    reply = session.reply
-    if reply is None:
-        raise UserError("Sayso has seen no reply from that session yet")
-    return {
-        "id": str(session.key),
-        "seconds_ago": round(max(0.0, time.time() - reply.at)),
-        "from_an_earlier_turn": session.prompted_at > reply.at,
-        "reply": (await session_detail.of_session(session, tokens=False)).reply,
-    }
-
-
-def _body(given: str) -> str:
-    body = visible(given.replace("\r\n", "\n").strip())
+def _checked_body(text: str) -> str:
+    body = visible(text.replace("\r\n", "\n").strip())
     if not body:
         raise UserError("the message is empty")
-    if len(body) > LONGEST_MESSAGE:
-        raise UserError(f"the message is over {LONGEST_MESSAGE} characters; put it in a file and name that")
+    if len(body) > MAX_MESSAGE_LENGTH:
+        raise UserError(
+            f"the message is over {MAX_MESSAGE_LENGTH} characters; put it in a file and name that"
+        )
     if any(line.lstrip().startswith(("/", "!")) for line in body.split("\n")):
         raise UserError(
             "no line may start with / or !, which agents take for a command; put a path in backticks"
@@ -137,33 +134,12 @@ def _body(given: str) -> str:
     return body
 
 
-def _sender(callers: list[Session]) -> str:
-    if not callers:
+def _describe_sender(senders: list[Session]) -> str:
+    if not senders:
         return "a program that is no session on the board"
-    first = callers[0]
-    if len(callers) > 1:
-        return f"one of {len(callers)} {agents.title(first.key.agent)} sessions"
+    first = senders[0]
+    title = agents.title(first.key.agent)
+    if len(senders) > 1:
+        return f"one of {len(senders)} {title} sessions"
     project = project_name(first.facts.project or first.facts.cwd or "")
-    return one_line(f"{agents.title(first.key.agent)} in {project[:60]} ({first.key})")
-
-
-@OPERATIONS.open("peer_message")
-async def _message(hub: "Hub", message: Json) -> object:
-    hub.reload()
-    if not hub.config.mcp_messages:
-        raise UserError(_OFF.format("Sending messages"))
-    target, callers = _named(hub.board, message), _callers(hub.board, message["pid"])
-    if callers == [target]:
-        raise UserError("that session is you")
-    body = _body(text(message, "text"))
-    # Where the sender is not certain, the count is the receiver's.
-    counted = callers[0] if len(callers) == 1 else target
-    hops = _chain(counted).hops + 1
-    if hops > MOST_HOPS:
-        hub.notice(f"Stopped a message from {_sender(callers)}: agents have sent {MOST_HOPS} in a row.")
-        raise UserError(f"agents have sent {MOST_HOPS} messages in a row. Stop, and report to the user")
-    head = f"From {_sender(callers)}, through Sayso. An agent wrote this, not the user."
-    hub.outbox.post(target.key, f"[{head} Hop {hops} of {MOST_HOPS}.]\n{body}")
-    _chains[counted] = _Chain(hops, _chain(counted).turns)
-    _chains[target] = _Chain(hops, _chain(target).turns + 1)
-    return {"queued_for": str(target.key), "hops_left": MOST_HOPS - hops}
+    return one_line(f"{title} in {project[:60]} ({first.key})")

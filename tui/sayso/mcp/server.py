@@ -13,7 +13,7 @@ from sayso import __version__
 from sayso.cli.usage import as_data, start_of
 from sayso.client import blocking
 from sayso.hub.polling import offline
-from sayso.mcp import handlers
+from sayso.mcp import peers
 from sayso.protocol.wire import UserError
 from sayso.usage import quota_service
 from sayso.usage.scanner import Scanner
@@ -51,7 +51,7 @@ def list_sessions() -> dict[str, Any]:
     try:
         return {"sayso_running": True, "sessions": blocking.call("peer_sessions")}
     except blocking.NotRunning:
-        sessions = handlers.listing(offline.read_board(), os.getpid(), with_content=False)
+        sessions = peers.listing(offline.read_board(), os.getpid(), with_content=False)
         return {"sayso_running": False, "sessions": sessions}
     except UserError as refusal:
         raise ToolError(str(refusal)) from None

@@ -24,8 +24,8 @@ from sayso.protocol.snapshot import MessageView, Snapshot
 
 
 class Watch(Command[None], tag="watch", frozen=True, kw_only=True):
-    """No reply, but `{"snapshot": …}` at each change. The connection counts as a view. `own` leaves other
-    hosts out, an `heir` takes the socket over when the hub quits, and `hosts` are followed meanwhile."""
+    """No reply, but `{"snapshot": Snapshot}` at each change. The connection counts as a view. `own` leaves
+    other hosts out, an `heir` takes the socket over when the hub quits, and `hosts` are followed too."""
 
     local_only: ClassVar[bool] = True
     own: bool = False
@@ -34,8 +34,8 @@ class Watch(Command[None], tag="watch", frozen=True, kw_only=True):
 
 
 class Trace(Command[None], tag="trace", frozen=True, kw_only=True):
-    """No reply, but `{"trace": …}` for each thing that the hub hears or decides. `content` adds commands
-    and replies, and is refused from inside an agent."""
+    """From now on, `{"trace": TraceEntry}` for each thing that the hub hears or decides. `content` adds
+    commands and replies, and is refused from inside an agent."""
 
     local_only: ClassVar[bool] = True
     content: bool = False

@@ -13,6 +13,8 @@ from sayso.core.typed_json import Integer, Number
 
 @dataclass(frozen=True, slots=True)
 class Moment:
+    """When a session entered a state."""
+
     at: Number
     state: State
     source: Source
@@ -34,6 +36,8 @@ class SessionDetail:
 
 @dataclass(frozen=True, slots=True)
 class Span:
+    """A stretch of a command to colour."""
+
     start: Integer
     end: Integer
     kind: str
@@ -61,6 +65,8 @@ class Proposal:
 
 @dataclass(frozen=True, slots=True)
 class RequestDetail:
+    """A card's body, and the ways to allow it for good."""
+
     blocks: tuple[Block, ...]
     risks: tuple[Risk, ...] = ()
     questions: tuple[Question, ...] = ()
@@ -71,6 +77,8 @@ class RequestDetail:
 
 @dataclass(frozen=True, slots=True)
 class RuleView:
+    """A saved rule, in words."""
+
     id: str
     effect: str
     description: str
@@ -80,6 +88,8 @@ class RuleView:
 
 @dataclass(frozen=True, slots=True)
 class RuleList:
+    """The rules in force, their file, and what is wrong with it."""
+
     rules: tuple[RuleView, ...]
     file: str
     error: str = ""
@@ -111,6 +121,8 @@ class LogEntry:
 
 @dataclass(frozen=True, slots=True)
 class Log:
+    """The latest entries of the log, oldest first."""
+
     entries: tuple[LogEntry, ...]
 
 
@@ -130,6 +142,19 @@ class Probes:
 
     version: str
     heard: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TraceEntry:
+    """One thing that the hub heard or decided."""
+
+    at: Number
+    step: str  # hook, event, request, card, no card, ended, ignored, gone, fault or skipped
+    text: str  # never an agent's content
+    agent: str = ""
+    session_id: str = ""
+    request_id: str = ""
+    content: str = ""  # a command or a reply, only if it was asked for
 
 
 # These four go on to an agent as they are, so they are plain dictionaries.

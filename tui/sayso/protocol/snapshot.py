@@ -1,5 +1,10 @@
-"""What a view is told: plain data, the same in this process and across a socket."""
+"""What a view is told: plain data, the same in this process and across a socket.
 
+Older clients read this too. So a field keeps its type and its set of values, and a new meaning gets a new
+field with a default.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import PurePath
@@ -32,6 +37,8 @@ class SessionAddress(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class SessionView:
+    """A session's row."""
+
     agent: str
     session_id: str
     state: State
@@ -53,7 +60,7 @@ class SessionView:
     hooked: bool
     tmux: str | None = None
     host: str | None = None  # for a session on another machine
-    cut_off: bool = False  # its host cannot be heard, and this is the last that was known
+    cut_off: bool = False  # its host cannot be reached, and this is the last that was known
 
     @property
     def address(self) -> SessionAddress:
@@ -66,6 +73,8 @@ class SessionView:
 
 @dataclass(frozen=True, slots=True)
 class RequestView:
+    """A held request. Its card's body is fetched apart, as a `RequestDetail`."""
+
     id: str
     agent: str
     session_id: str
@@ -90,19 +99,25 @@ class RequestView:
 
 @dataclass(frozen=True, slots=True)
 class EndingView:
+    """How a request that was lately held has ended."""
+
     id: str
     outcome: Outcome
-    by: str
+    by: str  # an `Actor`, or one that only a later hub knows
     why: str
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
+    """A line from the hub to the user."""
+
     at: Number
     text: str
 
 
 class Delivery(StrEnum):
+    """How far a message has got."""
+
     QUEUED = "queued"
     SENDING = "sending"
     ARRIVED = "arrived"
@@ -112,6 +127,8 @@ class Delivery(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class MessageView:
+    """A message to a session."""
+
     id: str
     session_key: str
     text: str
@@ -125,6 +142,8 @@ class MessageView:
 
 @dataclass(frozen=True, slots=True)
 class HostView:
+    """The state of the link to another host."""
+
     name: str
     up: bool = False
     passing: bool = False  # it was named on the command line, not in the config
@@ -133,6 +152,8 @@ class HostView:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
+    """All that a view shows without asking."""
+
     sessions: tuple[SessionView, ...] = ()
     requests: tuple[RequestView, ...] = ()
     endings: tuple[EndingView, ...] = ()
@@ -151,3 +172,8 @@ class Snapshot:
     @property
     def state(self) -> State:
         return most_urgent(session.state for session in self.sessions if not session.cut_off)
+
+
+def blocked_first(sessions: Iterable[SessionView]) -> tuple[SessionView, ...]:
+    """The sort is stable, so no other row moves."""
+    return tuple(sorted(sessions, key=lambda session: not session.blocked))

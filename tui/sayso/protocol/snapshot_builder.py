@@ -6,17 +6,22 @@ from sayso.core.actions import kind_of
 from sayso.core.board import Board
 from sayso.core.request import Request
 from sayso.core.session import Session
-from sayso.protocol.snapshot import EndingView, RequestView, SessionView, Snapshot, project_name
+from sayso.protocol.snapshot import (
+    EndingView,
+    RequestView,
+    SessionView,
+    Snapshot,
+    blocked_first,
+    project_name,
+)
 
-_SUMMARY = 500
+_MAX_TEXT = 500
 
 
 def snapshot(board: Board) -> Snapshot:
     by_arrival = sorted(board.sessions.values(), key=lambda session: session.first_seen)
-    rows = [_session(board, session) for session in by_arrival]
     return Snapshot(
-        # The sort is stable: blocked sessions first, and no other row moves.
-        sessions=tuple(sorted(rows, key=lambda row: not row.blocked)),
+        sessions=blocked_first(_session(board, session) for session in by_arrival),
         requests=tuple(_request(board, request) for request in board.requests.values()),
         endings=tuple(EndingView(end.request.id, end.outcome, end.by, end.why) for end in board.endings),
         last_hook=dict(board.last_hook),
@@ -35,26 +40,28 @@ def _project(session: Session) -> str:
 
 
 def _session(board: Board, session: Session) -> SessionView:
-    reading, facts = board.reading(session), session.facts
+    status = board.status(session)
+    facts = session.facts
     return SessionView(
         agent=session.key.agent,
         session_id=session.key.id,
-        state=reading.state,
-        source=reading.source,
-        since=session.timeline[-1][0],
+        state=status.state,
+        source=status.source,
+        since=session.timeline[-1].at,
         cwd=facts.cwd or facts.project or "",
         project=_project(session),
         pid=facts.process.pid if facts.process else None,
-        started=session.born,
+        started=session.process_started,
         pane=facts.pane or None,
         tmux=facts.tmux or None,
-        title=(facts.title or "")[:_SUMMARY],
+        title=(facts.title or "")[:_MAX_TEXT],
         mode=facts.mode or "",
-        activity=reading.activity[:_SUMMARY].replace(f": {facts.cwd}/", ": ", 1),
-        blocked=reading.blocked,
-        held=sum(wait.held for wait in session.pending),
-        turn_ended=reading.turn_ended,
-        new_reply=reading.turn_ended and reading.since >= board.started,
+        # Paths are shown relative to the session's folder.
+        activity=status.activity[:_MAX_TEXT].replace(f": {facts.cwd}/", ": ", 1),
+        blocked=status.blocked,
+        held=len([request for request in session.pending if request.held]),
+        turn_ended=status.turn_ended,
+        new_reply=status.turn_ended and status.since >= board.started,
         subagents=len(session.live_subagents()),
         hooked=session.hooked_at > 0,
     )
@@ -70,7 +77,7 @@ def _request(board: Board, request: Request) -> RequestView:
         cwd=ask.cwd,
         kind=kind_of(ask.action),
         tool=ask.call.tool,
-        summary=ask.call.summary[:_SUMMARY],
+        summary=ask.call.summary[:_MAX_TEXT],
         subagent=ask.subagent_name or ("subagent" if ask.subagent else ""),
         prompt=request.prompt,
         opened=request.opened,

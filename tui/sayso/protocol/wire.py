@@ -7,9 +7,8 @@ PROBE = b'{"sayso_probe":"'  # how the payload of a test call starts
 HOLD = b"hold\n"
 MOVING = b'{"moving":true}\n'
 
-# A view pings this often, and each side gives the other up after a longer silence.
-PING_EVERY = 2.0
-SILENCE = 6.0
+PING_INTERVAL = 2.0
+SILENCE_TIMEOUT = 6.0  # then a view gives its hub up. The hub waits twice as long for a view
 
 MAX_GREETING = 64
 MAX_HEADER = 64 * 1024
@@ -20,7 +19,7 @@ MAX_CONNECTIONS = 2000
 
 
 class UserError(Exception):
-    """The hub would not or could not do it. The message is for the user."""
+    """Sayso would not or could not do it. The message is for the user."""
 
 
 class OtherVersion(UserError):
@@ -30,5 +29,13 @@ class OtherVersion(UserError):
         super().__init__("the running Sayso is another version; restart it")
 
 
+class AlreadyRunning(Exception):
+    """Another hub owns the socket."""
+
+
 def reply(output: bytes) -> bytes:
     return b"reply %d\n%s" % (len(output), output)
+
+
+def again(token: str) -> bytes:
+    return f"again {token}\n".encode()

@@ -12,18 +12,21 @@ from sayso.storage.jsonl_log import JsonlLog
 
 VERSION = 1
 LIMIT = 2 * 1024 * 1024
-_LONGEST_FIELD = 2000
+_MAX_FIELD = 2000
 
 
-def _ledger() -> JsonlLog:
+def _log() -> JsonlLog:
     return JsonlLog(paths.log(), VERSION, LIMIT)
 
 
 def append(ending: Ending, wall: float, monotonic: float, *, with_command: bool) -> None:
     """Raises OSError."""
-    request, ask, command = ending.request, ending.request.ask, None
+    request = ending.request
+    ask = request.ask
+    command = None
     if with_command and isinstance(ask.action, Shell):
-        command = (ending.decision and ending.decision.command) or ask.action.command
+        edited = ending.decision.command if ending.decision else None
+        command = edited or ask.action.command
     entry = LogEntry(
         at=round(wall, 3),
         agent=request.session.agent,
@@ -40,16 +43,17 @@ def append(ending: Ending, wall: float, monotonic: float, *, with_command: bool)
         why=ending.why,
         command=command,
     )
-    fields = asdict(entry).items()
-    _ledger().append(
-        {name: value[:_LONGEST_FIELD] if isinstance(value, str) else value for name, value in fields}
-    )
+    record = asdict(entry)
+    for name, value in record.items():
+        if isinstance(value, str):
+            record[name] = value[:_MAX_FIELD]
+    _log().append(record)
 
 
 def read() -> list[LogEntry]:
     """Oldest first."""
     entries = []
-    for record in _ledger().records():
+    for record in _log().records():
         with contextlib.suppress(ValueError):
             entries.append(typed_json.build(LogEntry, record))
     return entries

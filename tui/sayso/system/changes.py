@@ -1,37 +1,110 @@
-"""Waking all who wait for a change, no more often than they can afford."""
+"""How the hub's services learn that something has changed, no more often than they can afford."""
 
 import asyncio
+import contextlib
 import math
 import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextvars import ContextVar
+from typing import Generic, TypeVar
 
 import anyio
 
-# After this many rings with no rest between them, nobody can follow each, so they come less often.
+T = TypeVar("T")
+
+MIN_INTERVAL = 0.02
+MAX_INTERVAL = 0.25
+# After this many wake-ups with no rest between them, nobody can follow each, so they come less often.
 _FLOOD = 10
-_FLOOD_PAUSE = 0.25
+
+_in_batch = ContextVar("in_batch", default=False)
 
 
-class Bell:
-    def __init__(self, pause: float) -> None:
-        self.pause = pause
-        self._rung = anyio.Event()
-        self._rung_at = -math.inf
-        self._due = False
+class _Throttle:
+    """Wakes those who wait: at once after a quiet spell, and otherwise once for each interval."""
+
+    def __init__(self) -> None:
+        self.interval = MIN_INTERVAL
+        self.event = anyio.Event()
+        self._woke_at = -math.inf
+        self._is_scheduled = False
         self._in_a_row = 0
 
-    def next(self) -> anyio.Event:
-        """Take this before you look, so that a change while you look is not missed."""
-        return self._rung
+    def schedule(self) -> None:
+        if self._is_scheduled:
+            return
+        self._is_scheduled = True
+        elapsed = time.monotonic() - self._woke_at
+        self._in_a_row = self._in_a_row + 1 if elapsed < self.interval else 0
+        interval = MAX_INTERVAL if self._in_a_row > _FLOOD else self.interval
+        asyncio.get_running_loop().call_later(max(0.0, interval - elapsed), self._wake)
 
-    def ring(self) -> None:
-        """At once after a quiet spell. Otherwise once for each pause."""
-        if not self._due:
-            self._due = True
-            since = time.monotonic() - self._rung_at
-            self._in_a_row = self._in_a_row + 1 if since < self.pause else 0
-            delay = max(0.0, max(self.pause, _FLOOD_PAUSE * (self._in_a_row > _FLOOD)) - since)
-            asyncio.get_running_loop().call_later(delay, self._sound)
+    def _wake(self) -> None:
+        self.event.set()
+        self.event = anyio.Event()
+        self._woke_at = time.monotonic()
+        self._is_scheduled = False
 
-    def _sound(self) -> None:
-        rung, self._rung, self._rung_at, self._due = self._rung, anyio.Event(), time.monotonic(), False
-        rung.set()
+
+class Changes:
+    """One signal for the whole hub. The board and each `Published` value raise it by themselves."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._followers = _Throttle()
+        self._conditions = _Throttle()
+
+    def publish(self) -> None:
+        self.count += 1
+        if not _in_batch.get():
+            self._followers.schedule()
+            self._conditions.schedule()
+
+    @contextlib.contextmanager
+    def batch(self) -> Iterator[None]:
+        """What this task changes inside is published once, at the end. Other tasks are not held up."""
+        token = _in_batch.set(True)
+        try:
+            yield
+        finally:
+            _in_batch.reset(token)
+            self.publish()
+
+    def recheck(self) -> None:
+        """Have `until` try its conditions again. Some read files, which publish nothing."""
+        self._conditions.schedule()
+
+    def set_interval(self, seconds: float) -> None:
+        """The least time between two turns of `follow`."""
+        self._followers.interval = min(MAX_INTERVAL, max(MIN_INTERVAL, seconds))
+
+    async def follow(self) -> AsyncIterator[None]:
+        """Yields now, and after each change. A slow follower skips some, and delays nobody."""
+        while True:
+            # Taken first, so that a change while the follower works is not missed.
+            changed = self._followers.event
+            yield
+            await changed.wait()
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """The condition is tried after each change, and after each poll."""
+        while not condition():
+            await self._conditions.event.wait()
+
+
+class Published(Generic[T]):
+    """An immutable value that publishes a change whenever it is set to a different one."""
+
+    def __init__(self, changes: Changes, value: T) -> None:
+        self._changes = changes
+        self._value = value
+
+    @property
+    def value(self) -> T:
+        return self._value
+
+    @value.setter
+    def value(self, value: T) -> None:
+        if value != self._value:
+            self._value = value
+            self._changes.publish()

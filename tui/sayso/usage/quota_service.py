@@ -1,7 +1,7 @@
 """The agents' rate-limit windows."""
 
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import anyio
 
@@ -9,99 +9,101 @@ from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
 from sayso.agents.kit import status_lines
 from sayso.client import blocking
-from sayso.core import jsonio, typed_json
+from sayso.core import jsonio
+from sayso.core.board import Board
+from sayso.protocol.commands import GetStatus
 from sayso.protocol.quota import QuotaWindow
-from sayso.storage import paths
+from sayso.storage.write_errors import reporting_write_errors
 from sayso.system import jsonl
+from sayso.system.changes import Changes, Published
 from sayso.usage import quota_file, quota_sources
-from sayso.usage.quota import Meter
-
-if TYPE_CHECKING:
-    from sayso.hub.hub import Hub
+from sayso.usage.quota import QuotaTracker
 
 EVENT = status_lines.EVENT
-_POLL = 2.0
+_MIN_INTERVAL = 2.0
 _RECENT_TRANSCRIPTS = 5
 
 
-def _recent() -> list[tuple[str, list[QuotaWindow]]]:
+def _recent_windows() -> list[tuple[str, list[QuotaWindow]]]:
     """What the newest transcripts say, oldest first."""
     found = []
     for name in quota_sources.IN_TRANSCRIPTS:
-        dated = sorted(
-            (stamp[2], path) for path in AGENTS[name].transcripts() if (stamp := jsonl.stamp(path))
-        )
-        found += [
-            (name, quota_sources.from_transcript(name, path)) for _, path in dated[-_RECENT_TRANSCRIPTS:]
-        ]
+        dated = []
+        for path in AGENTS[name].transcripts():
+            if stamp := jsonl.stamp(path):
+                _, _, modified = stamp
+                dated.append((modified, path))
+        for _, path in sorted(dated)[-_RECENT_TRANSCRIPTS:]:
+            found.append((name, quota_sources.from_transcript(name, path)))
     return found
 
 
 def current() -> tuple[QuotaWindow, ...]:
     """For another process: the hub's windows, or with no hub what the files say. Raises UserError."""
     try:
-        return tuple(typed_json.build(QuotaWindow, window) for window in blocking.call("status")["quota"])
+        return blocking.send(GetStatus()).quota
     except (blocking.NotRunning, blocking.Silent):
-        meter = Meter(quota_file.load())
-        for source, windows in _recent():
-            meter.read(source, windows)
-        return meter.windows(time.time())
+        tracker = QuotaTracker(quota_file.load())
+        for source, windows in _recent_windows():
+            tracker.read(source, windows)
+        return tracker.windows(time.time())
 
 
-class Quota:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
-        self._meter = Meter(quota_file.load())
-        self._stamps: dict[tuple[str, str], object] = {}
-        self.windows = self._saved = self._meter.windows(time.time())
+class QuotaService:
+    """Keeps the quota windows current, from status lines and from live sessions' transcripts."""
 
-    def hear(self, hook: HookCall, payload: bytes) -> None:
-        self._meter.read(
-            *quota_sources.from_status_line(hook.agent, jsonio.load_object(payload) or {}, hook.at)
-        )
-        self._publish()
+    def __init__(self, changes: Changes, board: Board, notify: Callable[[str], None]) -> None:
+        self._changes = changes
+        self._board = board
+        self._notify = notify
+        self._tracker = QuotaTracker(quota_file.load())
+        self._stamps: dict[tuple[str, str], object] = {}  # by agent and transcript
+        self._saved = self._tracker.windows(time.time())
+        self.windows = Published(changes, self._saved)
+
+    def on_status_line(self, hook: HookCall, payload: bytes) -> None:
+        record = jsonio.load_object(payload) or {}
+        self._tracker.read(*quota_sources.from_status_line(hook.agent, record, hook.at))
+        self.windows.value = self._tracker.windows(time.time())
 
     async def run(self) -> None:
-        for source, windows in await anyio.to_thread.run_sync(_recent, abandon_on_cancel=True):
-            self._meter.read(source, windows)
+        for source, windows in await anyio.to_thread.run_sync(_recent_windows, abandon_on_cancel=True):
+            self._tracker.read(source, windows)
         try:
             while True:
-                await self._follow_transcripts()
-                self._publish()
+                await self._read_transcripts()
+                self.windows.value = self._tracker.windows(time.time())
                 self._save()
-                await anyio.sleep(_POLL)
-                await self._hub.until(self._is_due)
+                await anyio.sleep(_MIN_INTERVAL)
+                await self._changes.until(self._has_work)
         finally:
             self._save()
 
+    def _has_work(self) -> bool:
+        has_reset = self.windows.value != self._tracker.windows(time.time())
+        return has_reset or self.windows.value != self._saved or self._stamps != self._current_stamps()
+
     def _current_stamps(self) -> dict[tuple[str, str], object]:
-        return {
-            (key.agent, path): jsonl.stamp(path)
-            for key, session in self._hub.board.sessions.items()
-            if key.agent in quota_sources.IN_TRANSCRIPTS and (path := session.facts.transcript)
-        }
+        stamps: dict[tuple[str, str], object] = {}
+        for key, session in self._board.sessions.items():
+            transcript = session.facts.transcript
+            if transcript and key.agent in quota_sources.IN_TRANSCRIPTS:
+                stamps[key.agent, transcript] = jsonl.stamp(transcript)
+        return stamps
 
-    def _is_due(self) -> bool:
-        is_current = self._saved == self.windows == self._meter.windows(time.time())
-        return not is_current or self._stamps != self._current_stamps()
-
-    async def _follow_transcripts(self) -> None:
-        seen, self._stamps = self._stamps, self._current_stamps()
+    async def _read_transcripts(self) -> None:
+        before = self._stamps
+        self._stamps = self._current_stamps()
         for (agent, path), stamp in self._stamps.items():
-            if stamp != seen.get((agent, path)):
-                self._meter.read(
-                    path, await anyio.to_thread.run_sync(quota_sources.from_transcript, agent, path)
-                )
-
-    def _publish(self) -> None:
-        if (windows := self._meter.windows(time.time())) != self.windows:
-            self.windows = windows
-            self._hub.touch()
+            if stamp != before.get((agent, path)):
+                windows = await anyio.to_thread.run_sync(quota_sources.from_transcript, agent, path)
+                self._tracker.read(path, windows)
 
     def _save(self) -> None:
-        if self.windows != self._saved:
-            self._saved = self.windows
-            try:
-                quota_file.save(self.windows)
-            except OSError as error:
-                self._hub.notice(f"Cannot write {paths.tilde(quota_file.path())}: {error.strerror}")
+        if self.windows.value != self._saved:
+            self._saved = self.windows.value
+            with reporting_write_errors(quota_file.path, self._notify):
+                quota_file.save(self._saved)
+
+
+Quota = QuotaService

@@ -11,68 +11,89 @@ from sayso.protocol.wire import UserError
 from sayso.system import processes
 from sayso.tmux.panes import Pane
 
-_SHOWS_WITHIN = 5.0
+_PASTE_TIMEOUT = 5.0
+_POLL_INTERVAL = 0.05
 # Some agents take an Enter that closely follows a paste for a part of it.
-_AFTER_PASTE = 0.2
+_DELAY_AFTER_PASTE = 0.2
+# An input box takes these at its start for a command, a mention or a menu's choice.
+_SPECIAL_START = re.compile(r"[!/#?&$]|\d+\.(\s|$)")
+_LONG_PASTE_NOTE = "[Paste"
 
 
-def impossible(agent: str, facts: Facts) -> str:
+def require_possible(agent: str, facts: Facts) -> None:
+    """Raises UserError."""
     if not AGENTS[agent].takes_pastes:
-        return f"Sayso has no safe way to send a message to {AGENTS[agent].title}"
-    return "" if facts.pane and facts.tmux and facts.process else "that session is in no known tmux pane"
-
-
-def _pane(agent: str, facts: Facts) -> tuple[Pane, str]:
-    """The session's pane, and what would get keys there instead of the agent."""
-    if why := impossible(agent, facts):
-        raise UserError(why)
-    pane, process = Pane(facts.tmux or "", facts.pane or ""), facts.window or facts.process
-    in_mode, tty = pane.facts("pane_in_mode", "pane_tty")
-    if not (process and processes.is_alive(process)) or processes.terminal(process.pid) != tty:
-        raise UserError("its pane runs something else")
-    if not processes.is_in_foreground(process.pid):
-        return pane, "something else is in front in its pane"
-    return pane, "its pane is in copy mode" if in_mode != "0" else ""
+        raise UserError(f"Sayso has no safe way to send a message to {AGENTS[agent].title}")
+    if not (facts.pane and facts.tmux and facts.process):
+        raise UserError("that session is in no known tmux pane")
 
 
 def obstacle(agent: str, facts: Facts) -> str:
     """What a paste has to wait for. Raises UserError or TmuxError if it can never be made."""
-    pane, why = _pane(agent, facts)
-    if why:
+    if why := _obstacle_to_keys(agent, facts):
         return why
-    draft = input_box.draft(AGENTS[agent], pane.text(styled=True))
-    return "its input box is not showing" if draft is None else "a draft is in its input box" if draft else ""
-
-
-def as_prompt(text: str) -> str:
-    """The text in a form that an input box takes for words, and not for a command or the paste's end."""
-    plain = visible(text.replace("\r\n", "\n"))
-    # The final space ends a completion menu, and keeps a backslash from escaping the Enter.
-    return ("Message: " if re.match(r"[!/#?&$]|\d+\.(\s|$)", plain) else "") + plain + " "
-
-
-def _holds(agent: str, pane: Pane, text: str) -> bool:
-    """Whether the input box shows this text, or the note that stands for a long paste."""
-    draft = input_box.draft(AGENTS[agent], pane.text(styled=True)) or ""
-    return draft.startswith((as_prompt(text).split()[0][:8], "[Paste"))
+    draft = _draft(agent, facts)
+    if draft is None:
+        return "its input box is not showing"
+    if draft:
+        return "a draft is in its input box"
+    return ""
 
 
 def paste(agent: str, facts: Facts, text: str) -> None:
     if why := obstacle(agent, facts):
         raise UserError(why)
-    pane, deadline = _pane(agent, facts)[0], time.monotonic() + _SHOWS_WITHIN
-    pane.paste(as_prompt(text))
-    while not _holds(agent, pane, text):
+    deadline = time.monotonic() + _PASTE_TIMEOUT
+    _pane(facts).paste(as_prompt(text))
+    while not _shows(agent, facts, text):
         if time.monotonic() > deadline:
             raise UserError("its input box did not take the text")
-        time.sleep(0.05)
-    time.sleep(_AFTER_PASTE)
+        time.sleep(_POLL_INTERVAL)
+    time.sleep(_DELAY_AFTER_PASTE)
 
 
 def submit(agent: str, facts: Facts, text: str) -> str:
     """Press Enter, or return why not."""
-    pane, why = _pane(agent, facts)
-    if why or not _holds(agent, pane, text):
-        return why or "its input box changed"
-    pane.paste("\r", bracketed=False)
+    if why := _obstacle_to_keys(agent, facts):
+        return why
+    if not _shows(agent, facts, text):
+        return "its input box changed"
+    _pane(facts).paste("\r", bracketed=False)
     return ""
+
+
+def as_prompt(text: str) -> str:
+    """The text in a form that an input box takes for words, and not for a command or the paste's end."""
+    plain = visible(text.replace("\r\n", "\n"))
+    if _SPECIAL_START.match(plain):
+        plain = f"Message: {plain}"
+    # The final space ends a completion menu, and keeps a backslash from escaping the Enter.
+    return plain + " "
+
+
+def _pane(facts: Facts) -> Pane:
+    return Pane(facts.tmux or "", facts.pane or "")
+
+
+def _obstacle_to_keys(agent: str, facts: Facts) -> str:
+    """What would get the keys in the session's pane, instead of the agent."""
+    require_possible(agent, facts)
+    process = facts.window or facts.process
+    in_mode, tty = _pane(facts).facts("pane_in_mode", "pane_tty")
+    if process is None or not processes.is_alive(process) or processes.terminal(process.pid) != tty:
+        raise UserError("its pane runs something else")
+    if not processes.is_in_foreground(process.pid):
+        return "something else is in front in its pane"
+    if in_mode != "0":
+        return "its pane is in copy mode"
+    return ""
+
+
+def _draft(agent: str, facts: Facts) -> str | None:
+    return input_box.draft(AGENTS[agent], _pane(facts).text(styled=True))
+
+
+def _shows(agent: str, facts: Facts, text: str) -> bool:
+    """Whether the input box shows this text, or the note that stands for a long paste."""
+    first_word = as_prompt(text).split()[0]
+    return (_draft(agent, facts) or "").startswith((first_word[:8], _LONG_PASTE_NOTE))

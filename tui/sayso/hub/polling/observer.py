@@ -1,38 +1,49 @@
-"""Polling heartbeats, transcripts and pids. `look` touches no shared state, so it can run in a thread."""
+"""One round of reading heartbeats, transcripts and processes. It runs in a thread, on copies."""
 
 import math
 import time
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Presence
 from sayso.core.board import Board
 from sayso.core.events import TURN_ENDS, Event, Facts, Process, Report, SessionKey, Source
+from sayso.core.session import Session
 from sayso.hub.polling.pane_finder import PaneFinder
 from sayso.hub.polling.transcript_tail import TranscriptTail
-from sayso.system import crash, processes
+from sayso.system import processes
 
-_FOUND_WITHIN = 1.0
+# A finder sees a new session within this time of its first hook.
+_FINDER_LAG = 1.0
+_MAIN_AGENT = ""  # in place of a subagent's name
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class TrackedSession:
+    """What the observer needs to know of a session on the board."""
+
     facts: Facts
-    open_calls: list[Event]
-    sole: bool
-    at_rest: bool
+    unstarted_calls: list[Event]
+    sole: bool  # its process runs no other session
+    at_rest: bool  # no turn runs, and no request is pending
+
+
+class ObserverFault(NamedTuple):
+    """An exception in one agent's code, which did not stop the round."""
+
+    where: str
+    error: Exception
 
 
 @dataclass(slots=True)
 class Findings:
+    """What one round found."""
+
     dead: set[Process] = field(default_factory=set)
     vanished: list[Report] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
-
-    @property
-    def has_news(self) -> bool:
-        return bool(self.dead or self.vanished or self.reports)
+    faults: list[ObserverFault] = field(default_factory=list)
 
     def apply_to(self, board: Board) -> None:
         for process in self.dead:
@@ -44,91 +55,120 @@ class Findings:
         board.tick()
 
 
-def targets(board: Board) -> dict[SessionKey, Target]:
-    return {
-        key: Target(
-            replace(session.facts),
-            [each for each in session.open_calls() if each.call.id not in session.started],
-            session.claimed_at > 0,
-            not session.pending and (session.turn is None or session.turn.kind in TURN_ENDS),
-        )
-        for key, session in board.sessions.items()
-    }
+def tracked_sessions(board: Board) -> dict[SessionKey, TrackedSession]:
+    return {key: _copy(session) for key, session in board.sessions.items()}
+
+
+def _copy(session: Session) -> TrackedSession:
+    is_in_turn = session.turn is not None and session.turn.kind not in TURN_ENDS
+    return TrackedSession(
+        facts=replace(session.facts),
+        unstarted_calls=session.unstarted_calls(),
+        sole=session.claimed_at > 0,
+        at_rest=not session.pending and not is_in_turn,
+    )
 
 
 class Observer:
+    """Remembers the last round, so that it reports only what has changed."""
+
     def __init__(self) -> None:
         self._finders = {name: finder for name, agent in AGENTS.items() if (finder := agent.finder())}
         self._present: dict[SessionKey, Presence] = {}
-        self._missed_at: dict[SessionKey, float] | None = None
+        self._missing_since: dict[SessionKey, float] = {}
+        self._is_first_round = True
         self._panes = PaneFinder()
-        self._followers: dict[SessionKey, dict[str, TranscriptTail]] = {}
+        self._tails: dict[SessionKey, dict[str, TranscriptTail]] = {}
 
-    def look(self, tracked: dict[SessionKey, Target]) -> Findings:
+    def observe(self, tracked: dict[SessionKey, TrackedSession]) -> Findings:
         findings = Findings()
-        before, self._present = self._present, self._find(findings)
+        before = self._present
+        self._present = self._find_sessions(findings)
+
         findings.vanished = [old.report for key, old in before.items() if key not in self._present]
-        findings.vanished += self._left_over(tracked)
+        findings.vanished += self._never_found(tracked)
         for key, presence in self._present.items():
-            if key not in tracked or key not in before or before[key].report != presence.report:
+            is_known = key in tracked and key in before and before[key].report == presence.report
+            if not is_known:
                 findings.reports.append(presence.report)
-        findings.reports += self._panes.news(self._present, tracked.keys())
-        vouched = {presence.report.facts.process for presence in self._present.values()}
-        watched = {target.facts.process for target in tracked.values()} - vouched
-        findings.dead = {process for process in watched if process and not processes.is_alive(process)}
+        findings.reports += self._panes.changes(self._present, tracked.keys())
+        findings.dead = self._dead_processes(tracked)
 
         # A session that is not on the board has lost its evidence, so its files are read afresh.
-        self._followers = {key: each for key, each in self._followers.items() if key in tracked}
+        self._tails = {key: tails for key, tails in self._tails.items() if key in tracked}
         for key in self._present.keys() | tracked.keys():
             try:
-                findings.reports += self._follow(key, tracked.get(key))
+                findings.reports += self._read_transcripts(key, tracked.get(key))
             except Exception as error:
-                findings.faults.append(crash.describe(error))
+                findings.faults.append(ObserverFault(f"{key.agent} transcript", error))
+        self._is_first_round = False
         return findings
 
-    def _left_over(self, tracked: dict[SessionKey, Target]) -> list[Report]:
-        """A process with many sessions outlives each, so one that its finder cannot find has ended."""
-        before, now = self._missed_at, time.monotonic()
-        self._missed_at = {
-            key: -math.inf if before is None else before.get(key, now)
-            for key, target in tracked.items()
-            if target.facts.process and not target.sole and key not in self._present
-            if (before is None or target.at_rest)
-            and getattr(self._finders.get(key.agent), "is_complete", False)
-        }
-        overdue = (key for key, at in self._missed_at.items() if now - at > _FOUND_WITHIN)
-        return [Report(key, 0.0, Source.PROCESS, tracked[key].facts) for key in overdue]
-
-    def _find(self, findings: Findings) -> dict[SessionKey, Presence]:
+    def _find_sessions(self, findings: Findings) -> dict[SessionKey, Presence]:
         found: list[Presence] = []
         for name, finder in self._finders.items():
             try:
                 found += finder.find()
             except Exception as error:
-                findings.faults.append(crash.describe(error))
+                findings.faults.append(ObserverFault(f"{name} finder", error))
                 found += [old for key, old in self._present.items() if key.agent == name]
-        # If two processes claim one session, the later word stands.
-        return {each.report.key: each for each in sorted(found, key=lambda each: each.report.at)}
+        # If two processes claim one session, the later claim stands.
+        found.sort(key=lambda presence: presence.report.at)
+        return {presence.report.key: presence for presence in found}
 
-    def _follow(self, key: SessionKey, target: Target | None) -> list[Report]:
-        agent, presence, now = AGENTS.get(key.agent), self._present.get(key), time.time()
+    def _never_found(self, tracked: dict[SessionKey, TrackedSession]) -> list[Report]:
+        """A process with many sessions outlives each, so one that its finder cannot find has ended."""
+        now = time.monotonic()
+        missing_since = {}
+        for key, session in tracked.items():
+            finds_all = getattr(self._finders.get(key.agent), "is_complete", False)
+            shares_process = session.facts.process is not None and not session.sole
+            if key in self._present or not (finds_all and shares_process):
+                continue
+            if self._is_first_round:
+                missing_since[key] = -math.inf  # it comes from the journal, and is not new
+            elif session.at_rest:
+                missing_since[key] = self._missing_since.get(key, now)
+        self._missing_since = missing_since
+        overdue = [key for key, since in missing_since.items() if now - since > _FINDER_LAG]
+        return [Report(key, 0.0, Source.PROCESS, tracked[key].facts) for key in overdue]
+
+    def _dead_processes(self, tracked: dict[SessionKey, TrackedSession]) -> set[Process]:
+        just_found = {presence.report.facts.process for presence in self._present.values()}
+        unchecked = {session.facts.process for session in tracked.values()} - just_found
+        return {process for process in unchecked if process and not processes.is_alive(process)}
+
+    def _transcripts(self, key: SessionKey, session: TrackedSession | None) -> dict[str, str]:
+        """Paths by subagent."""
+        paths: dict[str, str] = {}
+        main = session.facts.transcript if session else None
+        if presence := self._present.get(key):
+            paths.update(presence.children)
+            main = presence.report.facts.transcript or main
+        if main:
+            paths[_MAIN_AGENT] = main
+        return paths
+
+    def _read_transcripts(self, key: SessionKey, session: TrackedSession | None) -> list[Report]:
+        agent = AGENTS.get(key.agent)
         if agent is None:
             return []
-        main = (presence and presence.report.facts.transcript) or (target and target.facts.transcript)
-        files = {**(presence.children if presence else {}), **({"": main} if main else {})}
-        old = self._followers.get(key, {})
-        followers = self._followers[key] = {
-            path: old.get(path) or TranscriptTail(agent, path) for path in files.values()
-        }
-        reports, events = [], []
-        for subagent, path in files.items():
-            for item in followers[path].news():
+        paths = self._transcripts(key, session)
+        old_tails = self._tails.get(key, {})
+        tails = {path: old_tails.get(path) or TranscriptTail(agent, path) for path in paths.values()}
+        self._tails[key] = tails
+
+        now = time.time()
+        reports = []
+        events = []
+        for subagent, path in paths.items():
+            for item in tails[path].news():
                 if isinstance(item, Event):
-                    events.append(replace(item, subagent=subagent) if subagent else item)
-                elif not subagent and item != Facts():
+                    events.append(item if subagent == _MAIN_AGENT else replace(item, subagent=subagent))
+                elif subagent == _MAIN_AGENT and item != Facts():
                     reports.append(Report(key, now, Source.TRANSCRIPT, item))
-        if target and target.open_calls and not events:
-            events += agent.infer(target.open_calls, target.facts, now)
+        if session and session.unstarted_calls and not events:
+            events += agent.infer(session.unstarted_calls, session.facts, now)
         if events:
             reports.append(Report(key, now, Source.TRANSCRIPT, events=events))
         return reports

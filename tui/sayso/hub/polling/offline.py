@@ -3,20 +3,20 @@
 import time
 
 from sayso.core.board import Board
-from sayso.hub.polling.observer import Observer, targets
+from sayso.hub.polling.observer import Observer, tracked_sessions
 from sayso.protocol import snapshot_builder
 from sayso.protocol.snapshot import Snapshot
 from sayso.storage.journal import Journal
 
 
 def read_board() -> Board:
-    board = Board(time, 0.0, lambda _: None)
+    board = Board(time, wait=0.0)
     for report in Journal().replay():
         board.report(report)
     observer = Observer()
-    # The second look asks the processes about the calls that the first one found open.
+    # The second round asks the processes about the calls that the first one found open.
     for _ in range(2):
-        observer.look(targets(board)).apply_to(board)
+        observer.observe(tracked_sessions(board)).apply_to(board)
     return board
 
 

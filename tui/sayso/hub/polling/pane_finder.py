@@ -12,24 +12,26 @@ _RETRY_AFTER = 30.0
 
 
 class PaneFinder:
+    """Reports a session's pane when it is first known, and when it changes."""
+
     def __init__(self) -> None:
         self._panes: dict[Process, Pane | None] = {}
-        self._told: dict[SessionKey, Pane] = {}
         self._retry_at: dict[Process, float] = {}
+        self._reported: dict[SessionKey, Pane] = {}
 
-    def news(self, present: Mapping[SessionKey, Presence], tracked: Container[SessionKey]) -> list[Report]:
-        # A process with several sessions may be a server, whose pane shows none of them.
-        shown_by = {
-            key: each.report.facts.window or (each.report.facts.process if each.report.sole else None)
-            for key, each in present.items()
-        }
+    def changes(self, present: Mapping[SessionKey, Presence], tracked: Container[SessionKey]) -> list[Report]:
+        shown_by = {key: _showing_process(presence.report) for key, presence in present.items()}
         live = set(shown_by.values())
         self._panes = {process: pane for process, pane in self._panes.items() if process in live}
         self._retry_at = {process: at for process, at in self._retry_at.items() if process in live}
-        before, self._told, reports = self._told, {}, []
+
+        before = self._reported
+        self._reported = {}
+        reports = []
         for key, process in shown_by.items():
-            if pane := process and self._pane(process):
-                self._told[key] = pane
+            pane = self._pane(process) if process else None
+            if pane:
+                self._reported[key] = pane
             if pane != before.get(key) or (pane and key not in tracked):
                 facts = Facts(pane=pane.id, tmux=pane.server) if pane else Facts(pane="", tmux="")
                 reports.append(Report(key, time.time(), Source.TRANSCRIPT, facts))
@@ -42,3 +44,10 @@ class PaneFinder:
             except TmuxError:
                 self._retry_at[process] = time.monotonic() + _RETRY_AFTER
         return self._panes.get(process)
+
+
+def _showing_process(report: Report) -> Process | None:
+    if report.facts.window:
+        return report.facts.window
+    # A process with several sessions may be a server, whose pane shows none of them.
+    return report.facts.process if report.sole else None

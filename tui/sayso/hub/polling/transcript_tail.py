@@ -10,12 +10,14 @@ from sayso.agents.base import Agent
 from sayso.core.events import TURN_MARKS, Event, Facts
 from sayso.system import jsonl
 
-_LEAST_HISTORY = 256 * 1024
-_MOST_HISTORY = 64 * 1024 * 1024
-_RESOLUTION = 0.001
+_MIN_HISTORY = 256 * 1024
+_MAX_HISTORY = 64 * 1024 * 1024
+_RESOLUTION = 0.001  # of agents' timestamps
 
 
 class TranscriptTail:
+    """Turns the lines that a transcript gains into events and facts."""
+
     def __init__(self, agent: Agent, path: str) -> None:
         self._agent = agent
         self._tail = jsonl.Tail(path)
@@ -29,11 +31,11 @@ class TranscriptTail:
         try:
             with jsonl.open_regular(self._tail.path) as file:
                 size = os.fstat(file.fileno()).st_size
-                goes_on = self._tail.continues(file) and size - self._tail.offset < _MOST_HISTORY
-                for line in self._tail.read(file, None if goes_on else self._start(file, size)):
-                    found += [
-                        self._timed(item) if isinstance(item, Event) else item for item in self._read(line)
-                    ]
+                can_continue = self._tail.continues(file) and size - self._tail.offset < _MAX_HISTORY
+                start = None if can_continue else self._start(file, size)
+                for line in self._tail.read(file, start):
+                    for item in self._read(line):
+                        found.append(self._in_order(item) if isinstance(item, Event) else item)
         except OSError:
             pass
         return found
@@ -47,21 +49,24 @@ class TranscriptTail:
 
     def _start(self, file: BinaryIO, size: int) -> int:
         """An offset far enough back to tell the state, however large the file."""
-        if size <= _LEAST_HISTORY:
+        if size <= _MIN_HISTORY:
             return 0
-        start, marked = size, False
-        for start, line in jsonl.backwards(file, size, _MOST_HISTORY):
-            marked = marked or any(
-                isinstance(item, Event) and item.kind in TURN_MARKS for item in self._read(line)
-            )
-            if marked and size - start >= _LEAST_HISTORY:
+        start = size
+        has_turn_mark = False
+        for start, line in jsonl.backwards(file, size, _MAX_HISTORY):
+            has_turn_mark = has_turn_mark or self._marks_turn(line)
+            if has_turn_mark and size - start >= _MIN_HISTORY:
                 break
         return start
 
-    def _timed(self, event: Event) -> Event:
+    def _marks_turn(self, line: bytes) -> bool:
+        return any(isinstance(item, Event) and item.kind in TURN_MARKS for item in self._read(line))
+
+    def _in_order(self, event: Event) -> Event:
         """Lines with no time or the same time keep the file's order, and none lies in the future."""
         at = min(event.at, time.time())
-        if at <= 0 or 0 <= self._last_at - at < _RESOLUTION:
+        is_same_as_last = 0 <= self._last_at - at < _RESOLUTION
+        if at <= 0 or is_same_as_last:
             at = math.nextafter(self._last_at, math.inf)
         self._last_at = at
         return replace(event, at=at)

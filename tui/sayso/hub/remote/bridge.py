@@ -12,7 +12,11 @@ import time
 from sayso.client import blocking
 from sayso.protocol import wire
 
-_STARTS_WITHIN = 20.0
+_START_TIMEOUT = 20.0
+_RETRY_INTERVAL = 0.05
+_CHUNK = 64 * 1024
+_STDIN = 0
+_STDOUT = 1
 
 
 def _connect() -> socket.socket:
@@ -21,11 +25,11 @@ def _connect() -> socket.socket:
     quiet = subprocess.DEVNULL
     command = [sys.executable, "-m", "sayso", "serve", "--linger"]
     subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, cwd="/")
-    deadline = time.monotonic() + _STARTS_WITHIN
+    deadline = time.monotonic() + _START_TIMEOUT
     while time.monotonic() < deadline:
         with contextlib.suppress(blocking.NotRunning):
             return blocking.connect()
-        time.sleep(0.05)
+        time.sleep(_RETRY_INTERVAL)
     raise wire.UserError("no hub would start there; `sayso serve` on that machine says why")
 
 
@@ -36,14 +40,19 @@ def run() -> None:
 
     def to_hub() -> None:
         with contextlib.suppress(OSError):
-            while chunk := os.read(0, 1 << 16):
+            while chunk := os.read(_STDIN, _CHUNK):
                 hub.sendall(chunk)
             hub.shutdown(socket.SHUT_RDWR)
 
     threading.Thread(target=to_hub, daemon=True).start()
     with contextlib.suppress(OSError):
         # A start-up file may have printed half a line.
-        chunk = b"\n" + wire.BRIDGE
-        while chunk:
-            select.select([], [1], [])
-            chunk = chunk[os.write(1, chunk) :] or hub.recv(1 << 16)
+        _write_all(b"\n" + wire.BRIDGE)
+        while chunk := hub.recv(_CHUNK):
+            _write_all(chunk)
+
+
+def _write_all(data: bytes) -> None:
+    while data:
+        select.select([], [_STDOUT], [])  # sshd may have made it non-blocking
+        data = data[os.write(_STDOUT, data) :]

@@ -23,41 +23,47 @@ _BRIDGE = (
     'exec "${SHELL:-sh}" -lc "sayso bridge"\''
 )
 _OPTIONS = (
-    *("BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=3", "ServerAliveCountMax=3"),
-    *("ClearAllForwardings=yes", "RemoteCommand=none"),
+    "BatchMode=yes",
+    "ConnectTimeout=10",
+    "ServerAliveInterval=3",
+    "ServerAliveCountMax=3",
+    "ClearAllForwardings=yes",
+    "RemoteCommand=none",
     # A shared connection is used if there is one, but the user's logins must never depend on ours.
     "ControlMaster=no",
 )
-_LONGEST_BANNER = 256 * 1024
-_KEPT_ERRORS = 4096
-_MISSING = 127
+_MAX_BANNER = 256 * 1024
+_MAX_STDERR = 4096
+_COMMAND_NOT_FOUND = 127
 
 
 class Failure(Exception):
-    """The message is for the user. `lasting` means that trying again soon would not help."""
+    """Why a host cannot be reached, for the user. `lasting` means that trying again soon would not help."""
 
     def __init__(self, cause: str, *, lasting: bool = False) -> None:
         super().__init__(cause)
         self.lasting = lasting
 
 
-class Connection:
+class SshProcess:
+    """A running ssh, whose stdin and stdout reach the bridge."""
+
     def __init__(self, host: str, process: Process) -> None:
         assert process.stdin and process.stdout
         self.sending = process.stdin
         self.receiving = BufferedByteReceiveStream(process.stdout)
         self._host = host
         self._process = process
-        self._errors = b""
+        self._stderr = b""
 
-    async def keep_errors(self, errors: ByteReceiveStream) -> None:
-        async for chunk in errors:
-            self._errors = (self._errors + chunk)[-_KEPT_ERRORS:]
+    async def keep_stderr(self, stderr: ByteReceiveStream) -> None:
+        async for chunk in stderr:
+            self._stderr = (self._stderr + chunk)[-_MAX_STDERR:]
 
     async def greet(self) -> Failure | None:
         """Read past whatever a start-up file prints."""
         with contextlib.suppress(anyio.IncompleteRead, anyio.DelimiterNotFound):
-            left = _LONGEST_BANNER
+            left = _MAX_BANNER
             while left > 0:
                 line = await self.receiving.receive_until(b"\n", left) + b"\n"
                 if line == wire.BRIDGE:
@@ -70,19 +76,20 @@ class Connection:
     async def explain(self) -> Failure:
         with anyio.move_on_after(1):
             await self._process.wait()
-            await anyio.sleep(0.05)  # its last words may still be in the pipe
-        said, host = self._errors.decode(errors="replace"), self._host
-        if "Host key verification failed" in said:
+            await anyio.sleep(0.05)  # the last of its stderr may still be in the pipe
+        stderr = self._stderr.decode(errors="replace")
+        host = self._host
+        if "Host key verification failed" in stderr:
             return Failure(f"its host key is new or has changed. Check it with `ssh {host}`.", lasting=True)
-        if re.search(r"Permission denied \(|Too many authentication", said):
+        if re.search(r"Permission denied \(|Too many authentication", stderr):
             advice = "Load a key with `ssh-add`, or log in first through a shared connection (ControlMaster)."
             return Failure(f"it wants a password or a key's passphrase. {advice}", lasting=True)
-        if self._process.returncode == _MISSING:
+        if self._process.returncode == _COMMAND_NOT_FOUND:
             advice = "Install it there, and run `sayso hooks enable --all` once."
             return Failure(f"Sayso was not found. {advice}", lasting=True)
-        if "No such command" in said:
+        if "No such command" in stderr:
             return other_version(host)
-        last = said.strip().rpartition("\n")[2]
+        last = stderr.strip().rpartition("\n")[2]
         return Failure(one_line(last.removeprefix("ssh: ")) or "the link has closed.")
 
 
@@ -91,7 +98,7 @@ def other_version(host: str) -> Failure:
 
 
 @contextlib.asynccontextmanager
-async def connect(host: str) -> AsyncIterator[Connection]:
+async def connect(host: str) -> AsyncIterator[SshProcess]:
     """Raises OSError if there is no ssh."""
     command = ["ssh", "-T", *(f"-o{option}" for option in _OPTIONS), "--", host, _BRIDGE]
     # With no terminal of its own, not even a jump host can draw a prompt over the screen.
@@ -101,9 +108,9 @@ async def connect(host: str) -> AsyncIterator[Connection]:
     assert process.stderr
     try:
         async with anyio.create_task_group() as tasks:
-            connection = Connection(host, process)
-            tasks.start_soon(connection.keep_errors, process.stderr)
-            yield connection
+            ssh = SshProcess(host, process)
+            tasks.start_soon(ssh.keep_stderr, process.stderr)
+            yield ssh
             tasks.cancel_scope.cancel()
     finally:
         if process.returncode is None:

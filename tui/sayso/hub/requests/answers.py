@@ -1,79 +1,86 @@
-"""From a view's message to a decision. Only what the request offers is accepted."""
+"""From a command to a decision. Only what the request offers is accepted; the rest raises UserError."""
 
 import time
 
-from sayso.core import jsonio
 from sayso.core.actions import Questions
-from sayso.core.jsonio import Json, text
 from sayso.core.request import Decision, Offer, Request
 from sayso.hub.requests.risk_assessment import resolve
 from sayso.policy import rules
-from sayso.policy.rules import Rule
+from sayso.policy.rules import Query, Rule
+from sayso.protocol.commands import Allow, Deny, NewRule
 from sayso.protocol.wire import UserError
 
 
-def _wants(request: Request, message: Json, key: str, offer: Offer) -> bool:
-    if message.get(key) and offer not in request.offers:
-        raise UserError(f"this request does not take {key!r}")
-    return bool(message.get(key))
-
-
-def edited_command(request: Request, message: Json) -> str | None:
-    if "command" in message and not text(message, "command").strip():
-        raise UserError("the command is empty")
-    return text(message, "command") if _wants(request, message, "command", Offer.EDIT) else None
-
-
-def allowing(request: Request, message: Json) -> Decision:
-    if message.get("grant") and request.ask.grant is None:
+def decision_to_allow(request: Request, command: Allow) -> Decision:
+    if command.grant and request.ask.grant is None:
         raise UserError("the agent suggests no grant for this request")
+    if command.accept_edits:
+        _require_offer(request, Offer.ACCEPT_EDITS, "accept_edits")
     return Decision(
         allow=True,
-        command=edited_command(request, message),
-        answers=_answers(request, message),
-        grant=bool(message.get("grant")),
-        accept_edits=_wants(request, message, "accept_edits", Offer.ACCEPT_EDITS),
+        command=edited_command(request, command.command),
+        answers=_checked_answers(request, command.answers),
+        grant=command.grant,
+        accept_edits=command.accept_edits,
     )
 
 
-def denying(request: Request, message: Json) -> Decision:
-    if not request.ask.can_deny and Offer.STOP not in request.offers:
+def decision_to_deny(request: Request, command: Deny) -> Decision:
+    can_deny = request.ask.can_deny
+    if not can_deny and Offer.STOP not in request.offers:
         raise UserError("the agent takes no denial of this request; release it")
+    if command.stop:
+        _require_offer(request, Offer.STOP, "stop")
     # Where stopping the turn is the agent's only way to refuse, that is what a denial does.
-    stop = _wants(request, message, "stop", Offer.STOP) or not request.ask.can_deny
-    return Decision(allow=False, reason=text(message, "reason"), stop=stop)
+    return Decision(allow=False, reason=command.reason, stop=command.stop or not can_deny)
 
 
-def _answers(request: Request, message: Json) -> tuple[tuple[str, ...], ...]:
-    action, given = request.ask.action, message.get("answers")
+def edited_command(request: Request, edited: str | None) -> str | None:
+    if edited is None:
+        return None
+    if not edited.strip():
+        raise UserError("the command is empty")
+    _require_offer(request, Offer.EDIT, "command")
+    return edited
+
+
+def rule_to_save(request: Request, query: Query | None, wanted: NewRule) -> Rule:
+    """It must be one of those that were proposed for this request."""
+    proposals = rules.propose(query) if query else []
+    for match, pattern in proposals:
+        if match == wanted.match and pattern == wanted.pattern:
+            break
+    else:
+        raise UserError("that rule was not proposed for this request")
+    seconds = wanted.seconds or 0
+    return Rule(
+        id="",
+        effect="allow",
+        match=match,
+        pattern=pattern,
+        project=resolve(request.project) if wanted.scope == "project" else None,
+        session=str(request.session) if wanted.scope == "session" else None,
+        expires=time.time() + seconds if seconds > 0 else None,
+    )
+
+
+def _require_offer(request: Request, offer: Offer, argument: str) -> None:
+    if offer not in request.offers:
+        raise UserError(f"this request does not take {argument!r}")
+
+
+def _checked_answers(
+    request: Request, answers: tuple[tuple[str, ...], ...] | None
+) -> tuple[tuple[str, ...], ...]:
+    action = request.ask.action
     if not isinstance(action, Questions):
         return ()
-    if not isinstance(given, list) or len(given) != len(action.questions):
+    if answers is None or len(answers) != len(action.questions):
         raise UserError("this request is a question: answer it on its card, or deny or release it")
-    for question, chosen in zip(action.questions, given, strict=True):
-        if not isinstance(chosen, list) or not all(isinstance(item, str) for item in chosen):
-            raise UserError("each answer is a list of texts")
-        strays = set(chosen) - {option.label for option in question.options}
-        if (len(chosen) > 1 and not question.multiple) or (strays and not question.own_words):
+    for question, chosen in zip(action.questions, answers, strict=True):
+        labels = {option.label for option in question.options}
+        has_too_many = len(chosen) > 1 and not question.multiple
+        has_unknown = not labels.issuperset(chosen) and not question.own_words
+        if has_too_many or has_unknown:
             raise UserError("an answer is not one that its question takes")
-    return tuple(map(tuple, given))
-
-
-def rule(request: Request, message: Json) -> Rule | None:
-    """The rule to save along with an allow: one of those that were proposed for this request."""
-    wanted = jsonio.table(message, "rule")
-    if not wanted:
-        return None
-    proposed = rules.propose(request.for_rules) if request.for_rules else []
-    choice = next((each for each in proposed if each == (wanted.get("match"), wanted.get("pattern"))), None)
-    scope, lasts = text(wanted, "scope"), jsonio.number(wanted, "seconds")
-    if choice is None or scope not in ("session", "project", "everywhere"):
-        raise UserError("that rule was not proposed for this request")
-    return Rule(
-        "",
-        "allow",
-        *choice,
-        project=resolve(request.project) if scope == "project" else None,
-        session=str(request.session) if scope == "session" else None,
-        expires=time.time() + lasts if lasts > 0 else None,
-    )
+    return answers

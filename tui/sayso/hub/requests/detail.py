@@ -16,28 +16,33 @@ from sayso.protocol.results import Block, Proposal, RequestDetail, Span
 from sayso.storage.paths import tilde
 from sayso.system.jsonl import open_regular
 
-_LARGEST_FILE = 8 * 1024 * 1024
-_SHORT_LIST = 80
+_MAX_FILE_SIZE = 8 * 1024 * 1024
+_MAX_INLINE_LIST = 80
 
 
 class _NoText(Exception):
     """Why a file has no text to compare with."""
 
 
-def describe(request: Request, edited: str | None = None) -> RequestDetail:
+def describe(request: Request, query: rules.Query | None, edited: str | None = None) -> RequestDetail:
+    """With `edited`, the body that the request would have with that command."""
     ask = request.ask
     if edited is not None and isinstance(ask.action, Shell):
         ask = replace(ask, action=replace(ask.action, command=edited))
         return RequestDetail(tuple(_blocks(ask.action, "")), risks_of(ask, request.project))
-    proposals = rules.propose(request.for_rules) if request.for_rules else []
+    proposals = rules.propose(query) if query else []
     return RequestDetail(
         blocks=tuple(_blocks(ask.action, ask.cwd or request.project)),
         risks=request.risks,
         questions=ask.action.questions if isinstance(ask.action, Questions) else (),
         grant=ask.grant.effects if ask.grant else (),
-        proposals=tuple(Proposal(*each, rules.Rule("", "allow", *each).describe()) for each in proposals),
+        proposals=tuple(_proposal(match, pattern) for match, pattern in proposals),
         project=tilde(request.project),
     )
+
+
+def _proposal(match: rules.Match, pattern: str) -> Proposal:
+    return Proposal(match, pattern, rules.Rule("", "allow", match, pattern).describe())
 
 
 def _blocks(action: Action, cwd: str) -> Iterator[Block]:
@@ -58,13 +63,16 @@ def _blocks(action: Action, cwd: str) -> Iterator[Block]:
 
 def _fields(arguments: Arguments) -> Iterator[Block]:
     for name, value in arguments.items():
-        yield Block("field", value if isinstance(value, str) and value else _as_json(value), name)
+        is_text = isinstance(value, str) and value != ""
+        yield Block("field", str(value) if is_text else _as_json(value), name)
 
 
 def _as_json(value: object) -> str:
     text = jsonio.pretty(value)
-    if isinstance(value, list) and len(text) <= _SHORT_LIST and text.count("\n") == len(value) + 1:
-        return f"[{', '.join(map(jsonio.pretty, value))}]"
+    if isinstance(value, list) and len(text) <= _MAX_INLINE_LIST:
+        is_flat = text.count("\n") == len(value) + 1
+        if is_flat:
+            return f"[{', '.join(map(jsonio.pretty, value))}]"
     return text
 
 
@@ -77,57 +85,70 @@ def _host(url: str) -> str:
         return ""
 
 
-def _read(path: str) -> str | None:
+def _read_text(path: str) -> str | None:
     """The file's text, or None if there is no file."""
     try:
         with open_regular(path) as file:
             size = os.fstat(file.fileno()).st_size
-            if size > _LARGEST_FILE:
+            if size > _MAX_FILE_SIZE:
                 raise _NoText(f"a file of {compact(size)}B, too large to compare")
-            data = file.read(_LARGEST_FILE)
+            data = file.read(_MAX_FILE_SIZE)
         if b"\0" not in data:
             return data.decode()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise _NoText(
-            f"the file there cannot be read: {error.strerror}" if error.errno else str(error)
-        ) from None
+        why = f"the file there cannot be read: {error.strerror}" if error.errno else str(error)
+        raise _NoText(why) from None
     except UnicodeDecodeError:
         pass
     raise _NoText(f"a binary file of {compact(size)}B")
 
 
-def _short(path: str, cwd: str) -> str:
+def _shorten(path: str, cwd: str) -> str:
     return path.removeprefix(f"{cwd}/") if path.startswith(f"{cwd}/") else tilde(path)
 
 
 def _diff(change: FileChange, cwd: str) -> Block:
-    real, folder = resolve(change.path, cwd), resolve(cwd)
-    text, notes = (change.diff, []) if change.diff else _compare(change, real)
+    real = resolve(change.path, cwd)
+    folder = resolve(cwd)
+    notes: list[str] = []
+    if change.diff:
+        text = change.diff
+    else:
+        text, notes = _compare(change, real)
     if os.path.islink(os.path.join(cwd, change.path)):
-        notes.append(f"through the link {_short(change.path, cwd)}")
+        notes.append(f"through the link {_shorten(change.path, cwd)}")
     if change.moves_to:
-        notes.append(f"moves to {_short(resolve(change.moves_to, cwd), folder)}")
-    return Block("diff", text, _short(real, folder), ", ".join(notes))
+        notes.append(f"moves to {_shorten(resolve(change.moves_to, cwd), folder)}")
+    return Block("diff", text, _shorten(real, folder), ", ".join(notes))
 
 
 def _compare(change: FileChange, path: str) -> tuple[str, list[str]]:
-    notes = ["deleted"] * change.deletes
+    """The diff against the file on disk, and notes about it."""
+    notes = ["deleted"] if change.deletes else []
     try:
-        old = _read(path)
+        old = _read_text(path)
     except _NoText as why:
         return diffs.unified("", change.content or "") or diffs.fragments(change), [*notes, str(why)]
+
     # Agents edit a CRLF file as if it had plain line ends, and keep its own.
-    if old and "\r\n" in old and "\r" not in diffs.fragments(change) and old.count("\n") == old.count("\r\n"):
+    if old and "\r\n" in old and _has_no_bare_newline(old) and "\r" not in diffs.fragments(change):
         old = old.replace("\r\n", "\n")
-        if change.content is not None and change.content.count("\n") == change.content.count("\r\n"):
+        if change.content is not None and _has_no_bare_newline(change.content):
             change = replace(change, content=change.content.replace("\r\n", "\n"))
         elif change.content is not None:
             notes.append("the file has CRLF line ends and the new text does not")
+
     new = diffs.new_text(old or "", change)
     if new is None:
         return diffs.fragments(change), ["no such file" if old is None else "does not match the file on disk"]
     if old is None:
         notes = ["no such file"] if change.deletes else ["new file"]
-    return diffs.unified(old or "", new), notes or ["no change"] * (old == new and not change.moves_to)
+    elif old == new and not change.moves_to and not notes:
+        notes = ["no change"]
+    return diffs.unified(old or "", new), notes
+
+
+def _has_no_bare_newline(text: str) -> bool:
+    return text.count("\n") == text.count("\r\n")

@@ -2,21 +2,42 @@
 
 import anyio
 
-from sayso.core.request import Request
-from sayso.hub.hub import Hub
+from sayso.core.board import Board
+from sayso.core.events import SessionKey
+from sayso.core.request import Actor, Request
+from sayso.hub.viewers import Viewers
+from sayso.system.changes import Changes
+from sayso.tmux.active_panes import ActivePanes
 
-_EVERY = 0.4
+_CHECK_INTERVAL = 0.4
 
 
-def _hiding(hub: Hub) -> list[Request]:
-    return [request for request in hub.board.requests.values() if request.prompt.is_hidden]
+class HandBackService:
+    """Asks tmux where the user is, but only while a held request hides a prompt."""
 
+    def __init__(self, changes: Changes, board: Board, viewers: Viewers) -> None:
+        self._changes = changes
+        self._board = board
+        self._viewers = viewers
 
-async def run(hub: Hub) -> None:
-    while True:
-        await hub.until(lambda: _hiding(hub))
-        await anyio.sleep(_EVERY)
-        asked: dict[str, set[str]] = {}
-        for request in _hiding(hub):
-            if (why := await hub.reason_not_to_hide(request.session, asked)) and request.held:
-                hub.board.release(request, "sayso", why)
+    async def reason(self, key: SessionKey, active_panes: ActivePanes | None = None) -> str:
+        """Why the session's own prompt should show now, if there is a reason."""
+        if not self._viewers.is_attended:
+            return "no view was attached"
+        active_panes = active_panes or ActivePanes()
+        if await active_panes.include(self._board.sessions.get(key)):
+            return "you are in its pane"
+        return ""
+
+    async def run(self) -> None:
+        while True:
+            await self._changes.until(self._hiding_requests)
+            await anyio.sleep(_CHECK_INTERVAL)
+            active_panes = ActivePanes()
+            for request in self._hiding_requests():
+                why = await self.reason(request.session, active_panes)
+                if why and request.held:
+                    self._board.release(request, Actor.SAYSO, why)
+
+    def _hiding_requests(self) -> list[Request]:
+        return [request for request in self._board.requests.values() if request.prompt.is_hidden]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.core.actions import Action, Edit, Other, Shell, Web, kind_of
@@ -15,69 +16,91 @@ from sayso.policy.risk.model import one_per_label
 from sayso.storage import paths
 
 
+class Assessment(NamedTuple):
+    """A request's risk labels, and how rules see it."""
+
+    risks: tuple[Risk, ...]
+    query: rules.Query | None  # None for questions and plans, which no rule answers
+
+
+class _Access(NamedTuple):
+    path: str
+    writes: bool
+
+
+def assess(key: SessionKey, ask: Ask, project: str) -> Assessment:
+    risks = risks_of(ask, project)
+    if kind_of(ask.action) != "tool":
+        return Assessment(risks, None)
+    cwd = ask.cwd or project
+    query = rules.Query(
+        tool=ask.call.tool,
+        session=str(key),
+        cwd=resolve(cwd),
+        command=ask.action.command if isinstance(ask.action, Shell) else None,
+        paths=tuple(resolve(access.path, cwd) for access in _accesses(ask.action)),
+        risky=bool(risks),
+        may_allow=ask.prompt is not Prompt.NONE and not ask.forced,
+    )
+    return Assessment(risks, query)
+
+
+def risks_of(ask: Ask, project: str) -> tuple[Risk, ...]:
+    action = ask.action
+    place = _place(ask, project)
+    if isinstance(action, Shell):
+        return command_risks(action.command, place)
+    risks: list[Risk] = []
+    for access in _accesses(action):
+        risks += path_risks(access.path, place, writes=access.writes)
+    if isinstance(action, Other) and action.unparsed:
+        risks.append(Risk("unparsed", "what this would change could not be read"))
+    if isinstance(action, Edit | Web | Other):
+        risks += text_risks("\n".join(_strings_in(dict(ask.input))))
+    return one_per_label(risks)
+
+
 def resolve(path: str, cwd: str = "") -> str:
     """The file that a tool would reach."""
-    whole = os.path.join(cwd or "/", str(Path.home()) + path[1:] if path.startswith("~/") else path)
+    if path.startswith("~/"):
+        path = str(Path.home()) + path.removeprefix("~")
+    absolute = os.path.join(cwd or "/", path)
     try:
-        return os.path.realpath(whole)
+        return os.path.realpath(absolute)
     except ValueError:  # a NUL or a lone surrogate
-        return os.path.normpath(whole)
+        return os.path.normpath(absolute)
 
 
 def _place(ask: Ask, project: str) -> Place:
-    ours = paths.config_dir(), paths.data_dir(), paths.state_dir()
-    theirs = (file for agent in AGENTS.values() for file in agent.protected_files())
+    own_folders = paths.config_dir(), paths.data_dir(), paths.state_dir()
+    agents_files = (file for agent in AGENTS.values() for file in agent.protected_files())
     return Place(
         cwd=ask.cwd or project or "/",
         project=project or ask.cwd or "/",
         home=str(Path.home()),
-        protected=tuple(map(str, (*ours, *theirs))),
+        protected=tuple(map(str, (*own_folders, *agents_files))),
         protected_names=tuple(name for agent in AGENTS.values() for name in agent.protected_names()),
         resolve=os.path.realpath,
     )
 
 
-def _touched(action: Action) -> list[tuple[str, bool]]:
-    """Each path, and whether it is written."""
+def _accesses(action: Action) -> Iterator[_Access]:
     if isinstance(action, Edit):
-        return [(path, True) for change in action.changes for path in (change.path, change.moves_to) if path]
-    if isinstance(action, Other):
-        return [(path, False) for path in action.reads] + [(path, True) for path in action.writes]
-    return []
+        for change in action.changes:
+            yield from (_Access(path, writes=True) for path in (change.path, change.moves_to) if path)
+    elif isinstance(action, Other):
+        yield from (_Access(path, writes=False) for path in action.reads)
+        yield from (_Access(path, writes=True) for path in action.writes)
 
 
-def _strings(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        item = pending.pop()
+def _strings_in(value: object) -> Iterator[str]:
+    """Keys too. It does not recurse, since the nesting may be deep."""
+    stack = [value]
+    while stack:
+        item = stack.pop()
         if isinstance(item, str):
             yield item
-        elif isinstance(item, dict | list):
-            pending += [*item, *item.values()] if isinstance(item, dict) else item
-
-
-def risks_of(ask: Ask, project: str) -> tuple[Risk, ...]:
-    action, place = ask.action, _place(ask, project)
-    if isinstance(action, Shell):
-        return command_risks(action.command, place)
-    found = [risk for path, writes in _touched(action) for risk in path_risks(path, place, writes=writes)]
-    if isinstance(action, Other) and action.unparsed:
-        found.append(Risk("unparsed", "what this would change could not be read"))
-    if isinstance(action, Edit | Web | Other):
-        found += text_risks("\n".join(_strings(dict(ask.input))))
-    return one_per_label(found)
-
-
-def assess(key: SessionKey, ask: Ask, project: str) -> tuple[tuple[Risk, ...], rules.Query | None]:
-    risks = risks_of(ask, project)
-    if kind_of(ask.action) != "tool":
-        return risks, None
-    return risks, rules.Query(
-        tool=ask.call.tool,
-        session=str(key),
-        cwd=resolve(ask.cwd or project),
-        command=ask.action.command if isinstance(ask.action, Shell) else None,
-        paths=tuple(resolve(path, ask.cwd or project) for path, _ in _touched(ask.action)),
-        risky=bool(risks),
-        may_allow=ask.prompt is not Prompt.NONE and not ask.forced,
-    )
+        elif isinstance(item, dict):
+            stack += [*item.keys(), *item.values()]
+        elif isinstance(item, list):
+            stack += item

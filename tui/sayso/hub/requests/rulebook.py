@@ -7,49 +7,52 @@ from functools import partial
 import anyio
 
 from sayso.policy import rules
-from sayso.policy.rules import Rule
+from sayso.policy.rules import Query, Rule
 from sayso.protocol.results import RuleList, RuleView
 from sayso.protocol.wire import UserError
 from sayso.storage import paths, rules_file
 from sayso.storage.watched import Watched
+from sayso.system.changes import Changes, Published
+
+_MAX_CHANGES_SHOWN = 3
+_MAX_CHANGE_LENGTH = 120
 
 
 class Rulebook:
-    def __init__(self) -> None:
-        self.version = 0
+    """Says so when the file is broken, or was changed by anything but this hub."""
+
+    def __init__(self, changes: Changes, notify: Callable[[str], None]) -> None:
+        self.version = Published(changes, 0)
+        self._notify = notify
         self._file = Watched(paths.rules_file(), rules_file.load, list[Rule]())
-        self._writing = False
+        self._is_writing = False
 
-    def refresh(self) -> str:
-        """Read the file again if it has changed. Returns what the user should be told."""
-        before, was_broken = set(self._file.value), self._file.error
-        if self._writing or not self._file.refresh():
-            return ""
-        self.version += 1
+    def reload(self) -> None:
+        before = self._file.value
+        was_broken = bool(self._file.error)
+        is_first_read = self.version.value == 0
+        if self._is_writing or not self._read():
+            return
+        after = self._file.value
         if self._file.error:
-            return f"No rule allows anything until this is mended. {self._file.error}"
-        now = set(self._file.value)
-        if self.version == 1 or (now == before and not was_broken):
-            return ""
-        changes = [f"Added: {rule.describe()}" for rule in self._file.value if rule not in before]
-        changes += [f"Removed: {rule.describe()}" for rule in before - now]
-        more = [f"and {len(changes) - 3} more"] * (len(changes) > 3)
-        return "\n".join(
-            ["The rules file was changed from outside.", *(line[:120] for line in changes[:3]), *more]
-        )
+            self._notify(f"No rule allows anything until this is fixed. {self._file.error}")
+        elif not is_first_read and (was_broken or set(after) != set(before)):
+            self._notify(_describe_changes(before, after))
 
-    def decide(self, call: rules.Query) -> tuple[Rule, ...]:
-        # A broken file allows nothing, while the denials last read from it stand.
-        in_force = [rule for rule in self._file.value if rule.effect == "deny" or not self._file.error]
-        return rules.decide(in_force, call, time.time())
+    def decide(self, query: Query) -> tuple[Rule, ...]:
+        in_force = self._file.value
+        if self._file.error:
+            # A broken file allows nothing, while the denials last read from it stand.
+            in_force = [rule for rule in in_force if rule.effect == "deny"]
+        return rules.decide(in_force, query, time.time())
 
     def listing(self) -> RuleList:
-        live = (rule for rule in self._file.value if rule.expires is None or rule.expires > time.time())
-        views = (
+        views = tuple(
             RuleView(rule.id, rule.effect, rule.describe(), rules_file.scope(rule), rule.expires)
-            for rule in live
+            for rule in self._file.value
+            if rule.expires is None or rule.expires > time.time()
         )
-        return RuleList(tuple(views), paths.tilde(self._file.path), self._file.error)
+        return RuleList(views, paths.tilde(self._file.path), self._file.error)
 
     async def add(self, rule: Rule) -> None:
         await self._write(partial(rules_file.add, self._file.path, rule, time.time()))
@@ -58,11 +61,30 @@ class Rulebook:
         await self._write(partial(rules_file.remove, self._file.path, rule_id))
 
     async def _write(self, write: Callable[[], Rule]) -> None:
-        self._writing = True
+        self._is_writing = True
         try:
             await anyio.to_thread.run_sync(write)
         except rules_file.RulesError as error:
             raise UserError(str(error)) from None
         finally:
-            self._writing = False
-        self.refresh()
+            self._is_writing = False
+        self._read()
+
+    def _read(self) -> bool:
+        """Returns whether the file had changed."""
+        has_changed = self._file.refresh()
+        if has_changed:
+            self.version.value += 1
+        return has_changed
+
+
+def _describe_changes(before: list[Rule], after: list[Rule]) -> str:
+    added = set(after) - set(before)
+    removed = set(before) - set(after)
+    changes = [f"Added: {rule.describe()}" for rule in after if rule in added]
+    changes += [f"Removed: {rule.describe()}" for rule in before if rule in removed]
+    lines = ["The rules file was changed from outside."]
+    lines += [change[:_MAX_CHANGE_LENGTH] for change in changes[:_MAX_CHANGES_SHOWN]]
+    if len(changes) > _MAX_CHANGES_SHOWN:
+        lines.append(f"and {len(changes) - _MAX_CHANGES_SHOWN} more")
+    return "\n".join(lines)

@@ -2,94 +2,143 @@
 
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sayso.config.config_file import Config
 from sayso.core.actions import Dialog
+from sayso.core.bounded import remember
 from sayso.core.events import SessionKey
 from sayso.core.modes import Mode
-from sayso.core.request import Decision, Ending, Outcome, Prompt, Request
-from sayso.core.session import remember
+from sayso.core.request import Actor, Decision, Ending, Outcome, Prompt, Request
 from sayso.hub.requests.rulebook import Rulebook
+from sayso.policy.rules import Query
 
 # An agent that asks about a call does so right after the gate, or after its own check of the call.
 _CARRIES_OVER_FOR = 30.0
+_NOBODY_TO_ASK = "no person would have been asked"
 
 
 @dataclass(frozen=True, slots=True)
-class Hold:
-    """It gets a card."""
+class ShowCard:
+    """A person is asked."""
+
+    why: str
 
 
 @dataclass(frozen=True, slots=True)
-class Pass:
-    """It is no request of its own, and leaves no record. It may repeat the ending of an earlier one."""
+class LetPass:
+    """It never reaches the board or the log. It may repeat the ending of an earlier request."""
 
+    why: str
     ending: Ending | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class RuleAnswer:
+    """Saved rules decide it."""
+
     decision: Decision
     rules: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class HandBack:
+    """The agent is left to ask by itself."""
+
     why: str
 
 
+Verdict = ShowCard | LetPass | RuleAnswer | HandBack
+
+
+class _CallKey(NamedTuple):
+    session: SessionKey
+    subagent: str
+    fingerprint: str
+
+
+class _GateEnding(NamedTuple):
+    at: float
+    ending: Ending
+
+
 class Triage:
+    """Judges each new request by the agent's mode, the rules, and what was just done at the gate."""
+
     def __init__(self, rulebook: Rulebook) -> None:
         self._rulebook = rulebook
-        self._gated: dict[tuple[SessionKey, str, str], tuple[float, Ending]] = {}
+        self._gate_endings: dict[_CallKey, _GateEnding] = {}
 
     def judge(
-        self, request: Request, config: Config, *, not_hidden: str = ""
-    ) -> Hold | Pass | Answer | HandBack:
-        """`not_hidden` is the reason, if there is one, to let the agent's own prompt show at once."""
-        ask, mode = request.ask, config.mode(request.session.agent)
-        ended_at, at_gate = self._gated.pop(_call_key(request), (0.0, None))
+        self, request: Request, query: Query | None, config: Config, reason_to_show_prompt: str = ""
+    ) -> Verdict:
+        ask = request.ask
+        mode = config.mode(request.session.agent)
+        gate_ending = self._take_gate_ending(request)
         if ask.at_gate:
-            return self._at_gate(request, config) if mode is Mode.GATE else Pass()
+            if mode is not Mode.GATE:
+                return LetPass("the gate is off for this agent")
+            return self._judge_at_gate(request, query, config)
         if mode in (Mode.OFF, Mode.WATCH):
             return HandBack("Sayso only watches this agent")
-        answer = self.by_rules(request)
-        if (
-            at_gate
-            and time.monotonic() - ended_at < _CARRIES_OVER_FOR
-            and (not answer or answer.decision.allow)
-        ):
-            # One call never gives two cards.
-            return Pass(at_gate if at_gate.decision else None)
-        if answer:
-            return answer
-        if ask.prompt is Prompt.NONE:
-            return HandBack("no person would have been asked")
-        if isinstance(ask.action, Dialog):
-            return HandBack("only the agent's own pane can answer it")
-        return HandBack(not_hidden) if not_hidden else Hold()
 
-    def _at_gate(self, request: Request, config: Config) -> Hold | Pass | Answer:
-        answer = self.by_rules(request)
+        answer = self.by_rules(query)
         if answer and not answer.decision.allow:
             return answer
-        wanted = config.gate == "all" or request.risks
-        return Hold() if wanted and not answer and request.ask.prompt is not Prompt.NONE else Pass()
+        # One call never gives two cards.
+        if gate_ending and gate_ending.decision:
+            return LetPass("it was just allowed at the gate", gate_ending)
+        if gate_ending:
+            return LetPass("its card at the gate got no answer")
+        if answer:
+            return answer
 
-    def by_rules(self, request: Request) -> Answer | None:
-        found = self._rulebook.decide(request.for_rules) if request.for_rules else ()
-        if not found:
+        if ask.prompt is Prompt.NONE:
+            return HandBack(_NOBODY_TO_ASK)
+        if isinstance(ask.action, Dialog):
+            return HandBack("only the agent's own pane can answer it")
+        if reason_to_show_prompt:
+            return HandBack(reason_to_show_prompt)
+        if ask.forced:
+            return ShowCard("one of the agent's own rules says to ask")
+        return ShowCard("the agent asks, and no rule answers")
+
+    def _judge_at_gate(self, request: Request, query: Query | None, config: Config) -> Verdict:
+        if answer := self.by_rules(query):
+            # The gate can only object.
+            return LetPass("a rule allows it") if answer.decision.allow else answer
+        if request.ask.prompt is Prompt.NONE:
+            return LetPass(_NOBODY_TO_ASK)
+        if config.gate == "all":
+            return ShowCard("the gate holds all commands")
+        if request.risks:
+            return ShowCard("the gate holds risky commands")
+        return LetPass("the gate holds only risky commands")
+
+    def by_rules(self, query: Query | None) -> RuleAnswer | None:
+        rules = self._rulebook.decide(query) if query else ()
+        if not rules:
             return None
-        allow = found[0].effect == "allow"
-        reason = "" if allow else f"The user has a rule to {found[0].describe()}."
-        return Answer(Decision(allow, reason), tuple(rule.id for rule in found))
+        rule_ids = tuple(rule.id for rule in rules)
+        if rules[0].effect == "allow":
+            return RuleAnswer(Decision(allow=True), rule_ids)
+        reason = f"The user has a rule to {rules[0].describe()}."
+        return RuleAnswer(Decision(allow=False, reason=reason), rule_ids)
 
-    def note(self, ending: Ending) -> None:
+    def on_ending(self, ending: Ending) -> None:
         """Remember what a person did at the gate, in case the agent now asks about the same call."""
-        carries = ending.outcome in (Outcome.ALLOWED, Outcome.EXPIRED, Outcome.HANDED_BACK)
-        if ending.request.ask.at_gate and carries and ending.by != "rule":
-            remember(self._gated, _call_key(ending.request), (time.monotonic(), ending))
+        if not ending.request.ask.at_gate or ending.by is Actor.RULE:
+            return
+        if ending.outcome is Outcome.ALLOWED or ending.is_release:
+            remember(self._gate_endings, _call_key(ending.request), _GateEnding(time.monotonic(), ending))
+
+    def _take_gate_ending(self, request: Request) -> Ending | None:
+        """It counts once."""
+        found = self._gate_endings.pop(_call_key(request), None)
+        if found and time.monotonic() - found.at < _CARRIES_OVER_FOR:
+            return found.ending
+        return None
 
 
-def _call_key(request: Request) -> tuple[SessionKey, str, str]:
-    return request.session, request.ask.subagent, request.ask.call.fingerprint
+def _call_key(request: Request) -> _CallKey:
+    return _CallKey(request.session, request.ask.subagent, request.ask.call.fingerprint)

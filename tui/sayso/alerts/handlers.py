@@ -1,0 +1,41 @@
+"""The commands about alerts."""
+
+from collections.abc import Callable
+
+import anyio
+
+from sayso.alerts.hosts import ConnectedHosts
+from sayso.alerts.service import AlertService
+from sayso.protocol import commands
+from sayso.protocol.command import to_message
+from sayso.protocol.handler import Caller, handles
+from sayso.protocol.wire import UserError
+
+
+class AlertHandlers:
+    """Claiming a burst of alerts, and muting."""
+
+    def __init__(self, alerts: AlertService, hosts: ConnectedHosts, notify: Callable[[str], None]) -> None:
+        self._alerts = alerts
+        self._hosts = hosts
+        self._notify = notify
+
+    @handles(commands.ClaimAlert)
+    async def claim_alert(self, command: commands.ClaimAlert, caller: Caller) -> bool:
+        return self._alerts.claim(command.id)
+
+    @handles(commands.Mute)
+    async def mute(self, command: commands.Mute, caller: Caller) -> None:
+        self._alerts.mute(command.seconds)
+        if command.own:
+            return
+        # A host may send pushes of its own.
+        async with anyio.create_task_group() as tasks:
+            for host in self._hosts.connected():
+                tasks.start_soon(self._mute_host, host, command.seconds)
+
+    async def _mute_host(self, host: str, seconds: float) -> None:
+        try:
+            await self._hosts.forward(host, to_message(commands.Mute(seconds=seconds, own=True)))
+        except UserError as error:
+            self._notify(f"{host} did not follow the mute key: {error}")

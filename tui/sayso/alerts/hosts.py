@@ -1,0 +1,12 @@
+"""Other hosts, as far as alerts need them."""
+
+from typing import Protocol
+
+from sayso.core.jsonio import Json
+
+
+class ConnectedHosts(Protocol):
+    """The hub's links to other hosts."""
+
+    def connected(self) -> list[str]: ...
+    async def forward(self, name: str, message: Json) -> object: ...

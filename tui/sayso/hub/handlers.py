@@ -1,0 +1,101 @@
+"""The commands about the board and the settings. Each feature has its own in its `handlers.py`."""
+
+from collections.abc import Iterable
+
+import anyio
+
+from sayso import __version__
+from sayso.config.config_file import parse_wait
+from sayso.core.board import Board
+from sayso.core.events import SessionKey
+from sayso.core.session import Session
+from sayso.hub import session_detail
+from sayso.hub.intake import Intake
+from sayso.hub.live_settings import LiveSettings
+from sayso.hub.publisher import Publisher
+from sayso.hub.remote.hosts import Hosts
+from sayso.hub.requests.rulebook import Rulebook
+from sayso.protocol import commands
+from sayso.protocol.handler import Caller, handles
+from sayso.protocol.results import Counts, Probes, RuleList, SessionDetail
+from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.wire import UserError
+
+
+class BoardHandlers:
+    """Reading the board and its sessions."""
+
+    def __init__(self, board: Board, publisher: Publisher, intake: Intake, probes: Iterable[str]) -> None:
+        self._board = board
+        self._publisher = publisher
+        self._intake = intake
+        self._probes = probes
+
+    @handles(commands.GetStatus)
+    async def get_status(self, command: commands.GetStatus, caller: Caller) -> Snapshot:
+        return self._publisher.snapshot()
+
+    @handles(commands.GetCounts)
+    async def get_counts(self, command: commands.GetCounts, caller: Caller) -> Counts:
+        return Counts(
+            sessions=len(self._board.sessions),
+            requests=len(self._board.requests),
+            heard=self._intake.count,
+            tasks=len(anyio.get_running_tasks()),
+        )
+
+    @handles(commands.GetProbes)
+    async def get_probes(self, command: commands.GetProbes, caller: Caller) -> Probes:
+        return Probes(__version__, tuple(self._probes))
+
+    @handles(commands.GetSession)
+    async def get_session(self, command: commands.GetSession, caller: Caller) -> SessionDetail:
+        session = self._session(command.agent, command.session_id)
+        return await session_detail.read(session, tokens=command.tokens, peek=command.peek)
+
+    @handles(commands.MarkSeen)
+    async def mark_seen(self, command: commands.MarkSeen, caller: Caller) -> None:
+        self._intake.mark_seen(self._session(command.agent, command.session_id).key)
+
+    def _session(self, agent: str, session_id: str) -> Session:
+        if session := self._board.sessions.get(SessionKey(agent, session_id)):
+            return session
+        raise UserError("that session has ended")
+
+
+class SettingsHandlers:
+    """The rules, the wait and the hosts."""
+
+    def __init__(self, board: Board, settings: LiveSettings, rulebook: Rulebook, hosts: Hosts) -> None:
+        self._board = board
+        self._settings = settings
+        self._rulebook = rulebook
+        self._hosts = hosts
+
+    @handles(commands.GetRules)
+    async def get_rules(self, command: commands.GetRules, caller: Caller) -> RuleList:
+        self._settings.reload()
+        return self._rulebook.listing()
+
+    @handles(commands.RevokeRule)
+    async def revoke_rule(self, command: commands.RevokeRule, caller: Caller) -> None:
+        await self._rulebook.remove(command.id)
+
+    @handles(commands.SetWait)
+    async def set_wait(self, command: commands.SetWait, caller: Caller) -> None:
+        # First, or a change that the file has just had would undo this one at the next poll.
+        self._settings.reload()
+        try:
+            wait = parse_wait(command.wait)
+        except ValueError as error:
+            raise UserError(f"bad argument to set_wait: {error} - at `$.wait`") from None
+        self._board.set_wait(wait)
+
+    @handles(commands.Reconnect)
+    async def reconnect(self, command: commands.Reconnect, caller: Caller) -> None:
+        self._settings.reload()
+        self._hosts.retry()
+
+    @handles(commands.MayChange)
+    async def may_change(self, command: commands.MayChange, caller: Caller) -> None:
+        """The dispatcher's guard has done all that there is to do."""

@@ -1,0 +1,42 @@
+"""What the hub has to tell the user: a line in every view, or on stderr if it has no screen."""
+
+import sys
+import time
+
+from sayso.hub.tracer import Tracer
+from sayso.protocol.snapshot import Notice
+from sayso.storage import fault_log
+from sayso.system import crash
+from sayso.system.changes import Changes, Published
+
+_MAX_NOTICES = 8
+_REPEAT_AFTER = 60
+_MAX_FAULT_TEXT = 600
+
+
+class Notices:
+    """The latest notices. One that was just given is not repeated."""
+
+    def __init__(self, changes: Changes, tracer: Tracer, *, echo: bool) -> None:
+        self.latest: Published[tuple[Notice, ...]] = Published(changes, ())
+        self._tracer = tracer
+        self._echo = echo
+
+    def add(self, text: str) -> None:
+        if self._is_repeat(text):
+            return
+        self.latest.value = (*self.latest.value, Notice(time.monotonic(), text))[-_MAX_NOTICES:]
+        if self._echo:
+            print(f"sayso: {text}", file=sys.stderr, flush=True)
+
+    def fault(self, where: str, error: BaseException) -> None:
+        """Report an unexpected exception. One that keeps coming back is logged once a minute."""
+        self._tracer.on_fault(where, error)
+        text = f"Sayso hit a fault and carried on:\n{crash.describe(error)[-_MAX_FAULT_TEXT:].rstrip()}"
+        if not self._is_repeat(text):
+            fault_log.record(where, error)
+            self.add(text)
+
+    def _is_repeat(self, text: str) -> bool:
+        since = time.monotonic() - _REPEAT_AFTER
+        return any(notice.text == text and notice.at > since for notice in self.latest.value)

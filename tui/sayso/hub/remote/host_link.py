@@ -1,0 +1,143 @@
+"""Following one other host's hub, and connecting again when the link drops."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import anyio
+
+from sayso.client.connection import HubConnection
+from sayso.core.request import Outcome
+from sayso.hub.remote import ssh
+from sayso.hub.viewers import Viewers
+from sayso.protocol import merging
+from sayso.protocol.commands import Watch
+from sayso.protocol.merging import ClockOffset
+from sayso.protocol.snapshot import HostView, Snapshot
+from sayso.protocol.wire import OtherVersion
+from sayso.system.changes import Changes, Published
+
+_BACK_OFF = (0.5, 1, 2, 4, 8, 15, 30)
+# Servers ban those who keep failing to log in.
+_LASTING_BACK_OFF = 300
+_GREETING_TIMEOUT = 30
+_STEADY_AFTER = 10  # a link that lasted this long starts the back-off afresh
+_CLOCK_SLACK = 1.0
+
+
+class _LastKnown(NamedTuple):
+    view: HostView
+    snapshot: Snapshot
+
+
+class HostLink:
+    """One host's state and its latest snapshot, under its name and on our clocks."""
+
+    def __init__(
+        self,
+        name: str,
+        changes: Changes,
+        viewers: Viewers,
+        notify: Callable[[str], None],
+        on_snapshot: Sequence[Callable[[str, Snapshot], None]],
+    ) -> None:
+        self.name = name
+        self.connection: HubConnection | None = None
+        self._viewers = viewers
+        self._notify = notify
+        self._on_snapshot = on_snapshot
+        self._last_known = Published(changes, _LastKnown(HostView(name), Snapshot()))
+        self._scope = anyio.CancelScope()
+        self._retry = anyio.Event()
+        self._offset: ClockOffset | None = None
+        self._open_when_lost: set[str] = set()
+
+    @property
+    def view(self) -> HostView:
+        return self._last_known.value.view
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._last_known.value.snapshot
+
+    def retry(self) -> None:
+        self._retry.set()
+
+    def close(self) -> None:
+        self._scope.cancel()
+
+    async def run(self) -> None:
+        with self._scope:
+            failures = 0
+            while True:
+                began = time.monotonic()
+                self._retry = anyio.Event()
+                failure = await self._follow()
+                was_steady = self.view.up and time.monotonic() - began > _STEADY_AFTER
+                failures = 0 if was_steady else failures + 1
+                self._mark_down(str(failure))
+                with anyio.move_on_after(_back_off(failure, failures)):
+                    await self._retry.wait()
+
+    async def _follow(self) -> ssh.Failure:
+        """Returns why the link ended."""
+        failure: ssh.Failure | None = ssh.Failure("it does not answer.")
+        try:
+            async with ssh.connect(self.name) as process:
+                with anyio.move_on_after(_GREETING_TIMEOUT):
+                    failure = await process.greet()
+                return failure or await self._watch(process)
+        except OSError as error:
+            return ssh.Failure(f"ssh cannot be run: {error.strerror}.", lasting=True)
+
+    async def _watch(self, process: ssh.SshProcess) -> ssh.Failure:
+        connection = HubConnection(process.receiving, process.sending)
+        self.connection = connection
+        try:
+            await connection.watch([Watch(own=True)], self._receive, lambda: self._viewers.is_attended)
+        except OtherVersion:
+            return ssh.other_version(self.name)
+        finally:
+            self.connection = None
+            self._offset = None
+        if connection.is_silent:
+            return ssh.Failure("it has stopped answering.")
+        return await process.explain()
+
+    def _receive(self, theirs: Snapshot) -> None:
+        snapshot = merging.from_host(theirs, self.name, self._steady_offset(theirs))
+        self._last_known.value = _LastKnown(HostView(self.name, up=True), snapshot)
+        self._report_handed_back()
+        for listener in self._on_snapshot:
+            listener(self.name, theirs)
+
+    def _steady_offset(self, theirs: Snapshot) -> ClockOffset:
+        """The first measure stands, so that rows do not change with each message's delay."""
+        new = ClockOffset(time.time() - theirs.wall, time.monotonic() - theirs.monotonic)
+        old = self._offset
+        if old and max(abs(new.wall - old.wall), abs(new.monotonic - old.monotonic)) <= _CLOCK_SLACK:
+            return old
+        self._offset = new
+        return new
+
+    def _report_handed_back(self) -> None:
+        outcomes = {ending.id: ending.outcome for ending in self.snapshot.endings}
+        gone = self._open_when_lost - {request.id for request in self.snapshot.requests}
+        self._open_when_lost = set()
+        # A hub that knows nothing of a request has been restarted, and so has let go of it.
+        released = (None, Outcome.EXPIRED, Outcome.HANDED_BACK)
+        count = len([request_id for request_id in gone if outcomes.get(request_id) in released])
+        if count:
+            which = "1 request was" if count == 1 else f"{count} requests were"
+            self._notify(f"{self.name} is back. {which} handed back meanwhile.")
+
+    def _mark_down(self, problem: str) -> None:
+        self._open_when_lost |= {request.id for request in self.snapshot.requests}
+        snapshot = merging.cut_off(self.snapshot, f"the link to {self.name} is down")
+        self._last_known.value = _LastKnown(HostView(self.name, problem=problem), snapshot)
+
+
+def _back_off(failure: ssh.Failure, failures: int) -> float:
+    if failure.lasting:
+        return _LASTING_BACK_OFF
+    return _BACK_OFF[min(failures, len(_BACK_OFF) - 1)]

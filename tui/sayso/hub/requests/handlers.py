@@ -1,0 +1,63 @@
+"""The commands that read and answer requests."""
+
+from collections.abc import Awaitable, Callable
+
+import anyio
+
+from sayso.core.board import Board
+from sayso.hub.requests import answers, detail
+from sayso.hub.requests.holder import Holder
+from sayso.hub.requests.rulebook import Rulebook
+from sayso.protocol import commands
+from sayso.protocol.handler import Caller, handles
+from sayso.protocol.results import Log, RequestDetail
+from sayso.storage import request_log
+
+_MAX_LOG_ENTRIES = 1000
+
+
+class RequestHandlers:
+    """Each answer names its request, which is looked up again after every `await`."""
+
+    def __init__(
+        self, board: Board, holder: Holder, rulebook: Rulebook, poll_once: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._board = board
+        self._holder = holder
+        self._rulebook = rulebook
+        self._poll_once = poll_once
+
+    @handles(commands.GetRequest)
+    async def get_request(self, command: commands.GetRequest, caller: Caller) -> RequestDetail:
+        held = self._holder.find(command.id)
+        edited = answers.edited_command(held.request, command.command)
+        return await anyio.to_thread.run_sync(
+            detail.describe, held.request, held.query, edited, abandon_on_cancel=True
+        )
+
+    @handles(commands.Allow)
+    async def allow(self, command: commands.Allow, caller: Caller) -> None:
+        held = self._holder.find(command.id)
+        decision = answers.decision_to_allow(held.request, command)
+        if command.rule:
+            await self._rulebook.add(answers.rule_to_save(held.request, held.query, command.rule))
+        self._board.answer(self._holder.find(command.id).request, decision, caller.actor)
+        if command.rule:
+            self._holder.apply_rules()
+
+    @handles(commands.Deny)
+    async def deny(self, command: commands.Deny, caller: Caller) -> None:
+        if command.stop:
+            # Get the freshest evidence, since a stop that comes after a yes in the pane aborts the tool.
+            await self._poll_once()
+        request = self._holder.find(command.id).request
+        self._board.answer(request, answers.decision_to_deny(request, command), caller.actor)
+
+    @handles(commands.Release)
+    async def release(self, command: commands.Release, caller: Caller) -> None:
+        self._board.release(self._holder.find(command.id).request, caller.actor)
+
+    @handles(commands.GetLog)
+    async def get_log(self, command: commands.GetLog, caller: Caller) -> Log:
+        entries = await anyio.to_thread.run_sync(request_log.read)
+        return Log(tuple(entries[-_MAX_LOG_ENTRIES:]))

@@ -1,0 +1,207 @@
+"""Holding a request, from the moment that an agent asks until it has an ending."""
+
+import re
+import secrets
+import time
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import anyio
+
+from sayso.core.board import Board
+from sayso.core.events import Report
+from sayso.core.request import Actor, Ask, Ending, Request
+from sayso.core.session import Session
+from sayso.core.text import one_line
+from sayso.hub.intake import Intake
+from sayso.hub.live_settings import LiveSettings
+from sayso.hub.requests import risk_assessment
+from sayso.hub.requests.hand_back import HandBackService
+from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.requests.triage import HandBack, LetPass, RuleAnswer, ShowCard, Triage
+from sayso.hub.tracer import Tracer
+from sayso.policy.rules import Query
+from sayso.protocol.wire import UserError
+from sayso.system.changes import Changes
+
+_KEEP_ALIVE_INTERVAL = 1.0
+_RESUME_TOKEN = re.compile(r"(?P<id>[0-9a-f]{8}),(?P<opened>\d{1,12}\.\d+)")
+
+
+class HookConnection(Protocol):
+    """The hook that waits for an answer. An agent's own channel has none."""
+
+    async def keep_alive(self) -> None: ...
+    async def until_hang_up(self) -> None: ...
+
+    def move(self, resume_token: str) -> None:
+        """Tell it, without waiting, to call the next hub."""
+
+
+@dataclass(eq=False, slots=True)
+class HeldRequest:
+    """A request, with what the hub needs while it holds it."""
+
+    request: Request
+    query: Query | None  # how rules see it. None for questions and plans
+    hook: HookConnection | None
+    ending: Ending | None = None
+    has_ended: anyio.Event = field(default_factory=anyio.Event)
+
+
+class Holder:
+    """Takes each ask through triage onto the board, and keeps its agent waiting."""
+
+    def __init__(
+        self,
+        changes: Changes,
+        board: Board,
+        intake: Intake,
+        settings: LiveSettings,
+        rulebook: Rulebook,
+        hand_back: HandBackService,
+        tracer: Tracer,
+    ) -> None:
+        self._changes = changes
+        self._board = board
+        self._intake = intake
+        self._settings = settings
+        self._hand_back = hand_back
+        self._tracer = tracer
+        self._triage = Triage(rulebook)
+        self._held: dict[str, HeldRequest] = {}
+
+    async def decide(
+        self, report: Report, ask: Ask, hook: HookConnection | None = None, resume_token: str = ""
+    ) -> Ending | None:
+        """Wait for the ending, if it has one. If this is cancelled or fails, the request is withdrawn."""
+        # One batch, so that views draw the card without drawing the board first.
+        with self._changes.batch():
+            opened = await self._open(report, ask, hook, resume_token)
+        if isinstance(opened, LetPass):
+            self._tracer.on_no_card(report.key, opened.why)
+            return opened.ending
+        if opened.request.held:
+            await self._hold(opened)
+        return opened.ending
+
+    def find(self, request_id: str) -> HeldRequest:
+        """Raises UserError."""
+        if held := self._held.get(request_id):
+            return held
+        for ending in self._board.endings:
+            if ending.request.id == request_id:
+                raise UserError(f"request {request_id} is no longer open: {ending.outcome}")
+        raise UserError(f"there is no open request {one_line(request_id, 40)}")
+
+    def apply_rules(self) -> None:
+        """Let a new rule answer what is already held."""
+        for held in list(self._held.values()):
+            if answer := self._triage.by_rules(held.query):
+                self._board.answer(held.request, answer.decision, Actor.RULE, answer.rules)
+
+    def on_ending(self, ending: Ending) -> None:
+        held = self._held.pop(ending.request.id)
+        held.ending = ending
+        held.has_ended.set()
+        self._triage.on_ending(ending)
+
+    def close(self, *, has_heir: bool) -> None:
+        for held in list(self._held.values()):
+            request = held.request
+            if has_heir and held.hook:
+                held.hook.move(f"{request.id},{request.opened:.3f}")
+                self._board.move(request)
+                del self._held[request.id]
+            else:
+                self._board.release(request, Actor.SAYSO, "Sayso quit")
+
+    async def _open(
+        self, report: Report, ask: Ask, hook: HookConnection | None, resume_token: str
+    ) -> HeldRequest | LetPass:
+        self._intake.ingest(report)
+        self._tracer.on_ask(report.key, ask)
+        self._settings.reload()
+        session = self._board.sessions.get(report.key)
+        if session is None:
+            return LetPass("its session has ended")
+        project = session.facts.project or session.facts.cwd or ask.cwd
+        assessment = await anyio.to_thread.run_sync(risk_assessment.assess, report.key, ask, project)
+        reason_to_show_prompt = await self._reason_to_show_prompt(session, ask)
+
+        # Nothing below waits, so the board stays as it is until the request is on it.
+        request_id, opened_at = self._identify(resume_token)
+        process = report.facts.process or session.facts.process
+        request = Request(
+            request_id, report.key, ask, project, process, report.at, opened_at, assessment.risks
+        )
+        verdict = self._triage.judge(
+            request, assessment.query, self._settings.config.value, reason_to_show_prompt
+        )
+        if isinstance(verdict, LetPass):
+            return verdict
+        if report.key not in self._board.sessions:
+            return LetPass("its session has ended")
+        held = HeldRequest(request, assessment.query, hook)
+        self._held[request.id] = held
+        self._board.open(request)
+        self._carry_out(verdict, request)
+        return held
+
+    async def _reason_to_show_prompt(self, session: Session, ask: Ask) -> str:
+        if not ask.prompt.is_hidden:
+            return ""
+        return await self._hand_back.reason(session.key)
+
+    def _carry_out(self, verdict: ShowCard | RuleAnswer | HandBack, request: Request) -> None:
+        if not request.held:
+            self._tracer.on_no_card(request.session, "it was settled before it arrived", request.id)
+        elif isinstance(verdict, ShowCard):
+            self._tracer.on_card(request, verdict.why)
+        elif isinstance(verdict, RuleAnswer):
+            self._tracer.on_no_card(request.session, "a rule answers it", request.id)
+            self._board.answer(request, verdict.decision, Actor.RULE, verdict.rules)
+        else:
+            self._tracer.on_no_card(request.session, verdict.why, request.id)
+            self._board.release(request, Actor.SAYSO, verdict.why)
+
+    def _identify(self, resume_token: str) -> tuple[str, float]:
+        """A request's id and when it opened: those that an earlier hub gave it, or new ones."""
+        now = time.monotonic()
+        earlier = _RESUME_TOKEN.fullmatch(resume_token)
+        if earlier and earlier["id"] not in self._held:
+            return earlier["id"], min(float(earlier["opened"]), now)
+        while True:
+            request_id = secrets.token_hex(4)
+            if request_id not in self._held:
+                return request_id, now
+
+    async def _hold(self, held: HeldRequest) -> None:
+        request = held.request
+        try:
+            async with anyio.create_task_group() as tasks:
+                if held.hook:
+                    tasks.start_soon(_cancel_on_hang_up, held.hook, tasks.cancel_scope)
+                await self._until_ended(held)
+                tasks.cancel_scope.cancel()
+        finally:
+            if request.held:
+                self._board.withdraw(request)
+
+    async def _until_ended(self, held: HeldRequest) -> None:
+        request = held.request
+        while request.held:
+            # The first, sent at once, tells a plugin that the request has a card.
+            if held.hook:
+                await held.hook.keep_alive()
+            if not request.held:
+                return
+            time_left = self._board.deadline(request) - time.monotonic()
+            with anyio.move_on_after(min(_KEEP_ALIVE_INTERVAL, time_left)):
+                await held.has_ended.wait()
+            self._board.expire_if_due(request)
+
+
+async def _cancel_on_hang_up(hook: HookConnection, scope: anyio.CancelScope) -> None:
+    await hook.until_hang_up()
+    scope.cancel()
