@@ -32,10 +32,12 @@ async def test_an_alert_is_chosen_per_event_and_per_agent(start, size):
         await user.sees("bell", "terminal", "push", "details", "quo", "back")
         await user.press("down", "right", "right", "space")
         await user.sees("When an agent has finished")
-        await user.until(lambda: config_file.load().alerts.get("finished") == {"bell", "push"})
+        await user.until(lambda: config_file.load().alerts.methods["finished"] == {"bell", "push"})
         await user.press("up", "right", "down", "down", "space")
         await user.until(
-            lambda: config_file.load().alerts.get("claude") == {"finished": {"bell", "title", "push"}}
+            lambda: (
+                config_file.load().alerts.by_agent.get("claude") == {"finished": {"bell", "title", "push"}}
+            )
         )
 
 
@@ -45,10 +47,10 @@ async def test_a_click_sets_a_cell(start):
         rows = user.text().splitlines()
         x = next(row.index("failed") for row in rows if "failed" in row)
         await user.pilot.click(offset=(x + 2, next(y for y, row in enumerate(rows) if "desktop" in row)))
-        await user.until(lambda: config_file.load().alerts.get("failed") == {"desktop", "push"})
+        await user.until(lambda: config_file.load().alerts.methods["failed"] == {"desktop", "push"})
 
 
-async def test_a_way_that_is_off_can_be_tried(start, home):
+async def test_a_method_that_is_off_can_be_tried(start, home):
     config_file.save("command", "cat > ~/got; exit 4", "alerts")
     with closing(PushService()) as service:
         push_targets.add(service.url, 30, False)
@@ -63,14 +65,15 @@ async def test_a_way_that_is_off_can_be_tried(start, home):
             assert "s3cret" not in user.text()
 
 
-async def test_a_broken_config_is_shown_and_kept(start):
+async def test_a_bad_setting_is_shown_and_kept_when_another_is_saved(start):
     async with start() as user:
         await open_alerts(user)
         paths.config_dir().mkdir(parents=True, exist_ok=True)
         paths.config_file().write_text("[alerts]\nosc = 8")
         await user.press("down", "space")
         await user.sees("alerts.osc")
-        assert paths.config_file().read_text() == "[alerts]\nosc = 8"
+        await user.until(lambda: "permission" in paths.config_file().read_text())
+        assert paths.config_file().read_text() == '[alerts]\nosc = 8\npermission = ["push"]\n'
 
 
 async def test_a_quota_threshold_is_said_once_even_across_a_restart(start, monkeypatch):

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.manual import DOCS, PAGES
+from tests.manual import PAGES
+from tests.manual.markdown import DOCS
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -12,14 +13,23 @@ def test_generated_pages_are_current(name):
     assert (DOCS / name).read_text() == PAGES[name](), "run `make manual`"
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def leads_somewhere(link, page):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not target.exists():
+        return False
+    return not anchor or anchor in anchors_of(target)
+
+
 def test_links_lead_somewhere():
     broken = []
     for page in (DOCS.parent / "README.md", *DOCS.rglob("*.md")):
         for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text()):
-            name, _, anchor = link.partition("#")
-            target = page.parent / name if name else page
-            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor and target.exists() else []
-            anchors = ["", *(re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings)]
-            if not target.exists() or anchor not in anchors:
+            if not leads_somewhere(link, page):
                 broken.append(f"{page.name}: {link}")
     assert broken == []

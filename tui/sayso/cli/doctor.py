@@ -59,15 +59,16 @@ def _hub() -> Finding:
 def _files() -> Iterator[Finding]:
     from sayso.config import config_file
     from sayso.storage import rules_file
-    from sayso.storage.watched import Watched
 
-    for subject, file in (
-        ("config", Watched[object](paths.config_file(), config_file.load, None)),
-        ("rules", Watched[object](paths.rules_file(), rules_file.load, None)),
-    ):
-        file.refresh()
-        if file.error:
-            yield Finding(subject, "problem", file.error, "Mend that line.")
+    reading = config_file.read()
+    for problem in reading.problems:
+        is_last = problem is reading.problems[-1]
+        advice = config_file.describe_effect(reading) if is_last else ""
+        yield Finding("config", "problem", config_file.describe(problem), advice)
+    try:
+        rules_file.load(paths.rules_file())
+    except rules_file.RulesError as error:
+        yield Finding("rules", "problem", str(error), "Fix that line.")
 
 
 def _tmux() -> Iterator[Finding]:

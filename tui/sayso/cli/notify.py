@@ -32,10 +32,10 @@ def _reporting() -> Iterator[None]:
 
 
 def _delay(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    from sayso.config.alert_settings import length
+    from sayso.config.value_types import parse_finite_duration
 
     try:
-        return length(value)
+        return parse_finite_duration(value)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 

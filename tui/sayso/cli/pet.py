@@ -20,7 +20,7 @@ def pet(name: str | None, listing: bool) -> None:
     if listing:
         sys.exit(0 if _list() else 1)
     try:
-        chosen = name or config_file.load().companion
+        chosen = name or config_file.appearance().companion
         companion = companion_files.load("cat" if chosen == "off" else chosen)
     except TomlError as error:
         raise UserError(str(error)) from None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from rich.cells import cell_len
 
@@ -9,14 +10,19 @@ from sayso.core.states import State
 from sayso.core.text import visible
 from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError
+from sayso.storage.toml_lines import KeyPath
 
 VERSION = 1
-WIDTH, HEIGHT = 12, 4
+WIDTH = 12
+HEIGHT = 4
 _FACE = "{face}"
+_KEYS = {"version", "body", "line", "faces"}
 
 
 @dataclass(frozen=True, slots=True)
 class Companion:
+    """A large drawing and a one-line one, each with a place for the face of the current state."""
+
     body: str
     line: str
     faces: dict[State, str]
@@ -28,46 +34,72 @@ class Companion:
         return self.line.replace(_FACE, self.faces[state])
 
 
+class _BadValue(Exception):
+    def __init__(self, key: KeyPath, cause: str) -> None:
+        super().__init__(f"{'.'.join(key)}: {cause}")
+        self.key = key
+
+
 def files() -> dict[str, Path]:
-    """By name. One of the user's takes the place of ours."""
-    folders = Path(__file__).with_name("companions"), paths.config_dir() / "companions"
-    return {file.stem.lower(): file for folder in folders for file in sorted(folder.glob("*.toml"))}
+    """By name. One of the user's replaces one of Sayso's with the same name."""
+    found = {}
+    for folder in (Path(__file__).with_name("companions"), _user_folder()):
+        for file in sorted(folder.glob("*.toml")):
+            found[file.stem.lower()] = file
+    return found
 
 
 def load(name: str) -> Companion:
     """Raises TomlError."""
     known = files()
-    if (path := known.get(name.lower())) is None:
-        raise TomlError(
-            paths.config_dir() / "companions", None, f"there is no {name!r}; choose from {', '.join(known)}"
-        )
-    raw, text = toml_file.read(path)
+    path = known.get(name.lower())
+    if path is None:
+        raise TomlError(_user_folder(), None, f"there is no {name!r}; choose from {', '.join(known)}")
+    document, text = toml_file.read(path)
+    try:
+        return _parse(document)
+    except _BadValue as error:
+        raise TomlError(path, toml_file.line_of(text, error.key), str(error)) from None
 
-    def refuse(cause: str, *key: str) -> TomlError:
-        return TomlError(path, toml_file.line_of(text, key), f"{'.'.join(key)}: {cause}")
 
-    def drawing(value: object, *key: str) -> str:
-        if not isinstance(value, str) or not value.strip():
-            raise refuse("this must be set, as a text", *key)
-        if visible(value) != value:
-            raise refuse("this has a tab or a control character", *key)
-        return value.strip("\n")
+def _user_folder() -> Path:
+    return paths.config_dir() / "companions"
 
-    for key in sorted(raw.keys() - {"version", "body", "line", "faces"}):
-        raise refuse("there is no such setting", key)
-    if raw.get("version", VERSION) != VERSION:
-        raise refuse(f"this Sayso reads version {VERSION}", "version")
-    if not isinstance(given := raw.get("faces"), dict):
-        raise refuse("this must be a table, [faces]", "faces")
-    for key in sorted(given.keys() - set(State)):
-        raise refuse(f"the states are {', '.join(State)}", "faces", key)
-    faces = {state: drawing(given.get(state), "faces", state) for state in State}
-    companion = Companion(drawing(raw.get("body"), "body"), drawing(raw.get("line", _FACE), "line"), faces)
-    for key, form, most in (("body", companion.body, HEIGHT), ("line", companion.line, 1)):
-        if _FACE not in form:
-            raise refuse(f"put {_FACE} where the face goes", key)
-        for face in faces.values():
-            rows = form.replace(_FACE, face).split("\n")
-            if len(rows) > most or max(map(cell_len, rows)) > WIDTH:
-                raise refuse(f"with the face {face!r}, this is larger than {WIDTH} by {most}", key)
-    return companion
+
+def _parse(document: dict[str, Any]) -> Companion:
+    if unknown := document.keys() - _KEYS:
+        raise _BadValue((min(unknown),), "there is no such setting")
+    if document.get("version", VERSION) != VERSION:
+        raise _BadValue(("version",), f"this Sayso reads version {VERSION}")
+    faces = _parse_faces(document.get("faces"))
+    body = _parse_drawing(("body",), document.get("body"))
+    line = _parse_drawing(("line",), document.get("line", _FACE))
+    _check_fits(("body",), body, faces, max_height=HEIGHT)
+    _check_fits(("line",), line, faces, max_height=1)
+    return Companion(body, line, faces)
+
+
+def _parse_faces(table: object) -> dict[State, str]:
+    if not isinstance(table, dict):
+        raise _BadValue(("faces",), "this must be a table, [faces]")
+    if unknown := table.keys() - set(State):
+        raise _BadValue(("faces", min(unknown)), f"the states are {', '.join(State)}")
+    return {state: _parse_drawing(("faces", state), table.get(state)) for state in State}
+
+
+def _parse_drawing(key: KeyPath, value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise _BadValue(key, "this must be set, as a text")
+    if visible(value) != value:
+        raise _BadValue(key, "this has a tab or a control character")
+    return value.strip("\n")
+
+
+def _check_fits(key: KeyPath, drawing: str, faces: dict[State, str], *, max_height: int) -> None:
+    if _FACE not in drawing:
+        raise _BadValue(key, f"put {_FACE} where the face goes")
+    for face in faces.values():
+        rows = drawing.replace(_FACE, face).split("\n")
+        width = max(cell_len(row) for row in rows)
+        if len(rows) > max_height or width > WIDTH:
+            raise _BadValue(key, f"with the face {face!r}, this is larger than {WIDTH} by {max_height}")

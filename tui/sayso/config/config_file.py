@@ -1,181 +1,216 @@
-"""The config file. A bad value names its key and line, and is never overwritten."""
+"""The config file: reading it, following it as it changes, and saving one setting at a time."""
 
-import math
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import AGENTS
-from sayso.config import alert_settings, keymap
-from sayso.core import durations
+from sayso.config import last_good, reader, template
+from sayso.config.reader import ConfigProblem, ConfigReading
+from sayso.config.schema import Config as Config
+from sayso.config.value_types import as_list
+from sayso.config.value_types import parse_host as parse_host
+from sayso.config.value_types import parse_wait as parse_wait
 from sayso.core.modes import Mode
 from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError
-from sayso.storage.watched import Watched
+from sayso.storage.toml_lines import KeyPath
+from sayso.storage.watched import Stamp, stamp_of
 
-VERSION = 1
-WAITS = (60.0, 180.0, 300.0, 600.0, 1800.0, 3600.0, math.inf)
-THEMES = ("dark", "light")
-GATES = ("all", "risky")
-
-_TEMPLATE = f"""\
-# Sayso's settings. The settings screen edits this file too, and keeps your comments.
-version = {VERSION}
-
-# How long a request waits for you: 1m, 3m, 5m, 10m, 30m, 60m or unlimited.
-wait = "10m"
-
-# dark or light.
-theme = "dark"
-
-# Which shell commands an agent in gate mode holds: all or risky.
-gate = "all"
-
-# Whether `sayso log` keeps the text of commands. They can hold secrets.
-log_commands = false
-
-# The companion in the board's header: "off", or one that `sayso pet --list` names.
-companion = "off"
-
-# Whether agents may read each other's replies, and message each other, through `sayso mcp`.
-mcp_replies = false
-mcp_messages = false
-
-# Machines whose agents share this board, named as you name them to ssh.
-hosts = []
-{alert_settings.TEMPLATE}"""
+_Table = MutableMapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
-    wait: float = 600.0
-    theme: str = "dark"
-    gate: str = "all"
-    log_commands: bool = False
-    companion: str = "off"
-    mcp_replies: bool = False
-    mcp_messages: bool = False
-    hosts: tuple[str, ...] = ()
-    alerts: Mapping[str, Any] = field(default_factory=dict)
-    agents: Mapping[str, Mode] = field(default_factory=dict)
-    keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-
-    def mode(self, agent: str) -> Mode:
-        """The mode of an agent whose hooks are installed."""
-        return self.agents.get(agent) or AGENTS[agent].default_mode
+# Reading
 
 
-def parse_wait(value: object) -> float:
-    wait = durations.parse(str(value))
-    if wait < 1:
-        raise ValueError("the wait must be at least 1s")
-    return wait
+def read() -> ConfigReading:
+    """The settings in force and the file's problems. It never raises, and writes nothing."""
+    return reader.read(paths.config_file())
 
 
-def _version(value: object) -> None:
-    if value != VERSION:
-        raise ValueError(f"this Sayso reads version {VERSION}, not {value!r}")
-
-
-def _mode(agent: str, value: object) -> Mode:
-    if agent not in AGENTS:
-        raise ValueError("there is no such agent")
-    return Mode(_one_of((Mode.OFF, *AGENTS[agent].modes), value))
-
-
-def _one_of(choices: tuple[str, ...], value: object) -> str:
-    given = str(value).strip().lower()
-    if given not in choices:
-        raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
-    return given
-
-
-def _switch(value: object) -> bool:
-    return _one_of(("true", "false"), value) == "true"
-
-
-def _companion(value: object) -> str:
-    if str(value).strip().lower() == "off":
-        return "off"
-    from sayso.config import companion_files
-
-    return _one_of(("off", *companion_files.files()), value)
-
-
-def parse_host(value: object) -> str:
-    host = value.strip() if isinstance(value, str) else ""
-    if not re.fullmatch(r"[\w\[][\w.@:%/+\[\]-]*", host):
-        raise ValueError(f"{value!r} is not a host; write it like box or me@box.example")
-    return host
-
-
-def _hosts(value: object) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(parse_host, value if isinstance(value, list) else [value])))
-
-
-_SETTINGS: dict[str, Callable[[object], Any]] = {
-    "version": _version,
-    "wait": parse_wait,
-    "theme": partial(_one_of, THEMES),
-    "gate": partial(_one_of, GATES),
-    "log_commands": _switch,
-    "companion": _companion,
-    "mcp_replies": _switch,
-    "mcp_messages": _switch,
-    "hosts": _hosts,
-}
-_TABLES: dict[str, Callable[[str, object], Any]] = {
-    "agents": _mode,
-    "keys": keymap.parse,
-    "alerts": alert_settings.parse,
-}
-
-
-def load(path: Path | None = None, skip: str = "") -> Config:
+def load(path: Path | None = None) -> Config:
+    """The settings of a file with no problem. Raises TomlError for the first problem."""
     path = path or paths.config_file()
-    raw, text = toml_file.read(path)
-    if skip:
-        raw.pop(skip, None)
-    values: dict[str, Any] = {}
-    for key, value in raw.items():
-        at: tuple[str, ...] = (key,)
-        try:
-            if key in _SETTINGS:
-                values[key] = _SETTINGS[key](value)
-            elif key not in _TABLES:
-                raise ValueError("there is no such setting")
-            elif not isinstance(value, dict):
-                raise ValueError(f"this must be a table, [{key}]")
-            else:
-                values[key] = {}
-                for name, item in value.items():
-                    at = key, name
-                    values[key][name] = _TABLES[key](name, item)
-        except ValueError as error:
-            raise TomlError(path, toml_file.line_of(text, at), f"{'.'.join(at)}: {error}") from None
-    if clash := keymap.clash(values.get("keys", {})):
-        raise TomlError(path, toml_file.line_of(text, ("keys", clash[0])), f"keys.{clash[0]}: {clash[1]}")
-    values.pop("version", None)
-    return Config(**values)
+    reading = reader.read(path)
+    if reading.problems:
+        first = reading.problems[0]
+        raise TomlError(path, first.line, first.text)
+    return reading.config
 
 
 def appearance() -> Config:
-    """Enough for a first frame. Checking agents' modes would load their adapters."""
-    try:
-        return load(skip="agents")
-    except TomlError:
-        return Config()
+    """Enough for a first frame. Checking agents' modes would load their adapters, so all count as off."""
+    return reader.read(paths.config_file(), with_modes=False).config
 
 
-def watch() -> Watched[Config]:
-    """The config in force, which follows its file."""
-    return Watched(paths.config_file(), load, appearance())
+class WatchedConfig:
+    """The settings in force, following their file. Until the first `refresh`, they are `appearance()`."""
+
+    def __init__(self) -> None:
+        self.value = appearance()
+        self.problems: tuple[ConfigProblem, ...] = ()
+        self.effect = ""  # what is in force because of the problems
+        self._path = paths.config_file()
+        self._stamp: Stamp | None = None
+        self._last_good_path = last_good.file()
+        self._last_good_stamp: Stamp = ()
+
+    @property
+    def error(self) -> str:
+        """Every problem and their effect, in sentences for the user. Empty if all is well."""
+        return self._report(self.problems)
+
+    def error_in(self, table: str) -> str:
+        """The same for one table, which a problem of the whole file affects too."""
+        return self._report([problem for problem in self.problems if problem.key[:1] in ((table,), ())])
+
+    def _report(self, problems: Sequence[ConfigProblem]) -> str:
+        if not problems:
+            return ""
+        return " ".join([*map(describe, problems), self.effect])
+
+    def refresh(self) -> bool:
+        """Returns whether the file, or what is in force, had changed."""
+        stamp = stamp_of(self._path)
+        file_changed = stamp != self._stamp
+        # Turning an agent off while the config is broken changes only the last good values.
+        last_good_stamp = stamp_of(self._last_good_path) if self.problems else ()
+        if not file_changed and last_good_stamp == self._last_good_stamp:
+            return False
+        self._stamp = stamp
+        self._last_good_stamp = last_good_stamp
+
+        reading = reader.read(self._path)
+        if file_changed:
+            last_good.store(reading.good_values)
+        elif reading.config == self.value:
+            return False
+        self.value = reading.config
+        self.problems = reading.problems
+        self.effect = describe_effect(reading)
+        return True
+
+
+def watch() -> WatchedConfig:
+    return WatchedConfig()
+
+
+# Reporting problems
+
+
+def describe(problem: ConfigProblem) -> str:
+    """A sentence such as `config.toml:3: theme: 'drak' is not one of dark, light.`"""
+    place = paths.config_file().name
+    if problem.line:
+        place += f":{problem.line}"
+    return f"{place}: {problem.text}."
+
+
+def describe_effect(reading: ConfigReading) -> str:
+    """What is in force while the file has these problems."""
+    if not reading.problems:
+        return ""
+    file = paths.tilde(paths.config_file())
+    if reading.problems[0].key:
+        effect = f"The other settings in {file} are in force."
+    else:
+        effect = f"Until {file} is fixed, Sayso uses the last good settings, or stricter ones."
+    modes = {name: reading.config.mode(name) for name in reading.modes_in_doubt}
+    turned_on = [f"{name} is in {mode} mode" for name, mode in modes.items() if mode is not Mode.OFF]
+    if turned_on:
+        effect += f" For now, {', '.join(turned_on)}."
+    return effect
+
+
+# Saving. Each function changes one entry and leaves the other lines as they are, bad ones too.
+# Each raises TomlError if the file does not parse.
 
 
 def save(key: str, value: object, table: str = "") -> None:
-    load()
-    with toml_file.editing(paths.config_file(), _TEMPLATE) as document:
-        (document.setdefault(table, {}) if table else document)[key] = value
+    save_entry((table, key) if table else (key,), value)
+
+
+def save_entry(key: KeyPath, value: object) -> None:
+    def change(document: _Table) -> None:
+        table, rest = _nearest_table(document, key)
+        # Missing tables are added whole: tomlkit can lose what is put into one afterwards.
+        nested = value
+        for name in reversed(rest[1:]):
+            nested = {name: nested}
+        table[rest[0]] = nested
+
+    _edit(change)
+
+
+def remove_entry(key: KeyPath) -> None:
+    def change(document: _Table) -> None:
+        table, rest = _nearest_table(document, key)
+        table.pop(rest[0], None)
+
+    _edit(change)
+
+
+def add_host(host: str) -> None:
+    def change(document: _Table) -> None:
+        hosts = as_list(document.get("hosts", []))
+        if not any(_is_host(item, host) for item in hosts):
+            hosts.append(host)
+            document["hosts"] = hosts
+
+    _edit(change)
+
+
+def remove_host(host: str) -> None:
+    def change(document: _Table) -> None:
+        hosts = as_list(document.get("hosts", []))
+        for index in reversed(range(len(hosts))):
+            if _is_host(hosts[index], host):
+                del hosts[index]
+        document["hosts"] = hosts
+
+    _edit(change)
+
+
+def check_mode_can_be_saved(agent: str) -> None:
+    """Raises TomlError if the file does not parse, or its [agents] is no table."""
+    document, _ = toml_file.read(paths.config_file())
+    _nearest_table(document, ("agents", agent))
+
+
+def save_mode(agent: str, mode: Mode) -> None:
+    try:
+        save(agent, mode.value, "agents")
+    except TomlError:
+        if mode is Mode.OFF:
+            # The last good mode is the one in force, and must not outlive the hooks.
+            settings = read().good_values
+            settings.setdefault("agents", {})[agent] = mode.value
+            last_good.store(settings)
+        raise
+
+
+def _is_host(item: object, host: str) -> bool:
+    return isinstance(item, str) and item.strip() == host
+
+
+def _edit(change: Callable[[_Table], None]) -> None:
+    toml_file.edit(paths.config_file(), template.new_file(), change)
+    last_good.store(read().good_values)
+
+
+def _nearest_table(document: _Table, key: KeyPath) -> tuple[_Table, KeyPath]:
+    """The innermost table on the way to the key that exists, and the rest of the key from there."""
+    table = document
+    depth = 0
+    while depth < len(key) - 1 and key[depth] in table:
+        table = table[key[depth]]
+        depth += 1
+        if not isinstance(table, dict):
+            raise _not_a_table(key[:depth])
+    return table, key[depth:]
+
+
+def _not_a_table(key: KeyPath) -> TomlError:
+    path = paths.config_file()
+    _, text = toml_file.read(path)
+    name = ".".join(key)
+    return TomlError(path, toml_file.line_of(text, key), f"{name}: this must be a table, [{name}]")

@@ -1,19 +1,26 @@
-"""Every key, declared once. The screens, their footers, the help and the config's checks follow from it."""
+"""Every key, declared once. The screens, their footers, the help and the config's checks follow from it.
+
+A user's own binding takes its key from any default on the same screen, so a new default breaks no config.
+"""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sayso.config.value_types import as_list
+
 Overrides = Mapping[str, tuple[str, ...]]
 
-_NAMED = re.compile(
+NO_KEY = "(no key)"
+
+_NAMED_KEY = re.compile(
     r"((ctrl|shift|alt)\+)*(enter|space|tab|escape|backspace|delete|insert|up|down|left|right|home|end"
     r"|pageup|pagedown|f([1-9]|1[0-2]))|((ctrl|alt)\+)+[a-z]"
 )
-_SPELLINGS = {"esc": "escape", "return": "enter", " ": "space"}
+_ALIASES = {"esc": "escape", "return": "enter", " ": "space"}
 # The last four reach a program as Backspace, Tab and Enter.
 _RESERVED = ("ctrl+c", "ctrl+q", "ctrl+z", "ctrl+h", "ctrl+i", "ctrl+j", "ctrl+m")
-_SHOWN = {
+_SHORT_NAMES = {
     "escape": "esc",
     "up": "↑",
     "down": "↓",
@@ -22,16 +29,27 @@ _SHOWN = {
     "pageup": "pgup",
     "pagedown": "pgdn",
 }
+# The default keys on a card in the first release. People press them by habit, so none is taken from its
+# action by, or for, an action that allows. Never add to this: a config that works would then be refused.
+_HABITUAL_KEYS = frozenset(
+    {"y", "n", "r", "x", "a", "e", "o", "s", "t", "h", "g", "j", "k", "?", "space", "enter", "tab", "escape"}
+    | {"up", "down", "left", "right", "pageup", "pagedown", "home", "end"}
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Binding:
+    """An action, with its default keys."""
+
     action: str
     keys: tuple[str, ...]
     label: str
     help: str
     scope: str  # a screen's name, or "all"
     allows: bool = False
+
+    def shares_a_screen_with(self, other: "Binding") -> bool:
+        return self.scope == other.scope or "all" in (self.scope, other.scope)
 
 
 BINDINGS = {
@@ -81,53 +99,78 @@ BINDINGS = {
 }
 
 
+class Keymap:
+    """The keys in force: the user's own bindings, and the defaults that those leave."""
+
+    def __init__(self, overrides: Overrides) -> None:
+        self._overrides = overrides
+
+    def keys(self, action: str) -> tuple[str, ...]:
+        """Empty if the user has given all of its default keys to other actions."""
+        if action in self._overrides:
+            return self._overrides[action]
+        binding = BINDINGS[action]
+        taken: set[str] = set()
+        for other, keys in self._overrides.items():
+            if binding.shares_a_screen_with(BINDINGS[other]):
+                taken.update(keys)
+        return tuple(key for key in binding.keys if key not in taken)
+
+    def action(self, scope: str, key: str) -> str | None:
+        for binding in BINDINGS.values():
+            if binding.scope in (scope, "all") and key in self.keys(binding.action):
+                return binding.action
+        return None
+
+    def shown(self, action: str, *, every: bool = False) -> str:
+        """The action's first key, or every key, as a footer or the help writes it."""
+        names = [_SHORT_NAMES.get(key, key) for key in self.keys(action)]
+        if not names:
+            return NO_KEY
+        return " ".join(names) if every else names[0]
+
+
 def parse(action: str, value: object) -> tuple[str, ...]:
     """The keys that the config gives to an action. Raises ValueError."""
     if action not in BINDINGS:
         raise ValueError("there is no such action")
-    given = value if isinstance(value, list) else [value]
+    given = as_list(value)
     if not given or not all(isinstance(key, str) for key in given):
         raise ValueError('give a key such as "y", or a list of keys')
-    return tuple(_key(BINDINGS[action], str(key)) for key in given)
+    return tuple(_parse_key(BINDINGS[action], str(key)) for key in given)
 
 
-def _key(binding: Binding, given: str) -> str:
+def _parse_key(binding: Binding, given: str) -> str:
     key = given if len(given) == 1 else given.lower()
-    key = _SPELLINGS.get(key, key)
-    if not (_NAMED.fullmatch(key) or (len(key) == 1 and key.isprintable())):
+    key = _ALIASES.get(key, key)
+    is_character = len(key) == 1 and key.isprintable()
+    if not is_character and not _NAMED_KEY.fullmatch(key):
         raise ValueError(f'{given!r} is not a key; write it like "y", "f2" or "ctrl+y"')
-    if key in _RESERVED or (key.isdigit() and binding.scope in ("card", "all")):
+    picks_an_option = key.isdigit() and binding.scope in ("card", "all")
+    if key in _RESERVED or picks_an_option:
         raise ValueError(f"{given!r} is reserved")
     if binding.allows and key in ("enter", "space"):
         raise ValueError("Enter and Space never allow")
     return key
 
 
-def clash(overrides: Overrides) -> tuple[str, str] | None:
-    """An action whose key also does something else on the same screen, and the cause."""
-    keymap = Keymap(overrides)
-    for action in overrides:
-        scope = BINDINGS[action].scope
+def clashes(overrides: Overrides) -> dict[str, str]:
+    """The overrides that cannot be used, by action, each with the cause."""
+    causes = {}
+    for action, keys in overrides.items():
         for other in BINDINGS.values():
-            shared = set(keymap.keys(action)) & set(keymap.keys(other.action))
-            if other.action != action and shared and (scope == other.scope or "all" in (scope, other.scope)):
-                return action, f"{min(shared)!r} is also the key for {other.action}"
-    return None
+            if shared := set(keys) & _keys_defended(other, BINDINGS[action], overrides):
+                causes[action] = f"{min(shared)!r} is also the key for {other.action}"
+                break
+    return causes
 
 
-class Keymap:
-    def __init__(self, overrides: Overrides) -> None:
-        self._overrides = overrides
-
-    def keys(self, action: str) -> tuple[str, ...]:
-        return self._overrides.get(action, BINDINGS[action].keys)
-
-    def action(self, scope: str, key: str) -> str | None:
-        found = (
-            b.action for b in BINDINGS.values() if b.scope in (scope, "all") and key in self.keys(b.action)
-        )
-        return next(found, None)
-
-    def shown(self, action: str, *, every: bool = False) -> str:
-        keys = self.keys(action)
-        return " ".join(_SHOWN.get(key, key) for key in (keys if every else keys[:1]))
+def _keys_defended(owner: Binding, taker: Binding, overrides: Overrides) -> set[str]:
+    """The keys of `owner` that an override of `taker` may not take."""
+    if owner is taker or not owner.shares_a_screen_with(taker):
+        return set()
+    if owner.action in overrides:
+        return set(overrides[owner.action])
+    if owner.allows or taker.allows:
+        return set(owner.keys) & _HABITUAL_KEYS
+    return set()

@@ -1,6 +1,5 @@
 """Whether an agent's hooks are on, and whether they can work."""
 
-import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +8,15 @@ from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.fileedit import files
 from sayso.protocol.snapshot import Snapshot
-from sayso.setup import launcher
-from sayso.storage.toml_file import TomlError
+from sayso.storage.site import site
 
 INSTALLED = "installed"
 
 
 @dataclass(frozen=True, slots=True)
 class Health:
+    """The state of one agent's hooks, with advice if something is wrong or worth knowing."""
+
     agent: Agent
     found: bool
     mode: Mode
@@ -26,39 +26,42 @@ class Health:
     last_event: float | None
 
 
-def check(agent: Agent, snapshot: Snapshot) -> Health:
-    path, found, mode = agent.settings_file(), agent.found(), Mode.OFF
-    try:
-        installed = agent.inspect(path, configured := _configured_mode(agent), launcher.site())
-    except files.SettingsError as error:
-        concern = Concern("unreadable", str(error))
-    else:
-        if installed:
-            mode = configured
-            concern = (
-                installed.concern or _not_loaded(agent, path, snapshot) or Concern(INSTALLED, agent.note())
-            )
-        else:
-            concern = Concern("off" if found else "not found", "")
+def check(agent: Agent, snapshot: Snapshot, configured: Mode | None = None) -> Health:
+    """`configured` is the agent's mode in the config, from a caller that has read it already."""
+    if configured is None:
+        configured = config_file.read().config.mode(agent.name)
+    found = agent.found()
+    mode, concern = _inspect(agent, configured, snapshot, found=found)
     return Health(
-        agent, found, mode, path, concern.status, concern.advice, snapshot.last_hook.get(agent.name)
+        agent=agent,
+        found=found,
+        mode=mode,
+        file=agent.settings_file(),
+        status=concern.status,
+        advice=concern.advice,
+        last_event=snapshot.last_hook.get(agent.name),
     )
 
 
-def _configured_mode(agent: Agent) -> Mode:
-    with contextlib.suppress(TomlError):
-        return config_file.load().mode(agent.name)
-    return agent.default_mode
+def _inspect(agent: Agent, configured: Mode, snapshot: Snapshot, *, found: bool) -> tuple[Mode, Concern]:
+    try:
+        installed = agent.inspect(agent.settings_file(), configured, site())
+    except files.SettingsError as error:
+        return Mode.OFF, Concern("unreadable", str(error))
+    if installed is None:
+        return Mode.OFF, Concern("off" if found else "not found", "")
+    concern = installed.concern or _restart_concern(agent, snapshot)
+    return configured, concern or Concern(INSTALLED, agent.note())
 
 
-def _not_loaded(agent: Agent, path: Path, snapshot: Snapshot) -> Concern | None:
+def _restart_concern(agent: Agent, snapshot: Snapshot) -> Concern | None:
     if agent.reloads_hooks:
         return None
-    written = path.stat().st_mtime
-    sessions = [row for row in snapshot.sessions if row.agent == agent.name and not row.host]
-    count = sum(not row.hooked and 0 < row.started < written for row in sessions)
-    if count == 0:
+    written_at = agent.settings_file().stat().st_mtime
+    local = [session for session in snapshot.sessions if session.agent == agent.name and not session.host]
+    older = [session for session in local if not session.hooked and 0 < session.started < written_at]
+    if not older:
         return None
-    which = "1 running session" if count == 1 else f"{count} running sessions"
-    advice = f"{which} started before the hooks were written, and will not use them. {agent.note()}"
+    sessions = "1 running session" if len(older) == 1 else f"{len(older)} running sessions"
+    advice = f"{sessions} started before the hooks were written, and will not use them. {agent.note()}"
     return Concern("needs restart", advice.strip())

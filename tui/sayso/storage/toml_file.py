@@ -6,14 +6,18 @@ import fcntl
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, MutableMapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sayso.fileedit import files
+from sayso.storage import toml_lines
+from sayso.storage.toml_lines import KeyPath
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
+
+_UNSAFE = "Sayso cannot make this change safely; edit the file by hand"
 
 
 class BadFile(Exception):
@@ -25,9 +29,78 @@ class TomlError(BadFile):
 
     def __init__(self, path: Path, line: int | None, cause: str) -> None:
         super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+        self.line = line
+        self.cause = cause
 
 
-def _read(path: Path) -> bytes:
+def read(path: Path) -> tuple[dict[str, Any], str]:
+    """The file's values, and its text for finding lines. A missing file is empty. Raises TomlError."""
+    text = _decode(path, _read_bytes(path))
+    return _parse(path, text), text
+
+
+def line_of(text: str, key: KeyPath) -> int | None:
+    """The line that sets a key, in text that `read` returned. For a missing key, the line of its table."""
+    return toml_lines.find_line(toml_lines.statements(text), key)
+
+
+def edit(path: Path, template: str, change: Callable[[MutableMapping[str, Any]], None]) -> None:
+    """Like `editing`, but writes nothing unless the new text means exactly what `change` does to the values.
+
+    In a file with dotted keys, tomlkit can move other keys into a table that it adds.
+    """
+    with editing(path, template) as document:
+        expected = _comparable(document.as_string())
+        change(expected)
+        change(document)
+        if _comparable(document.as_string()) != expected:
+            raise TomlError(path, None, _UNSAFE)
+
+
+@contextlib.contextmanager
+def editing(path: Path, template: str) -> Iterator["TOMLDocument"]:
+    """Edit the file under a lock, keeping its comments, BOM and line ends. A new one starts as `template`.
+
+    Raises TomlError.
+    """
+    import tomlkit  # slow to import, and the first frame only reads
+
+    try:
+        with _locked(path.parent):
+            before = _read_bytes(path)
+            text = _decode(path, before)
+            _parse(path, text)
+            document = tomlkit.parse(text if text.strip() else template)
+            yield document
+            edited = document.as_string()
+            tomllib.loads(edited)
+            after = _encode_like(before, edited)
+            if after != before:
+                files.write_atomic(path, after)
+    except OSError as error:
+        raise TomlError(path, None, error.strerror or str(error)) from None
+    except (tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):
+        raise TomlError(path, None, _UNSAFE) from None
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The folder is locked, because each write replaces the file."""
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _comparable(text: str) -> dict[str, Any]:
+    # nan is not equal to itself.
+    return tomllib.loads(text, parse_float=lambda number: number if "nan" in number else float(number))
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         return files.read(path) or b""
     except files.SettingsError as error:
@@ -40,52 +113,28 @@ def _decode(path: Path, data: bytes) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise TomlError(path, data.count(b"\n", 0, error.start) + 1, "it is not UTF-8") from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise TomlError(path, line, "it is not UTF-8") from None
 
 
-def read(path: Path) -> tuple[dict[str, Any], str]:
-    """The file's values, and its text for finding lines. A missing file is empty."""
-    text = _decode(path, _read(path))
+def _encode_like(original: bytes, text: str) -> bytes:
+    if b"\r\n" in original:
+        text = text.replace("\n", "\r\n")
+    if original.startswith(codecs.BOM_UTF8):
+        return text.encode("utf-8-sig")
+    return text.encode()
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text), text
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        # The message ends in "(at line 3, column 7)" or in "(at end of document)".
         cause, _, place = str(error).partition(" (at ")
-        line = re.match(r"line (\d+)", place)
-        raise TomlError(path, int(line[1]) if line else text.count("\n") + 1, cause) from None
+        found = re.match(r"line (\d+)", place)
+        line = int(found[1]) if found else text.count("\n") + 1
+        raise TomlError(path, line, cause) from None
+    except ValueError:  # int() refuses thousands of digits
+        raise TomlError(path, None, "it has a number that is too long") from None
     except RecursionError:
         raise TomlError(path, None, "it is nested too deeply") from None
-
-
-def line_of(text: str, parts: tuple[str, ...]) -> int | None:
-    """Where a key is set: its last part, after the first mention of its table."""
-    position = 0
-    for key in parts:
-        pattern = rf"""(?m)^[^#\n]*?(?<![\w-])["']?{re.escape(key)}["']?\s*[=.\]]"""
-        found = re.compile(pattern).search(text, position)
-        if found is None:
-            return None
-        position = found.start()
-    return text.count("\n", 0, position) + 1
-
-
-@contextlib.contextmanager
-def editing(path: Path, template: str) -> Iterator["TOMLDocument"]:
-    """Edit the file under a lock, keeping its comments, BOM and line ends. A new one starts as `template`."""
-    import tomlkit
-
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            before, text = _read(path), read(path)[1]
-            document = tomlkit.parse(text if text.strip() else template)
-            yield document
-            after = document.as_string().replace("\n", "\r\n" if b"\r\n" in before else "\n")
-            data = after.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
-            if data != before:
-                files.write_atomic(path, data)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise TomlError(path, None, error.strerror or str(error)) from None

@@ -1,6 +1,6 @@
 """A screen that switches one add-on, agent by agent."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
@@ -9,34 +9,34 @@ from textual.app import ComposeResult
 
 from sayso.agents.kit.addons import Addon
 from sayso.fileedit.files import SettingsError
-from sayso.protocol.commands import MayChange
-from sayso.protocol.wire import UserError
-from sayso.setup import addons, hook_setup
-from sayso.setup.health import INSTALLED
+from sayso.setup import addons
+from sayso.setup.addons import AddonHealth
 from sayso.storage.paths import tilde
-from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread
-from sayso.ui.screens.base import View
+from sayso.ui.render.lines import BLANK, Line, Part, fit, paragraph, spread
 from sayso.ui.screens.page import title_bar
+from sayso.ui.settings import parts
+from sayso.ui.settings.base import SettingsView
 from sayso.ui.settings.change import ChangeScreen
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
-_ROOMY = 56
+_NOT_CHECKED_YET = AddonHealth(found=True, on=False, status="")
 
 
-class AddonScreen(View):
-    SCOPE = "settings"
+class AddonScreen(SettingsView):
+    """A switch for each agent that can take the add-on, with advice on the one under the cursor."""
+
     heading: ClassVar[str]
-    known: ClassVar[Mapping[str, Addon]]
+    addon_by_agent: ClassVar[Mapping[str, Addon]]
 
     def __init__(self) -> None:
         super().__init__()
-        self.states: dict[str, addons.State] = {}
+        self.health: dict[str, AddonHealth] = {}
 
     def items(self) -> list[str]:
-        return list(self.known)
+        return list(self.addon_by_agent)
 
     def compose(self) -> ComposeResult:
         yield TextBlock(lambda width: [title_bar(self.heading, [], width, self.model.palette)], id="title")
@@ -50,13 +50,20 @@ class AddonScreen(View):
         return [Hint("switch"), Hint("back")]
 
     def on_screen_resume(self) -> None:
-        self.run_worker(self._check(), group="checks", exclusive=True)
+        self._start_health_check()
 
-    async def _check(self) -> None:
+    def after_save(self) -> None:
+        self._start_health_check()
+
+    def _start_health_check(self) -> None:
+        self.run_worker(self._check_health(), group="checks", exclusive=True)
+
+    async def _check_health(self) -> None:
+        def check_all() -> dict[str, AddonHealth]:
+            return {name: addons.check(addon) for name, addon in self.addon_by_agent.items()}
+
         # In a thread, since one of these files can be megabytes long.
-        self.states = await anyio.to_thread.run_sync(
-            lambda: {name: addons.check(addon) for name, addon in self.known.items()}
-        )
+        self.health = await anyio.to_thread.run_sync(check_all)
         self.sync()
 
     def sync(self) -> None:
@@ -73,26 +80,26 @@ class AddonScreen(View):
 
     # Drawing
 
-    def switch_row(self, on: bool, label: Part, right: Part, width: int) -> list[Part]:
-        style = self.model.palette.style
-        switch = ("━● ", style("green")) if on else ("○─ ", style("muted"))
-        return fit(spread([switch, label], [right], min(width, _ROOMY)), width)
+    def switch_row(self, on: bool, label: Part, status: Part, width: int) -> list[Part]:
+        left = [parts.switch(on, self.model.palette), label]
+        return fit(spread(left, [status], min(width, parts.MAX_ROW_WIDTH)), width)
 
     def row(self, item: str, width: int) -> list[Part]:
-        style = self.model.palette.style
-        state = self.states.get(item, addons.State(True, False, "", ""))
-        colour = "green" if state.status == INSTALLED else "amber" if state.advice else "muted"
-        label = self.known[item].agent.title, PLAIN if state.found else style("muted")
-        return self.switch_row(state.on, label, (state.status, style(colour)), width)
+        palette = self.model.palette
+        health = self.health.get(item, _NOT_CHECKED_YET)
+        label = parts.agent_name(self.addon_by_agent[item].agent.title, health.found, palette)
+        return self.switch_row(health.on, label, parts.status(health.status, health.advice, palette), width)
 
     def about(self, width: int) -> Iterator[Line]:
-        style = self.model.palette.style
-        if state := self.states.get(self.current):
-            if state.advice:
-                yield from paragraph(state.advice, PLAIN if state.status == INSTALLED else style("amber"))
-                yield BLANK
-            for part in self.known[self.current].parts:
-                yield from paragraph(tilde(part.path()), style("muted"))
+        palette = self.model.palette
+        health = self.health.get(self.current)
+        if health is None:
+            return
+        if health.advice:
+            yield from paragraph(*parts.advice(health.advice, health.status, palette))
+            yield BLANK
+        for part in self.addon_by_agent[self.current].parts:
+            yield from paragraph(tilde(part.path()), palette.style("muted"))
 
     # Keys
 
@@ -111,30 +118,18 @@ class AddonScreen(View):
         self.do_switch()
 
     def do_switch(self) -> None:
-        if state := self.states.get(self.current):
-            self.run_worker(self._propose(self.known[self.current], not state.on), exclusive=True)
+        if health := self.health.get(self.current):
+            addon = self.addon_by_agent[self.current]
+            self.run_worker(self._plan_and_confirm(addon, on=not health.on), exclusive=True)
 
-    async def _propose(self, addon: Addon, on: bool) -> None:
+    async def _plan_and_confirm(self, addon: Addon, *, on: bool) -> None:
         try:
             plan = await anyio.to_thread.run_sync(addons.plan, addon, on)
         except SettingsError as error:
             self.shell.say(str(error), error=True)
             return
-        write = partial(self.write, partial(addons.apply, plan))
+        save = partial(self.save, partial(addons.apply, plan))
         if not plan.edits.changed:
-            write()
+            save()
         elif self.is_active:
-            self.app.push_screen(ChangeScreen([(plan.title, plan.edits)], write))
-
-    def write(self, change: Callable[[], None]) -> None:
-        async def guarded() -> None:
-            try:
-                await self.model.link.send(MayChange())
-                await anyio.to_thread.run_sync(change)
-            except (UserError, *hook_setup.FAILURES) as error:
-                self.shell.say(str(error), error=True)
-            if self.is_active:
-                self.on_screen_resume()
-            self.shell.sync()
-
-        self.see_through(guarded())
+            self.app.push_screen(ChangeScreen([(plan.title, plan.edits)], save))

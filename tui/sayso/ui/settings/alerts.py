@@ -1,86 +1,54 @@
-"""The alerts' settings: a grid of ways against events, for all agents or for one."""
+"""The alerts' settings: a grid of alert methods against alert events, for all agents or for one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-import anyio
-from rich.style import Style
-from textual import events
 from textual.app import ComposeResult
 
 from sayso import agents
 from sayso.alerts import alert_text, push_targets
 from sayso.alerts.senders import local, push
 from sayso.alerts.senders.programs import Undelivered
-from sayso.config import alert_settings, config_file
+from sayso.config import alert_settings
 from sayso.core import durations
 from sayso.protocol.alerts import Alert, AlertEvent, AlertMethod, Preferences
-from sayso.protocol.commands import MayChange
-from sayso.protocol.wire import UserError
 from sayso.storage import paths
-from sayso.storage.toml_file import TomlError
 from sayso.storage.watched import Watched
 from sayso.tmux.server import own_server
 from sayso.ui.render.lines import PLAIN, Line, Part, fit, paragraph
-from sayso.ui.screens.base import View
 from sayso.ui.screens.page import title_bar
+from sayso.ui.settings import parts
+from sayso.ui.settings.alert_grid import EVENTS, HEADER_ROW, AlertGrid, GridLayout, layout_for
+from sayso.ui.settings.base import ALERT_SETTINGS, SettingsView, cycle
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
-from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
 if TYPE_CHECKING:
     from sayso.ui.app import SaysoApp
 
-_AGENT, _HEADER, _DETAILS = "agent", "header", "details"
-_EVENTS = tuple(AlertEvent)
-# The width of the labels and of a column, and the columns' names, from the widest layout down.
-_LAYOUTS = (
-    (10, 12, tuple(AlertEvent)),
-    (9, 5, ("perm", "inpt", "done", "fail", "quot")),
-    (8, 4, ("ask", "inp", "end", "err", "quo")),
-)
-_ABOUT = {
+_AGENT_ROW = "agent"
+_ROWS = [_AGENT_ROW, HEADER_ROW, *AlertMethod, *ALERT_SETTINGS]
+_METHOD_HELP = {
     AlertMethod.BELL: "The terminal's bell. tmux marks the window too.",
     AlertMethod.TITLE: "The terminal's title, for as long as it holds.",
     AlertMethod.TMUX: "A message in tmux's status line.",
     AlertMethod.TERMINAL: "A notification that your terminal shows. It crosses SSH.",
     AlertMethod.DESKTOP: "A notification on this machine's own desktop.",
 }
-_TITLE_SHOWS = 4.0
+_TEST_TITLE_SECONDS = 4.0
+_TALL_HEIGHT = 18
+_MIN_GRID_HEIGHT = 3
+_HEIGHT_BESIDE_GRID = 5  # the title, the hints and a little of the help
 
 
-def _layout(width: int) -> tuple[int, int, Sequence[str]]:
-    return next((each for each in _LAYOUTS if each[0] + each[1] * len(_EVENTS) <= width), _LAYOUTS[-1])
+class AlertsScreen(SettingsView):
+    """Chooses the alert methods for each alert event, and tries one."""
 
-
-class _Grid(Picker):
-    column = 0
-
-    def move(self, steps: int) -> None:
-        super().move(steps)
-        if self.current == _HEADER:
-            super().move(1 if steps > 0 else -1)
-
-    def on_click(self, event: events.Click) -> None:
-        # Textual runs Picker's handler next, which picks a row that is already under the cursor.
-        label, pitch, _ = _layout(self.scrollable_content_region.width - 2)
-        row, column = event.y + self.scroll_offset.y, (event.x - 1 - label) // pitch
-        if row < len(self.items) and self.items[row] in tuple(AlertMethod):
-            if 0 <= column < len(_EVENTS):
-                self.current, self.column = self.items[row], column
-            else:
-                event.prevent_default()
-                self._go_to(row)
-
-
-class AlertsScreen(View):
-    SCOPE = "settings"
     DEFAULT_CSS = """
     AlertsScreen {
-        & > Picker { max-height: 10; }
         & > #title { margin-bottom: 0; }
         &.tall > #title { margin-bottom: 1; }
         & > Hints { dock: bottom; }
@@ -90,133 +58,127 @@ class AlertsScreen(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self._agent = ""
-        self._targets: Watched[tuple[push_targets.Target, ...]] = Watched(
-            push_targets.file(), push_targets.load, ()
+        self._agent = ""  # empty for all agents
+        self._push_targets = Watched(
+            push_targets.file(), push_targets.load, tuple[push_targets.Target, ...]()
         )
-        self._writing = anyio.Lock()
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
-        yield _Grid(self._row, 1)
+        yield AlertGrid(lambda item, width: [fit(self._row(item, layout_for(width)), width)], 1)
         yield Document(self._about, id="about")
         yield Hints(self.hints)
 
     def hints(self) -> Sequence[Hint]:
-        if self._way:
+        if self._grid.method:
             return [Hint("switch", "set"), Hint("try_alert"), Hint("back")]
         return [Hint("following"), Hint("back")]
 
     def sync(self) -> None:
-        self._targets.refresh()
-        self._grid.show([_AGENT, _HEADER, *AlertMethod, _DETAILS])
+        self._push_targets.refresh()
+        self._grid.show(_ROWS)
         self.query_one(Document).repaint()
         super().sync()
 
     def on_resize(self) -> None:
-        self.set_class(self.size.height >= 18, "tall")
-        # The grid keeps its rows, and the explanation takes what is left.
-        self._grid.styles.height = max(3, min(len(AlertMethod) + 3, self.size.height - 5))
+        self.set_class(self.size.height >= _TALL_HEIGHT, "tall")
+        # The grid keeps its rows, and the help takes what is left.
+        room = self.size.height - _HEIGHT_BESIDE_GRID
+        self._grid.styles.height = max(_MIN_GRID_HEIGHT, min(len(_ROWS), room))
 
     def on_picker_moved(self) -> None:
         self.sync()
 
     @property
-    def _grid(self) -> _Grid:
-        return self.query_one(_Grid)
-
-    @property
-    def _way(self) -> AlertMethod | None:
-        return next((way for way in AlertMethod if way == self._grid.current), None)
-
-    @property
-    def _occasion(self) -> AlertEvent:
-        return _EVENTS[self._grid.column]
+    def _grid(self) -> AlertGrid:
+        return self.query_one(AlertGrid)
 
     @property
     def _preferences(self) -> Preferences:
         return alert_settings.preferences(self.model.config.value.alerts)
 
+    def _agent_has_own_choice(self, event: AlertEvent) -> bool:
+        return event in self._preferences.by_agent.get(self._agent, {})
+
     # Drawing
 
     def _title(self, width: int) -> Iterator[Line]:
-        palette, until = self.model.palette, self.model.snapshot.alerts.muted_until
-        muted = (
-            [(f"muted {durations.span(max(0, self.model.until(until)))}", palette.style("amber"))]
-            if until
-            else []
-        )
-        yield title_bar("Alerts", muted, width, palette)
+        palette = self.model.palette
+        right = []
+        if muted_until := self.model.snapshot.alerts.muted_until:
+            remaining = max(0, self.model.until(muted_until))
+            right.append((f"muted {durations.span(remaining)}", palette.style("amber")))
+        yield title_bar("Alerts", right, width, palette)
 
-    def _row(self, item: str, width: int) -> list[list[Part]]:
-        palette, preferences, (label, pitch, names) = self.model.palette, self._preferences, _layout(width)
-        if item in (_AGENT, _DETAILS):
-            name, value = (
-                ("for", agents.title(self._agent) or "all agents")
-                if item == _AGENT
-                else ("details", "yes" if preferences.details else "no")
-            )
-            return [fit([(name.ljust(label + 1), PLAIN), (f"‹ {value} ›", palette.style("blue"))], width)]
-        parts = [(("" if item == _HEADER else item).ljust(label), PLAIN)]
-        own = preferences.by_agent.get(self._agent, {})
-        for occasion, name in zip(_EVENTS, names, strict=True):
-            in_column = self._way is not None and occasion is self._occasion
-            if item == _HEADER:
-                colour = "violet" if occasion in own else "text" if in_column else "muted"
-                parts.append(
-                    (
-                        name.rjust(pitch) if pitch < 6 else name.center(pitch),
-                        palette.style(colour, bold=in_column),
-                    )
-                )
-                continue
-            on = item in preferences.chosen(occasion, self._agent)
-            cursor = in_column and item == self._way
-            edge: Style = palette.style("blue", bold=True)
-            before = (pitch - 2) // 2
-            parts += [
-                (" " * before + ("[" if cursor else " "), edge),
-                ("●", palette.style("green")) if on else ("·", palette.style("muted")),
-                (("]" if cursor else " ").ljust(pitch - before - 2), edge),
-            ]
-        return [fit(parts, width)]
+    def _row(self, item: str, layout: GridLayout) -> list[Part]:
+        if item == _AGENT_ROW:
+            return self._value_row("for", agents.title(self._agent) or "all agents", layout)
+        if item in ALERT_SETTINGS:
+            setting = ALERT_SETTINGS[item]
+            return self._value_row(setting.label, self.written_value(setting), layout)
+        if item == HEADER_ROW:
+            return self._header_row(layout)
+        return self._method_row(AlertMethod(item), layout)
+
+    def _value_row(self, label: str, value: object, layout: GridLayout) -> list[Part]:
+        return [(f"{label:<{layout.label_width}} ", PLAIN), parts.stepper(value, self.model.palette)]
+
+    def _header_row(self, layout: GridLayout) -> list[Part]:
+        row = [(" " * layout.label_width, PLAIN)]
+        for event in EVENTS:
+            has_cursor = self._grid.method is not None and event is self._grid.event
+            if self._agent_has_own_choice(event):
+                colour = "violet"
+            elif has_cursor:
+                colour = "text"
+            else:
+                colour = "muted"
+            row.append((layout.heading(event), self.model.palette.style(colour, bold=has_cursor)))
+        return row
+
+    def _method_row(self, method: AlertMethod, layout: GridLayout) -> list[Part]:
+        grid = self._grid
+        preferences = self._preferences
+        row = [(method.ljust(layout.label_width), PLAIN)]
+        for event in EVENTS:
+            on = method in preferences.chosen(event, self._agent)
+            has_cursor = method is grid.method and event is grid.event
+            row += layout.cell(self.model.palette, on=on, has_cursor=has_cursor)
+        return row
 
     def _about(self, width: int) -> Iterator[Line]:
-        palette, way = self.model.palette, self._way
-        muted, who = palette.style("muted"), agents.title(self._agent) or "an agent"
-        if error := self.model.config.error or self._targets.error:
-            yield from paragraph(error, palette.style("red"))
-        elif way is None and self._grid.current == _DETAILS:
-            yield from paragraph(
-                "Whether alerts quote the command or reply. For a phone, use `notify add --details`.",
-                muted,
-            )
-        elif way is None:
-            yield from paragraph("An agent follows “all agents” until you change it.", muted)
-        else:
-            yield Line(
-                [(f"When {who} {alert_text.PHRASES[self._occasion]}", palette.style("text", bold=True))]
-            )
-            yield from self._about_way(way)
-            if self._occasion in self._preferences.by_agent.get(self._agent, {}):
-                yield Line([(f"{who} has its own choice for this.", palette.style("violet"))])
-
-    def _about_way(self, way: AlertMethod) -> Iterator[Line]:
         palette = self.model.palette
-        muted, failures = palette.style("muted"), self.model.snapshot.alerts.push_failures
-        if way is AlertMethod.COMMAND:
-            unset = (
-                f"Set `command` under [alerts] in {paths.tilde(paths.config_file())}. It gets JSON on stdin."
-            )
-            yield from paragraph(self._preferences.command or unset, muted)
-        elif way is not AlertMethod.PUSH:
-            yield from paragraph(_ABOUT[way], muted)
-        elif not self._targets.value:
-            yield from paragraph("No phone yet. Add one with `sayso notify add URL`.", muted)
-        for target in self._targets.value if way is AlertMethod.PUSH else ():
-            yield Line(
-                [(f"{target}, after {durations.spell(target.after) if target.after else '0s'}", muted)]
-            )
+        for error in (self.model.config.error_in("alerts"), self._push_targets.error):
+            if error:
+                yield from paragraph(error, palette.style("red"))
+        if self._grid.method:
+            yield from self._about_cell(self._grid.method, self._grid.event)
+        elif setting := ALERT_SETTINGS.get(self._grid.current or ""):
+            yield from paragraph(setting.help, palette.style("muted"))
+        else:
+            yield from paragraph("An agent follows “all agents” until you change it.", palette.style("muted"))
+
+    def _about_cell(self, method: AlertMethod, event: AlertEvent) -> Iterator[Line]:
+        palette = self.model.palette
+        agent = agents.title(self._agent) or "an agent"
+        yield Line([(f"When {agent} {alert_text.PHRASES[event]}", palette.style("text", bold=True))])
+        if method is AlertMethod.PUSH:
+            yield from self._about_push()
+        elif method is AlertMethod.COMMAND:
+            yield from paragraph(self._preferences.command or _how_to_set_a_command(), palette.style("muted"))
+        else:
+            yield from paragraph(_METHOD_HELP[method], palette.style("muted"))
+        if self._agent_has_own_choice(event):
+            yield Line([(f"{agent} has its own choice for this.", palette.style("violet"))])
+
+    def _about_push(self) -> Iterator[Line]:
+        palette = self.model.palette
+        failures = self.model.snapshot.alerts.push_failures
+        if not self._push_targets.value:
+            yield from paragraph("No phone yet. Add one with `sayso notify add URL`.", palette.style("muted"))
+        for target in self._push_targets.value:
+            delay = durations.spell(target.after) if target.after else "0s"
+            yield Line([(f"{target}, after {delay}", palette.style("muted"))])
             if target.id in failures:
                 yield Line([(f"Failed: {failures[target.id]}.", palette.style("red"))])
 
@@ -226,62 +188,56 @@ class AlertsScreen(View):
         self.do_switch()
 
     def do_switch(self) -> None:
-        if way := self._way:
-            self._write(partial(alert_settings.toggle, self._occasion, way, self._agent))
+        if self._grid.method:
+            self.save(partial(alert_settings.toggle, self._grid.event, self._grid.method, self._agent))
         else:
-            self._change(1)
+            self._step(1)
 
     def do_following(self) -> None:
-        self._change(1)
+        self._step(1)
 
     def do_previous(self) -> None:
-        self._change(-1)
+        self._step(-1)
 
-    def _change(self, steps: int) -> None:
-        if self._grid.current == _AGENT:
-            names = ["", *sorted(agents.AGENTS, key=lambda name: not agents.AGENTS[name].found())]
-            self._agent = names[(names.index(self._agent) + steps) % len(names)]
-        elif self._grid.current == _DETAILS:
-            self._write(partial(config_file.save, "details", not self._preferences.details, "alerts"))
+    def _step(self, steps: int) -> None:
+        item = self._grid.current
+        if item == _AGENT_ROW:
+            found_first = sorted(agents.AGENTS, key=lambda name: not agents.AGENTS[name].found())
+            self._agent = cycle(["", *found_first], self._agent, steps)
+        elif item in ALERT_SETTINGS:
+            self.step_setting(ALERT_SETTINGS[item], steps)
         else:
-            self._grid.column = (self._grid.column + steps) % len(_EVENTS)
+            self._grid.move_column(steps)
         self.sync()
 
-    def _write(self, save: Callable[[], None]) -> None:
-        async def write() -> None:
-            async with self._writing:
-                try:
-                    await self.model.link.send(MayChange())
-                    await anyio.to_thread.run_sync(save)
-                except (UserError, TomlError) as error:
-                    self.shell.say(str(error), error=True)
-            self.shell.sync()
-
-        self.see_through(write())
-
     def do_try_alert(self) -> None:
-        if way := self._way:
-            self.app.run_worker(self._try(way, local.example(self._occasion, self._agent)))
+        if self._grid.method:
+            alert = local.example(self._grid.event, self._agent)
+            self.app.run_worker(self._try(self._grid.method, alert))
 
-    async def _try(self, way: AlertMethod, alert: Alert) -> None:
+    async def _try(self, method: AlertMethod, alert: Alert) -> None:
         announcer = cast("SaysoApp", self.app).announcer
-        if way is AlertMethod.TITLE:
-            await announcer.flash_title(alert, _TITLE_SHOWS)
-        elif way is AlertMethod.PUSH:
+        if method is AlertMethod.TITLE:
+            await announcer.flash_title(alert, _TEST_TITLE_SECONDS)
+        elif method is AlertMethod.PUSH:
             await self._try_push(alert)
-        elif way is AlertMethod.TMUX and not own_server():
+        elif method is AlertMethod.TMUX and not own_server():
             self.shell.say("This view is not in tmux. Messages go to the tmux of each agent.")
         else:
-            only = replace(self._preferences, ways={alert.occasion: frozenset({way})}, by_agent={})
-            await announcer.terminal.sound([alert], only)
-            await local.sound([alert], only, partial(self.shell.say, error=True))
+            only_this = replace(self._preferences, ways={alert.occasion: frozenset({method})}, by_agent={})
+            await announcer.terminal.sound([alert], only_this)
+            await local.sound([alert], only_this, partial(self.shell.say, error=True))
 
     async def _try_push(self, alert: Alert) -> None:
-        if not self._targets.value:
+        if not self._push_targets.value:
             self.shell.say("Add a phone first, with `sayso notify add URL`.")
-        for target in self._targets.value:
+        for target in self._push_targets.value:
             try:
                 await push.send(target, alert_text.message([alert], details=target.details))
                 self.shell.say(f"Delivered to {target}.")
             except Undelivered as error:
                 self.shell.say(f"The push to {target} failed: {error}.", error=True)
+
+
+def _how_to_set_a_command() -> str:
+    return f"Set `command` under [alerts] in {paths.tilde(paths.config_file())}. It gets JSON on stdin."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from textual import events
 from textual.app import ComposeResult
 
-from sayso.fileedit.files import Edits
+from sayso.fileedit.files import Change, Edits
 from sayso.storage.paths import tilde
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, Line, paragraph
@@ -16,6 +16,8 @@ from sayso.ui.widgets.text_block import TextBlock
 
 
 class ChangeScreen(GuardedView, Page):
+    """Shows the files, warnings and diffs, and writes them on a deliberate key."""
+
     SCOPE = "change"
     heading = "Write this change?"
 
@@ -26,13 +28,15 @@ class ChangeScreen(GuardedView, Page):
 
     def compose(self) -> ComposeResult:
         *above, hints = super().compose()
-        yield from (*above, TextBlock(self._foot, id="about"), hints)
+        yield from above
+        yield TextBlock(self._remark_lines, id="about")
+        yield hints
 
     def on_screen_resume(self) -> None:
         self._shown_at = None
         self.call_after_refresh(self.arm)
 
-    def _foot(self, width: int) -> Iterator[Line]:
+    def _remark_lines(self, width: int) -> Iterator[Line]:
         return paragraph(self._remark, self.model.palette.style("amber"))
 
     def hints(self) -> Sequence[Hint]:
@@ -40,21 +44,30 @@ class ChangeScreen(GuardedView, Page):
         return [write, Hint("down", "scroll"), Hint("back", "cancel")]
 
     def lines(self, width: int) -> Iterator[Line]:
-        palette = self.model.palette
         # Files and warnings come first, since a diff can run to pages.
         for title, edits in self._plans:
-            yield Line([(title, palette.style("text", bold=True))])
+            yield from self._summary(title, edits)
+        for _, edits in self._plans:
             for change in edits.changes:
-                yield Line([(f"{tilde(change.path)} ({change.effect})", palette.style("muted"))])
-            for warning in edits.warnings:
-                yield from paragraph(
-                    warning, palette.style("amber"), ("! ", palette.style("amber", bold=True))
-                )
-            yield BLANK
-        for change in (change for _, edits in self._plans for change in edits.changes if change.changed):
-            yield Line([(tilde(change.path), palette.style("blue", bold=True))])
-            yield from blocks.diff(change.diff().replace("\r\n", "\n").split("\n", 2)[-1], width, palette)
-            yield BLANK
+                if change.changed:
+                    yield from self._diff(change, width)
+
+    def _summary(self, title: str, edits: Edits) -> Iterator[Line]:
+        style = self.model.palette.style
+        yield Line([(title, style("text", bold=True))])
+        for change in edits.changes:
+            yield Line([(f"{tilde(change.path)} ({change.effect})", style("muted"))])
+        for warning in edits.warnings:
+            yield from paragraph(warning, style("amber"), gutter=("! ", style("amber", bold=True)))
+        yield BLANK
+
+    def _diff(self, change: Change, width: int) -> Iterator[Line]:
+        palette = self.model.palette
+        diff = change.diff().replace("\r\n", "\n")
+        hunks = diff.split("\n", 2)[-1]  # without the --- and +++ lines
+        yield Line([(tilde(change.path), palette.style("blue", bold=True))])
+        yield from blocks.diff(hunks, width, palette)
+        yield BLANK
 
     def perform(self, action: str, key: events.Key | None) -> None:
         if action == "write":

@@ -1,24 +1,26 @@
-"""The rate limits, and the taps that tell of them."""
+"""The rate limits, and the taps that report them."""
 
 from collections.abc import Iterator
 
-from sayso.agents import title
+from sayso import agents
 from sayso.agents.kit import status_lines
 from sayso.ui.render.gauge import quota_lines
 from sayso.ui.render.lines import BLANK, Line, paragraph
 from sayso.ui.settings.addons import AddonScreen
 from sayso.usage import quota_sources
 
-_UNTAPPED = ", ".join(map(title, quota_sources.IN_TRANSCRIPTS))
-_ABOUT = (
-    f"A switch taps that agent's status line, which shows as before. {_UNTAPPED} needs no tap. "
+_NEED_NO_TAP = ", ".join(agents.title(name) for name in quota_sources.IN_TRANSCRIPTS)
+_HELP = (
+    f"A switch taps that agent's status line, which shows as before. {_NEED_NO_TAP} needs no tap. "
     "Sayso reads no credentials and calls no vendor."
 )
 
 
 class QuotaScreen(AddonScreen):
+    """A switch for each agent's tap, above the gauges of the quota windows."""
+
     heading = "Quota"
-    known = status_lines.TAPS
+    addon_by_agent = status_lines.TAPS
 
     def about(self, width: int) -> Iterator[Line]:
         model = self.model
@@ -27,6 +29,6 @@ class QuotaScreen(AddonScreen):
         else:
             yield from paragraph("No agent has reported a rate limit yet.")
         yield BLANK
-        yield from paragraph(_ABOUT, model.palette.style("muted"))
+        yield from paragraph(_HELP, model.palette.style("muted"))
         yield BLANK
         yield from super().about(width)

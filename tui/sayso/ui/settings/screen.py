@@ -2,203 +2,220 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from typing import TypeVar
+from typing import NamedTuple
 
 import anyio
 from textual.app import ComposeResult
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent
-from sayso.config import companion_files, config_file
+from sayso.config import config_file
+from sayso.config.setting import Setting
 from sayso.core import durations
 from sayso.core.modes import Mode
-from sayso.protocol.commands import MayChange, SetWait
-from sayso.protocol.wire import UserError
+from sayso.protocol.commands import SetWait
 from sayso.setup import health, hook_setup
+from sayso.setup.health import Health
 from sayso.storage.paths import tilde
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread
 from sayso.ui.screens.base import View
 from sayso.ui.screens.page import title_bar
+from sayso.ui.settings import parts
+from sayso.ui.settings.alerts import AlertsScreen
+from sayso.ui.settings.base import GENERAL_SETTINGS, SettingsView, cycle
 from sayso.ui.settings.change import ChangeScreen
+from sayso.ui.settings.hosts import HostsScreen
+from sayso.ui.settings.mcp import McpScreen
+from sayso.ui.settings.problems import ProblemsScreen, problem_lines
+from sayso.ui.settings.quota import QuotaScreen
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
-T = TypeVar("T")
+_HEALTH_INTERVAL = 1.0
+_LABEL_WIDTH = 17
+_FIELD_LABEL_WIDTH = 10
+_MIN_FIELD_WIDTH = 50
 
-_RECHECK = 1.0
-_ROOMY = 56
-_LABEL = 17
-_MODES = {
+# Besides these two, a row is named after its agent, setting or subscreen.
+_PROBLEMS_ROW = "problems"
+_ALL_ROW = "all"
+
+_ALL_HELP = "Turns every agent that was found on this machine on, or all of them off."
+_MODE_HELP = {
     Mode.OFF: "No hooks. Its state is still read from its files.",
     Mode.WATCH: "State only. It asks in its own pane.",
     Mode.APPROVE: "Its permission requests appear here.",
     Mode.GATE: "Shell commands are held here too, even those it would not ask about.",
 }
-_ALL = "all"
-_ABOUT_ALL = "Turns every agent that was found on this machine on, or all of them off."
 
 
-@dataclass(frozen=True)
-class _Choice:
-    """A key of the config, and the values that the screen steps through."""
-
+class _Subscreen(NamedTuple):
     label: str
-    values: Sequence[object]
-    about: str
+    create: Callable[[], View]
+    help: str
 
 
-_CHOICES = {
-    "wait": _Choice(
-        "Wait",
-        [durations.spell(wait) for wait in config_file.WAITS],
-        "How long a request waits here before its agent asks in its own pane. Open requests follow.",
-    ),
-    "gate": _Choice(
-        "Gate holds", config_file.GATES, "In gate mode: all shell commands, or only those with a risk label."
-    ),
-    "log_commands": _Choice(
-        "Log commands", (False, True), "Whether the log keeps commands' text, which can hold secrets."
-    ),
-    "companion": _Choice(
-        "Companion",
-        ("off", *companion_files.files()),
-        "A small face in the board's header. `sayso pet` shows it in a pane of its own.",
-    ),
-    "theme": _Choice("Theme", config_file.THEMES, "Dark or light."),
+_SUBSCREENS = {
+    "alerts": _Subscreen("Alerts", AlertsScreen, "How Sayso tells you that an agent needs you."),
+    "hosts": _Subscreen("Hosts", HostsScreen, "Other machines, reached by SSH, on this board."),
+    "mcp": _Subscreen("MCP server", McpScreen, "Lets one agent see the others."),
+    "quota": _Subscreen("Quota", QuotaScreen, "Shows how much of each rate limit is used."),
 }
 
 
-# The screens that are reached from here: each one's label, module, class and purpose.
-_PAGES = {
-    "alerts": ("Alerts", "alerts", "AlertsScreen", "How Sayso tells you that an agent needs you."),
-    "hosts": ("Hosts", "hosts", "HostsScreen", "Other machines, reached by SSH, on this board."),
-    "mcp": ("MCP server", "mcp", "McpScreen", "Lets one agent see the others."),
-    "quota": ("Quota", "quota", "QuotaScreen", "Shows how much of each rate limit is used."),
-}
-
-
-def _step(choices: Sequence[T], current: T, steps: int) -> T:
-    return choices[(choices.index(current) + steps) % len(choices)] if current in choices else choices[0]
-
-
-class SettingsScreen(View):
-    SCOPE = "settings"
+class SettingsScreen(SettingsView):
+    """The list of agents, settings and subscreens, with help on the row under the cursor."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._health: dict[str, health.Health] = {}
+        self._health: dict[str, Health] = {}
 
     def compose(self) -> ComposeResult:
-        yield TextBlock(lambda width: [title_bar("Settings", [], width, self.model.palette)], id="title")
-        yield Picker(self._row, 1)
+        yield TextBlock(self._title, id="title")
+        yield Picker(lambda item, width: [self._row(item, width)], 1)
         yield Document(self._about, id="about")
         yield Hints(self.hints)
 
     def hints(self) -> Sequence[Hint]:
+        if self._current == _PROBLEMS_ROW:
+            return [Hint("switch", "show all"), Hint("back")]
         return [Hint("switch"), Hint("following"), Hint("back")]
 
     def on_mount(self) -> None:
-        self.set_interval(_RECHECK, self._check)
+        self.set_interval(_HEALTH_INTERVAL, self._check_health)
 
     def on_screen_resume(self) -> None:
-        self._check()
+        self._check_health()
 
-    def _check(self) -> None:
+    def after_save(self) -> None:
+        self._check_health()
+
+    def _check_health(self) -> None:
         if not self.is_active:
             return
-        self._health = {name: health.check(agent, self.model.snapshot) for name, agent in AGENTS.items()}
+        config = config_file.read().config
+        self._health = {
+            name: health.check(agent, self.model.snapshot, config.mode(name))
+            for name, agent in AGENTS.items()
+        }
         self.sync()
 
     def sync(self) -> None:
+        found = [name for name, state in self._health.items() if state.found]
         absent = [name for name, state in self._health.items() if not state.found]
-        found = [name for name in self._health if name not in absent]
-        self.query_one(Picker).show([_ALL, *found, *_CHOICES, *_PAGES, *absent])
+        rows = [_ALL_ROW, *found, *GENERAL_SETTINGS, *_SUBSCREENS, *absent]
+        if self.model.config.problems:
+            rows.insert(0, _PROBLEMS_ROW)
+        self.query_one(Picker).show(rows)
         self.on_picker_moved()
-        super().sync()
 
     def on_picker_moved(self) -> None:
         self.query_one(Document).repaint()
-
-    def _value(self, key: str) -> object:
-        if key == "wait":  # the hub's, which --wait may have set
-            return durations.spell(self.model.snapshot.wait or math.inf)
-        return getattr(self.model.config.value, key)
+        super().sync()
 
     @property
-    def _all_on(self) -> bool:
-        found = [state for state in self._health.values() if state.found]
-        return bool(found) and all(state.mode is not Mode.OFF for state in found)
+    def _current(self) -> str:
+        return self.query_one(Picker).current or ""
+
+    def written_value(self, setting: Setting) -> object:
+        if setting.name == "wait":  # the hub's, which --wait may have set
+            return durations.spell(self.model.snapshot.wait or math.inf)
+        return super().written_value(setting)
 
     # Drawing
 
-    def _switch(self, on: bool) -> Part:
-        return (
-            ("━● ", self.model.palette.style("green")) if on else ("○─ ", self.model.palette.style("muted"))
-        )
-
-    def _row(self, item: str, width: int) -> list[list[Part]]:
+    def _title(self, width: int) -> Iterator[Line]:
         palette = self.model.palette
-        if item == _ALL:
-            return [fit([self._switch(self._all_on), ("All found agents", PLAIN)], width)]
-        if item in _PAGES:
-            return [fit([(f"   {_PAGES[item][0]:<{_LABEL}}", PLAIN), ("›", palette.style("blue"))], width)]
-        if item in _CHOICES:
-            value = self._value(item)
-            value = ("no", "yes")[value] if isinstance(value, bool) else value
-            return [
-                fit(
-                    [
-                        (f"   {_CHOICES[item].label:<{_LABEL}}", PLAIN),
-                        (f"‹ {value} ›", palette.style("blue")),
-                    ],
-                    width,
-                )
-            ]
-        state = self._health[item]
-        on = state.mode is not Mode.OFF
-        left = [
-            self._switch(on),
-            (f"{state.agent.title:<{_LABEL}}", PLAIN if state.found else palette.style("muted")),
-        ]
-        if on:
-            left.append((f"‹ {state.mode} ›" if width >= _ROOMY else state.mode, palette.style("blue")))
-        return [fit(spread(left, [self._status(state)], min(width, _ROOMY)), width)]
+        right = []
+        if self.model.config.problems:
+            right.append((self._problem_count(), palette.style("red")))
+        yield title_bar("Settings", right, width, palette)
 
-    def _status(self, state: health.Health) -> Part:
-        colour = "green" if state.status == health.INSTALLED else "amber" if state.advice else "muted"
-        return state.status, self.model.palette.style(colour)
+    def _problem_count(self) -> str:
+        count = len(self.model.config.problems)
+        return "1 problem" if count == 1 else f"{count} problems"
+
+    def _row(self, item: str, width: int) -> list[Part]:
+        palette = self.model.palette
+        if item in self._health:
+            return self._agent_row(self._health[item], width)
+        arrow = "›", palette.style("blue")
+        if item == _PROBLEMS_ROW:
+            row = [(f"!  {'Config problems':<{_LABEL_WIDTH}}", palette.style("red")), arrow]
+        elif item == _ALL_ROW:
+            row = [parts.switch(self._all_found_are_on(), palette), ("All found agents", PLAIN)]
+        elif item in _SUBSCREENS:
+            row = [(f"   {_SUBSCREENS[item].label:<{_LABEL_WIDTH}}", PLAIN), arrow]
+        else:
+            setting = GENERAL_SETTINGS[item]
+            value = parts.stepper(self.written_value(setting), palette)
+            row = [self._problem_mark(setting), (f"{setting.label:<{_LABEL_WIDTH}}", PLAIN), value]
+        return fit(row, width)
+
+    def _problem_mark(self, setting: Setting) -> Part:
+        if any(problem.key == setting.key for problem in self.model.config.problems):
+            return "!  ", self.model.palette.style("red")
+        return "   ", PLAIN
+
+    def _agent_row(self, state: Health, width: int) -> list[Part]:
+        palette = self.model.palette
+        is_on = state.mode is not Mode.OFF
+        title = f"{state.agent.title:<{_LABEL_WIDTH}}"
+        left = [parts.switch(is_on, palette), parts.agent_name(title, state.found, palette)]
+        if is_on and width >= parts.MAX_ROW_WIDTH:
+            left.append(parts.stepper(state.mode, palette))
+        elif is_on:
+            left.append((state.mode, palette.style("blue")))
+        status = parts.status(state.status, state.advice, palette)
+        return fit(spread(left, [status], min(width, parts.MAX_ROW_WIDTH)), width)
+
+    def _all_found_are_on(self) -> bool:
+        modes = [state.mode for state in self._health.values() if state.found]
+        return bool(modes) and Mode.OFF not in modes
 
     def _about(self, width: int) -> Iterator[Line]:
-        item, palette = self.query_one(Picker).current or "", self.model.palette
-        if self.model.config.error:
-            yield from paragraph(self.model.config.error, palette.style("red"))
-            yield BLANK
-        if item == _ALL or item in _CHOICES:
-            yield from paragraph(_ABOUT_ALL if item == _ALL else _CHOICES[item].about, palette.style("muted"))
-        elif item in _PAGES:
-            yield from paragraph(_PAGES[item][3], palette.style("muted"))
-        elif state := self._health.get(item):
-            yield Line(
-                [(state.agent.label, palette.style("text", bold=True)), ("  ", PLAIN), self._status(state)]
-            )
-            if state.advice:
-                yield from paragraph(
-                    state.advice, PLAIN if state.status == health.INSTALLED else palette.style("amber")
-                )
-            yield BLANK
-            last = "none yet" if state.last_event is None else durations.ago(self.model.age(state.last_event))
-            for label, value in (
-                (state.mode, _MODES[state.mode]),
-                ("file", tilde(state.file)),
-                ("last event", last),
-            ):
-                yield from blocks.field(label, value, 10, max(width, 50), palette)
+        item = self._current
+        muted = self.model.palette.style("muted")
+        if item == _PROBLEMS_ROW:
+            yield from problem_lines(self.model)
+        elif item == _ALL_ROW:
+            yield from paragraph(_ALL_HELP, muted)
+        elif item in _SUBSCREENS:
+            yield from paragraph(_SUBSCREENS[item].help, muted)
+        elif item in GENERAL_SETTINGS:
+            yield from self._problems_with(GENERAL_SETTINGS[item].key)
+            yield from paragraph(GENERAL_SETTINGS[item].help, muted)
+        elif item in self._health:
+            yield from self._problems_with(("agents", item))
+            yield from self._about_agent(self._health[item], width)
+
+    def _problems_with(self, key: tuple[str, ...]) -> Iterator[Line]:
+        for problem in self.model.config.problems:
+            if problem.key == key:
+                yield from paragraph(config_file.describe(problem), self.model.palette.style("red"))
+                yield BLANK
+
+    def _about_agent(self, state: Health, width: int) -> Iterator[Line]:
+        palette = self.model.palette
+        name = state.agent.label, palette.style("text", bold=True)
+        yield Line([name, ("  ", PLAIN), parts.status(state.status, state.advice, palette)])
+        if state.advice:
+            yield from paragraph(*parts.advice(state.advice, state.status, palette))
+        yield BLANK
+        last_event = "none yet"
+        if state.last_event is not None:
+            last_event = durations.ago(self.model.age(state.last_event))
+        fields = {
+            state.mode.value: _MODE_HELP[state.mode],
+            "file": tilde(state.file),
+            "last event": last_event,
+        }
+        for label, value in fields.items():
+            yield from blocks.field(label, value, _FIELD_LABEL_WIDTH, max(width, _MIN_FIELD_WIDTH), palette)
 
     # Keys
 
@@ -206,76 +223,70 @@ class SettingsScreen(View):
         self.do_switch()
 
     def do_switch(self) -> None:
-        item = self.query_one(Picker).current
-        if item == _ALL:
-            off = [state.agent for state in self._health.values() if state.found and state.mode is Mode.OFF]
-            on = [state.agent for state in self._health.values() if state.mode is not Mode.OFF]
-            self._propose([(a, a.default_mode) for a in off] or [(agent, Mode.OFF) for agent in on])
-        elif state := self._health.get(item or ""):
-            self._propose([(state.agent, state.agent.default_mode if state.mode is Mode.OFF else Mode.OFF)])
+        state = self._health.get(self._current)
+        if self._current == _ALL_ROW:
+            self._switch_all()
+        elif state and state.mode is not Mode.OFF:
+            self._propose({state.agent: Mode.OFF})
         else:
-            self._change(1)
+            self._step(1)
 
     def do_following(self) -> None:
-        self._change(1)
+        self._step(1)
 
     def do_previous(self) -> None:
-        self._change(-1)
+        self._step(-1)
 
-    def _change(self, steps: int) -> None:
-        item = self.query_one(Picker).current
-        if item in _PAGES:
-            _, module, screen, _ = _PAGES[item]
-            self.app.push_screen(getattr(import_module(f"sayso.ui.settings.{module}"), screen)())
-        elif item in _CHOICES:
-            value = _step(_CHOICES[item].values, self._value(item), steps)
-            self._write(partial(config_file.save, item, value), wait=str(value) if item == "wait" else "")
-        elif state := self._health.get(item or ""):
-            off = state.mode is Mode.OFF
-            self._propose(
-                [
-                    (
-                        state.agent,
-                        state.agent.default_mode if off else _step(state.agent.modes, state.mode, steps),
-                    )
-                ]
-            )
+    def _switch_all(self) -> None:
+        states = self._health.values()
+        found_but_off = [state.agent for state in states if state.found and state.mode is Mode.OFF]
+        if found_but_off:
+            self._propose({agent: agent.default_mode for agent in found_but_off})
+        else:
+            self._propose({state.agent: Mode.OFF for state in states if state.mode is not Mode.OFF})
 
-    def _propose(self, wanted: list[tuple[Agent, Mode]]) -> None:
-        if any(worker.group == "writes" and worker.is_running for worker in self.workers):
+    def _step(self, steps: int) -> None:
+        item = self._current
+        if item == _PROBLEMS_ROW:
+            self.app.push_screen(ProblemsScreen())
+        elif item in _SUBSCREENS:
+            self.app.push_screen(_SUBSCREENS[item].create())
+        elif item == "wait":
+            self._step_wait(steps)
+        elif item in GENERAL_SETTINGS:
+            self.step_setting(GENERAL_SETTINGS[item], steps)
+        elif item in self._health:
+            self._step_mode(self._health[item], steps)
+
+    def _step_wait(self, steps: int) -> None:
+        # The hub is told as well: after --wait, the file may hold this value already.
+        wait = str(self.next_value(GENERAL_SETTINGS["wait"], steps))
+        self.save(partial(config_file.save, "wait", wait), then=SetWait(wait=wait))
+
+    def _step_mode(self, state: Health, steps: int) -> None:
+        if state.mode is Mode.OFF:
+            self._propose({state.agent: state.agent.default_mode})
+        else:
+            self._propose({state.agent: cycle(state.agent.modes, state.mode, steps)})
+
+    def _propose(self, modes: dict[Agent, Mode]) -> None:
+        if self.is_saving:
             return  # it would be planned against a file that is about to change
-        if wanted:
-            self.run_worker(self._plan(wanted), exclusive=True)
+        if modes:
+            self.run_worker(self._plan_and_confirm(modes), exclusive=True)
         else:
             self.shell.say("No agent was found on this machine.")
 
-    async def _plan(self, wanted: list[tuple[Agent, Mode]]) -> None:
+    async def _plan_and_confirm(self, modes: dict[Agent, Mode]) -> None:
         plans = []
-        for agent, mode in wanted:
+        for agent, mode in modes.items():
             try:
                 plans.append(await anyio.to_thread.run_sync(hook_setup.plan, agent, mode))
             except hook_setup.FAILURES as error:
                 self.shell.say(str(error), error=True)
-
-        def write() -> None:
-            self._write(*(partial(hook_setup.apply, plan) for plan in plans))
-
+        writes = [partial(hook_setup.apply, plan) for plan in plans]
         if not any(plan.edits.changed for plan in plans):
-            write()
+            self.save(*writes)
         elif self.is_active:
-            self.app.push_screen(ChangeScreen([(plan.title, plan.edits) for plan in plans], write))
-
-    def _write(self, *writes: Callable[[], None], wait: str = "") -> None:
-        async def write_all() -> None:
-            for write in writes:
-                try:
-                    await self.model.link.send(MayChange())
-                    await anyio.to_thread.run_sync(write)
-                    if wait:
-                        await self.model.link.send(SetWait(wait=wait))
-                except (UserError, *hook_setup.FAILURES) as error:
-                    self.shell.say(str(error), error=True)
-            self._check()
-            self.shell.sync()
-
-        self.see_through(write_all())
+            changes = [(plan.title, plan.edits) for plan in plans]
+            self.app.push_screen(ChangeScreen(changes, partial(self.save, *writes)))

@@ -1,0 +1,25 @@
+"""The table of settings in docs/configuration.md, from the schema."""
+
+from sayso.config.schema import SETTINGS
+from sayso.config.template import toml_value
+from tests.manual.markdown import table, with_section
+
+_HEADING = "Key", "Default", "Values", "Meaning", "If it is bad"
+
+
+def render():
+    rows = [_row(setting) for setting in SETTINGS.values()]
+    return with_section("configuration.md", "the settings", table(_HEADING, rows))
+
+
+def _row(setting):
+    meaning = setting.help
+    if setting.page:
+        meaning += f" [More]({setting.page})"
+    return (
+        f"`{'.'.join(setting.key)}`",
+        f"`{toml_value(setting.default)}`",
+        setting.type.description,
+        meaning,
+        "Default" if setting.cautious else "Last good",
+    )

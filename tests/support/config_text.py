@@ -1,0 +1,15 @@
+"""Writing the config as a person would, and reading it as a Sayso that starts."""
+
+from sayso.config import config_file
+from sayso.storage import paths
+
+
+def put(text):
+    paths.config_dir().mkdir(parents=True, exist_ok=True)
+    paths.config_file().write_bytes(text.encode())
+
+
+def start():
+    watched = config_file.watch()
+    assert watched.refresh()
+    return watched

@@ -1,0 +1,56 @@
+"""What the declaration of a setting holds. The declarations themselves are in schema.py."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sayso.config.value_types import ValueType
+from sayso.storage.toml_lines import KeyPath
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """One setting, as the reader, a new file, the settings screens and the manual know it."""
+
+    key: KeyPath
+    type: ValueType[Any]
+    default: object
+    help: str
+    label: str
+    page: str
+    cautious: bool
+
+    @property
+    def name(self) -> str:
+        return self.key[-1]
+
+    @property
+    def table(self) -> str:
+        """Empty for a setting at the top of the file."""
+        return ".".join(self.key[:-1])
+
+
+def setting(
+    type: ValueType[T], *, default: object, help: str, label: str = "", page: str = "", cautious: bool = False
+) -> T:
+    """Declare a field of a dataclass as a setting. The field's name is its key.
+
+    default:  as the file would have it.
+    label:    its row on the settings screens. With none, it is set in the file only.
+    page:     the page of docs/ that says more.
+    cautious: its default allows the least, so the default replaces a bad value, not the last good value.
+    """
+    declared = Setting((), type, default, help, label, page, cautious)
+    return dataclasses.field(default=type.parse(default), metadata={"setting": declared})
+
+
+def declared_in(section: type[Any], table: KeyPath = ()) -> dict[KeyPath, Setting]:
+    """The settings among a dataclass's fields, in their order."""
+    settings = {}
+    for field in dataclasses.fields(section):
+        if "setting" in field.metadata:
+            key = (*table, field.name)
+            settings[key] = dataclasses.replace(field.metadata["setting"], key=key)
+    return settings

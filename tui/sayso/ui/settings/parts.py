@@ -1,0 +1,35 @@
+"""The pieces that the rows of the settings screens are drawn from."""
+
+from sayso.setup.health import INSTALLED
+from sayso.ui.render.lines import PLAIN, Part
+from sayso.ui.render.palette import Palette
+
+# On a wider screen, a status at the right edge would be far from its label.
+MAX_ROW_WIDTH = 56
+
+
+def switch(on: bool, palette: Palette) -> Part:
+    if on:
+        return "━● ", palette.style("green")
+    return "○─ ", palette.style("muted")
+
+
+def stepper(value: object, palette: Palette) -> Part:
+    """A value that the left and right keys change."""
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return f"‹ {value} ›", palette.style("blue")
+
+
+def agent_name(title: str, found: bool, palette: Palette) -> Part:
+    return title, PLAIN if found else palette.style("muted")
+
+
+def status(text: str, advice: str, palette: Palette) -> Part:
+    if text == INSTALLED:
+        return text, palette.style("green")
+    return text, palette.style("amber" if advice else "muted")
+
+
+def advice(text: str, status: str, palette: Palette) -> Part:
+    return text, PLAIN if status == INSTALLED else palette.style("amber")
