@@ -125,6 +125,50 @@ def test_ctrl_z_blocks_nobody_and_fg_resumes(fake, sayso, tmux):
     assert hook.decision() == ALLOW
 
 
+def test_q_quits_after_a_stop_and_a_continue(fake, sayso, tmux):
+    agent = fake()
+    pane = sayso.open(tmux)
+    os.kill(pane.pid, signal.SIGSTOP)
+    os.kill(pane.pid, signal.SIGCONT)
+    hook = agent.ask("afterwards")
+    sayso.answer("$ afterwards", "y")
+    assert hook.decision() == ALLOW
+    pane.wait_for("quit")
+    pane.press("q")
+    assert pane.wait_exit() == 0
+    assert not paths.socket().exists()
+
+
+def test_fg_after_a_stop_redraws_and_q_restores_the_terminal(sayso, tmux):
+    pane = tmux.open(["bash", "--norc", "-i"])
+    pane.type(f"{PROGRAM}\n")
+    pane.wait_for("No agents")
+    (app,) = psutil.Process(pane.pid).children()
+    app.suspend()
+    pane.wait_for("Stopped")
+    pane.type("fg; stty -a\n")
+    pane.wait_gone("Stopped")
+    pane.press("q")
+    assert "-icanon" not in pane.wait_for("icanon")
+    assert not paths.socket().exists()
+
+
+def test_a_byte_that_is_not_utf_8_does_not_end_the_app(sayso, tmux):
+    pane = sayso.open(tmux)
+    tmux.run("send-keys", "-t", pane.id, "-H", "e9", "20", "3f")  # Latin-1 for "é ?"
+    pane.wait_for("On a card")
+
+
+def test_a_resize_that_is_undone_before_the_app_sees_it_is_redrawn(sayso, tmux):
+    pane = sayso.open(tmux, size=(120, 40))
+    before = pane.wait_for("No agents")
+    shrink = ("resize-window", "-t", pane.id, "-x", 20, "-y", 5)
+    grow = ("resize-window", "-t", pane.id, "-x", 120, "-y", 40)
+    # In one command, tmux crops the screen and restores its size before it signals the app.
+    tmux.run(*shrink, ";", *grow)
+    until(lambda: pane.text() == before, describe=pane.text)
+
+
 def test_a_second_view_attaches_and_takes_over(fake, sayso, tmux):
     agent = fake()
     first, second = sayso.open(tmux), sayso.open(tmux)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from sayso.ui.card.screen import NOTICE_FOR
+from sayso.ui.key_guard import SETTLING
+
 pytestmark = pytest.mark.anyio
 ALLOW = {"behavior": "allow"}
 
@@ -18,7 +21,8 @@ async def test_arrivals_wait_their_turn_and_tab_walks_the_queue(fake, start):
     agent = fake()
     async with start() as user:
         one, two, three = await queue(user, agent, "one", "two", "three")
-        await user.sees("Claude Code · shop", "Bash", "9:5")
+        await user.sees("Claude Code · shop", "Bash")
+        await user.sees_countdown(600)
         await user.press("tab")
         await user.sees("$ two", "2 of 3")
         await user.answers("y")
@@ -32,16 +36,20 @@ async def test_arrivals_wait_their_turn_and_tab_walks_the_queue(fake, start):
         await user.sees("in its own pane")
 
 
-async def test_a_key_counts_only_once_the_card_has_settled(fake, start, monkeypatch):
+async def test_a_key_counts_only_once_the_card_has_settled(fake, start):
     agent = fake()
     async with start() as user:
         one, two = await queue(user, agent, "one", "two")
         await user.answers("y")
         assert await user.decision(one) == ALLOW
-        monkeypatch.setattr("sayso.ui.screens.guarded.SETTLING", 60)
         await user.sees("$ two")
+        await user.sees_a_decision_to_make()
+        await user.waits(SETTLING - 0.15)
+        # The last key is long enough ago, so only the card's age can refuse this one.
+        assert user.app.model.guard.quiet_for(user.clock.now()) > SETTLING
         await user.press("y")
         await user.sees("Key ignored")
+        await user.waits(1)
         assert two.waiting
 
 
@@ -55,6 +63,9 @@ async def test_a_card_that_ends_elsewhere_leaves_an_inert_notice(fake, start):
         dying.kill()
         await user.sees("Settled elsewhere", "The agent has exited.")
         await user.press("y")
+        await user.waits(NOTICE_FOR - 0.1)
+        assert "Settled elsewhere" in user.text()
+        await user.waits(0.2)
         await user.sees("$ two", "1 of 1")
         await user.answers("n")
         assert (await user.decision(two))["behavior"] == "deny"
@@ -66,7 +77,8 @@ async def test_esc_keeps_the_request_listed_and_enter_returns_to_it(fake, start)
         (hook,) = await queue(user, agent, "one")
         await user.press("escape")
         await user.stops_seeing("hand back")
-        await user.sees("1 request waits", "Bash: one", "9:5")
+        await user.sees("1 request waits", "Bash: one")
+        await user.sees_countdown(600)
         await user.press("y", "enter")
         await user.sees("$ one")
         assert hook.waiting
@@ -142,30 +154,30 @@ async def test_the_mouse_answers_too(fake, start):
         assert await user.decision(hook) == ALLOW
 
 
-async def test_a_double_click_does_not_confirm_a_risk(fake, start, monkeypatch):
+async def test_a_double_click_does_not_confirm_a_risk(fake, start):
     agent = fake()
     async with start() as user:
         (hook,) = await queue(user, agent, "rm -rf x")
         await user.pauses()
         await user.clicks("y allow")
         await user.sees("y again")
-        monkeypatch.setattr("sayso.ui.key_guard.SETTLING", 60)
+        await user.waits(SETTLING - 0.05)
         await user.clicks("y allow")
         await user.sees("Key ignored")
         assert hook.waiting
 
 
-async def test_a_first_answer_shows_as_pending_and_any_key_cancels_it(fake, start, monkeypatch):
+async def test_a_first_answer_shows_as_pending_and_any_key_cancels_it(fake, start):
     agent = fake()
     async with start() as user:
         (hook,) = await queue(user, agent, "one")
         await user.pauses()
-        with monkeypatch.context() as patch:
-            patch.setattr("sayso.ui.key_guard.KeyGuard.look_ahead", lambda _: 2.0)
-            await user.press("y")
-            await user.sees("Allow… any key cancels")
-            await user.press("u")
-            await user.until(lambda: not user.app.screen.pending)
+        await user.press("y")
+        await user.sees("Allow… any key cancels")
+        await user.waits(SETTLING - 0.05)
+        await user.press("u")
+        await user.waits(0.1)
+        assert not user.app.screen.pending_key
         await user.answers("n")
         assert (await user.decision(hook))["behavior"] == "deny"
 
@@ -175,7 +187,8 @@ async def test_a_short_pane_shows_the_command_and_counts_the_rest(fake, start, s
     agent = fake()
     async with start(size) as user:
         hook = agent.ask("\n".join(f"step {number}" for number in range(20)))
-        await user.sees("$ step 0", "more lines", "y allow", "n deny", "9:5")
+        await user.sees("$ step 0", "more lines", "y allow", "n deny")
+        await user.sees_countdown(600)
         await user.press("end")
         await user.sees("~/shop")
         await user.answers("y")
@@ -227,5 +240,5 @@ async def test_the_board_follows_a_resize_that_happened_under_a_card(fake, start
         await user.pilot.resize_terminal(40, 20)
         await user.press("escape")
         await user.sees("Bash: one", "1 request waits")
-        await user.until(lambda: user.app.screen.has_class("narrow"), timeout=5)
+        await user.until(lambda: user.app.screen.has_class("narrow"))
         assert "Timeline" not in user.text()

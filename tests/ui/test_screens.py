@@ -8,6 +8,7 @@ from sayso.agents import AGENTS
 from sayso.config import config_file
 from sayso.setup import hook_setup
 from sayso.storage import paths
+from sayso.ui.model import TOAST_DURATION
 from tests.support.fake_agent import prompt, reply, tool_use
 
 pytestmark = pytest.mark.anyio
@@ -87,11 +88,43 @@ async def test_news_of_found_agents_stays_off_a_card(fake, start):
         assert "Found" not in user.text()
 
 
+async def test_each_toast_goes_away_in_its_own_time(start):
+    async with start() as user:
+        user.app.say("The first")
+        await user.waits(TOAST_DURATION / 2)
+        user.app.say("The second")
+        await user.sees("The first", "The second")
+        await user.waits(TOAST_DURATION / 2 + 0.1)
+        await user.stops_seeing("The first")
+        await user.sees("The second")
+        await user.waits(TOAST_DURATION / 2)
+        await user.stops_seeing("The second")
+        await user.until(lambda: not user.app.screen.query("ToastHolder"))
+
+
+async def test_an_age_follows_the_clock(fake, start):
+    fake(hooks=False).beat("idle")
+    async with start() as user:
+        await user.sees("shop", "now")
+        await user.waits_for(lambda: " 2m" in user.text(), seconds=600)
+
+
+async def test_a_resize_arrives_even_if_textual_skips_its_timer(start, monkeypatch):
+    async with start((120, 30)) as user:
+        set_timer = user.app.set_timer
+        monkeypatch.setattr(user.app, "set_timer", lambda *args: set_timer(*args, pause=True))
+        for width, name in ((40, "narrow"), (100, "roomy")):
+            await user.pilot.resize_terminal(width, 20)
+            await user.waits(0.1)
+            assert user.app.screen.has_class(name)
+            assert len(user.text().splitlines()[0]) == width
+
+
 async def test_leaving_the_settings_at_once_loses_no_change(start, home, monkeypatch):
     for name in ("claude", "qwen"):
         AGENTS[name].folder().mkdir()
     apply, left = hook_setup.apply, threading.Event()
-    monkeypatch.setattr(hook_setup, "apply", lambda plan: left.wait(15) and apply(plan))
+    monkeypatch.setattr(hook_setup, "apply", lambda plan: left.wait(60) and apply(plan))
     async with start() as user:
         await user.sees("Found")
         await user.press("s")
@@ -155,7 +188,8 @@ async def test_the_wait_applies_to_open_requests(fake, start):
         await user.press("left")
         await user.sees("‹ 5m ›")
         await user.press("tab")
-        await user.sees("4:5")
+        await user.sees("hand back")
+        await user.sees_countdown(300)
         assert config_file.load().wait == 300
 
 

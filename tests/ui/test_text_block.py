@@ -18,4 +18,4 @@ async def test_a_change_that_a_layout_sees_first_reaches_the_screen(start):
         words.append("after")
         painted.get_content_height(painted.size, user.app.size, painted.size.width)
         painted.repaint()
-        await user.until(lambda: "after" in user.text(), timeout=5)
+        await user.until(lambda: "after" in user.text())

@@ -7,14 +7,14 @@ from sayso.ui.key_guard import ATTENTION, SETTLING, TYPING_PAUSE, KeyGuard
 
 def look_ahead(guard, *strokes):
     for key, at in strokes:
-        guard.note(key, at)
+        guard.note_key(key, at)
     return guard.look_ahead()
 
 
 @pytest.fixture
 def reading():
     guard = KeyGuard()
-    guard.note("y", 99.9)
+    guard.note_key("y", 99.9)
     guard.note_attention(100.0)
     return guard
 
@@ -49,7 +49,7 @@ def test_a_tab_in_the_middle_of_typing_is_no_attention():
 @pytest.mark.parametrize(("gap", "alone"), [(SETTLING + 0.1, False), (TYPING_PAUSE + 0.1, True)])
 def test_a_gap_between_words_does_not_end_typing(gap, alone):
     guard = KeyGuard()
-    guard.note("space", 100.0)
+    guard.note_key("space", 100.0)
     guard.note_typing(100.0)
-    guard.note("y", 100.0 + gap)
+    guard.note_key("y", 100.0 + gap)
     assert guard.is_alone(100.0 + gap) is alone

@@ -11,6 +11,12 @@ def require_terminal() -> None:
         raise UserError("this needs a terminal. Without one, use `sayso serve` and `sayso status`")
 
 
+def _resume_collector() -> None:
+    gc.collect()
+    gc.freeze()
+    gc.enable()
+
+
 def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> int:
     require_terminal()
     # What start-up loads stays for good, so the collector rests until the first frame, and then skips it.
@@ -21,4 +27,6 @@ def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> 
     from sayso.ui import app
     from sayso.ui.model import Model
 
-    return anyio.run(app.run, app.SaysoApp(Model(Link(wait, hosts), caption=caption)))
+    return anyio.run(
+        app.run, app.SaysoApp(Model(Link(wait, hosts), caption=caption), on_first_frame=_resume_collector)
+    )

@@ -1,6 +1,7 @@
 """The alerts that go through this view's terminal."""
 
 import contextlib
+from functools import partial
 
 import anyio
 
@@ -11,6 +12,7 @@ from sayso.core import durations
 from sayso.protocol.alerts import Alert, AlertEvent, Burst, Preferences
 from sayso.protocol.commands import ClaimAlert, Mute
 from sayso.protocol.wire import UserError
+from sayso.ui import textual_compat
 from sayso.ui.model import ModelApp
 
 # A view that attaches later does not sound what is older.
@@ -21,21 +23,16 @@ _OTHERS_FIRST = 0.5
 class Announcer:
     def __init__(self, app: ModelApp) -> None:
         self._app = app
-        self.terminal = Terminal(self._write)
+        self.terminal = Terminal(partial(textual_compat.write_to_terminal, app))
         self._heard: set[str] = set()
         self._titled: list[Alert] = []
-
-    def _write(self, sequence: str) -> None:
-        # Textual swallows prints, and has no public way to send a sequence.
-        if self._app._driver is not None and not self._app.is_headless:
-            self._app._driver.write(sequence)
 
     @property
     def _preferences(self) -> Preferences:
         return alert_settings.preferences(self._app.model.config.value.alerts)
 
     def sync(self) -> None:
-        if self._app.model.passing:
+        if self._app.model.is_secondary:
             return
         snapshot = self._app.model.snapshot
         for burst in snapshot.alerts.bursts:

@@ -49,7 +49,7 @@ async def go(app: ModelApp, session: SessionView) -> None:
     model = app.model
     try:
         if session.pane and session.tmux and is_pane(session.pane) and _PLAIN_PATH.fullmatch(session.tmux):
-            await anyio.to_thread.run_sync(_to_pane, session, session.pane, session.tmux, model.client)
+            await anyio.to_thread.run_sync(_to_pane, session, session.pane, session.tmux, model.tmux_client)
         elif session.pid and not session.host:
             await anyio.to_thread.run_sync(desktop.raise_window, session.pid)
             # Nothing tells the hub of an arrival outside tmux.
@@ -63,4 +63,4 @@ async def go(app: ModelApp, session: SessionView) -> None:
     except TmuxError as cause:
         app.say(f"Cannot go to {session.project}: {cause}", error=True)
     else:
-        app.arrived(session)
+        app.note_visit(session)

@@ -1,10 +1,8 @@
-"""What the screens share: the latest snapshot, the link, the config and the keys."""
+"""What the screens share: the latest snapshot, the link, the config, the keys and the clock."""
 
-import time
 from collections import deque
 from typing import TYPE_CHECKING, cast
 
-from textual.app import App
 from textual.dom import DOMNode
 
 from sayso.client.link import Link
@@ -12,60 +10,55 @@ from sayso.config import config_file
 from sayso.config.keymap import Keymap
 from sayso.protocol.command import Command
 from sayso.protocol.commands import MarkSeen
-from sayso.protocol.snapshot import Notice, RequestView, SessionView, Snapshot
+from sayso.protocol.snapshot import MessageView, Notice, RequestView, SessionView, Snapshot
+from sayso.ui.clock import Clock
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
+from sayso.ui.textual_compat import CrashReportingApp
 
 if TYPE_CHECKING:
     from sayso.config.companion_files import Companion
 
+TOAST_DURATION = 8.0
+_MAX_TOASTS = 3
+
 
 class Model:
-    def __init__(self, link: Link, *, caption: str = "", passing: bool = False, client: str = "") -> None:
-        self.passing = passing  # a popup or a companion, which sounds no alerts
-        self.client = client  # the tmux client that it was opened on, if that is known
+    """The state of one view, which all its screens read."""
+
+    def __init__(
+        self,
+        link: Link,
+        *,
+        caption: str = "",
+        passing: bool = False,
+        client: str = "",
+        clock: Clock | None = None,
+    ) -> None:
         self.link = link
         self.caption = caption
+        self.is_secondary = passing  # a popup or a companion, which sounds no alerts
+        self.tmux_client = client  # the one that it was opened on, if that is known
+        self.clock = clock or Clock()
         self.guard = KeyGuard()
         self.config = config_file.watch()
         self.snapshot = Snapshot()
         self.loaded = False
         self.few_colours = False
         self.peeking = False
-        self._companion: tuple[str, Companion | None] = "off", None
-        # Requests that have had their turn on screen, and so do not open the card by themselves.
-        self.presented: set[str] = set()
-        # The latest toasts. A card shows them in its foot, where they cover nothing.
-        self.said: deque[Notice] = deque(maxlen=3)
-        self._received = time.monotonic()
+        self._received_at = self.clock.now()
+        self._presented: set[str] = set()
+        self._toasts: deque[Notice] = deque(maxlen=_MAX_TOASTS)
+        self._companion_name = "off"
+        self._companion: Companion | None = None
+
+    # The snapshot
 
     def receive(self, snapshot: Snapshot) -> None:
-        self.snapshot, self._received, self.loaded = snapshot, time.monotonic(), True
-        self.presented &= {request.id for request in snapshot.requests}
-
-    @property
-    def palette(self) -> Palette:
-        return PALETTES[self.config.value.theme + "-16" * self.few_colours]
-
-    def companion(self) -> "Companion | None":
-        """The one for the board's header. Raises TomlError, once, if its file is broken."""
-        if (name := self.config.value.companion) != self._companion[0]:
-            from sayso.config import companion_files
-
-            self._companion = name, None
-            if name != "off":
-                self._companion = name, companion_files.load(name)
-        return self._companion[1]
-
-    @property
-    def keymap(self) -> Keymap:
-        return Keymap(self.config.value.keys)
-
-    def age(self, since: float) -> float:
-        return self.snapshot.wall + time.monotonic() - self._received - since
-
-    def until(self, deadline: float) -> float:
-        return deadline - (self.snapshot.monotonic + time.monotonic() - self._received)
+        self.snapshot = snapshot
+        self.loaded = True
+        self._received_at = self.clock.now()
+        self._presented &= {request.id for request in snapshot.requests}
 
     def session(self, key: str | None) -> SessionView | None:
         return next((session for session in self.snapshot.sessions if session.key == key), None)
@@ -73,38 +66,107 @@ class Model:
     def request(self, request_id: str) -> RequestView | None:
         return next((request for request in self.snapshot.requests if request.id == request_id), None)
 
+    def requests_of(self, session_key: str) -> list[RequestView]:
+        return [request for request in self.snapshot.requests if request.session_key == session_key]
 
-class ModelApp(App[None]):
+    def messages_to(self, session_key: str) -> list[MessageView]:
+        return [message for message in self.snapshot.messages if message.session_key == session_key]
+
+    def new_requests(self) -> list[RequestView]:
+        """Those that have not been presented yet. Only they open the card by themselves."""
+        return [request for request in self.snapshot.requests if request.id not in self._presented]
+
+    def mark_requests_presented(self) -> None:
+        self._presented.update(request.id for request in self.snapshot.requests)
+
+    # The hub's time
+
+    @property
+    def _snapshot_age(self) -> float:
+        return self.clock.now() - self._received_at
+
+    def wall_time(self) -> float:
+        return self.snapshot.wall + self._snapshot_age
+
+    def age(self, since: float) -> float:
+        """Seconds since a wall time."""
+        return self.wall_time() - since
+
+    def until(self, deadline: float) -> float:
+        """Seconds until a time on the hub's monotonic clock."""
+        return deadline - (self.snapshot.monotonic + self._snapshot_age)
+
+    # Toasts
+
+    def note_toast(self, text: str) -> None:
+        self._toasts.append(Notice(self.clock.now(), text))
+
+    def recent_toasts(self) -> list[str]:
+        """Oldest first. A card shows them in its foot, where they cover nothing."""
+        now = self.clock.now()
+        return [toast.text for toast in self._toasts if now - toast.at < TOAST_DURATION]
+
+    # The config
+
+    @property
+    def keymap(self) -> Keymap:
+        return Keymap(self.config.value.keys)
+
+    @property
+    def palette(self) -> Palette:
+        theme = self.config.value.theme
+        return PALETTES[f"{theme}-16" if self.few_colours else theme]
+
+    def companion(self) -> "Companion | None":
+        """The one for the board's header. Raises TomlError, once, if its file is broken."""
+        name = self.config.value.companion
+        if name != self._companion_name:
+            self._companion_name = name
+            self._companion = None
+            if name != "off":
+                # Late, since most first frames have no companion.
+                from sayso.config import companion_files
+
+                self._companion = companion_files.load(name)
+        return self._companion
+
+
+class ModelApp(CrashReportingApp):
+    """What screens and widgets may ask of the app, which they cannot import without a cycle."""
+
     model: Model
+
+    def sync(self) -> None:
+        """Bring the top screen up to date with the model."""
+        raise NotImplementedError
+
+    def say(self, text: str, *, error: bool = False) -> None:
+        """Show a toast."""
+        raise NotImplementedError
+
+    def send(self, command: Command[None] | str) -> None:
+        """Send a command in the background. A refusal becomes a toast."""
+        raise NotImplementedError
 
     def show_card(self, request_id: str | None = None) -> None:
         raise NotImplementedError
 
-    def sync(self) -> None:
+    def show_help(self) -> None:
         raise NotImplementedError
 
-    def send(self, command: Command[None] | str) -> None:
+    def toggle_mute(self) -> None:
         raise NotImplementedError
 
     def go_to(self, session_key: str) -> None:
         raise NotImplementedError
 
-    def arrived(self, session: SessionView) -> None:
+    def note_visit(self, session: SessionView) -> None:
         """The user has gone to this session's pane."""
         self.mark_seen(session)
 
     def mark_seen(self, session: SessionView) -> None:
         if session.turn_ended and not session.cut_off:
             self.send(MarkSeen(**session.address))
-
-    def toggle_mute(self) -> None:
-        raise NotImplementedError
-
-    def show_help(self) -> None:
-        raise NotImplementedError
-
-    def say(self, text: str, *, error: bool = False) -> None:
-        raise NotImplementedError
 
 
 def app_of(node: DOMNode) -> ModelApp:

@@ -1,6 +1,5 @@
 """The companion alone, for a small pane. Its bubble says who needs you. It is still while nothing changes."""
 
-import time
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 
@@ -33,7 +32,6 @@ from sayso.ui.widgets.text_block import TextBlock
 _WIDEST = 48
 # After a request ends the bubble rests, so that a late key cannot hit the next one.
 _REST = 2.0
-_SAYS_FOR = 8.0
 
 
 class PetScreen(GuardedView):
@@ -54,7 +52,7 @@ class PetScreen(GuardedView):
     def sync(self) -> None:
         snapshot = self.model.snapshot
         # Here a request never opens its card by itself.
-        self.model.presented.update(request.id for request in snapshot.requests)
+        self.model.mark_requests_presented()
         if self._request and self.model.request(self._request.id) is None:
             outcome = next((end.outcome for end in snapshot.endings if end.id == self._request.id), "gone")
             self._resting, self._request, self._detail, self._remark = (
@@ -63,7 +61,7 @@ class PetScreen(GuardedView):
                 None,
                 "",
             )
-            self.set_timer(_REST, self._wake)
+            self.call_after(_REST, self._wake)
         if not (self._request or self._resting) and snapshot.requests:
             self._request = snapshot.requests[0]
             self.run_worker(self._load(self._request), exclusive=True)
@@ -136,9 +134,9 @@ class PetScreen(GuardedView):
 
     def _words(self) -> Iterator[Line]:
         model, request, subject = self.model, self._request, self._subject
-        palette, said = model.palette, [each for each in model.said if time.monotonic() - each.at < _SAYS_FOR]
+        palette, said = model.palette, model.recent_toasts()
         if self._resting or model.link.trouble or said:
-            yield from paragraph(self._resting or model.link.trouble or said[-1].text, palette.style("muted"))
+            yield from paragraph(self._resting or model.link.trouble or said[-1], palette.style("muted"))
         elif request:
             if request.risks:
                 yield Line(
@@ -173,7 +171,7 @@ class PetScreen(GuardedView):
                     keymap.shown(action),
                     palette.style("line" if colour != "blue" and not self.armed else colour, bold=True),
                 ),
-                (f" {label}{'…' * (self.pending in keymap.keys(action))}", palette.style("muted")),
+                (f" {label}{'…' * (self.pending_key in keymap.keys(action))}", palette.style("muted")),
             ]
             for action, label, colour in offered
         ]

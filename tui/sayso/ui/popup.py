@@ -9,20 +9,17 @@ from sayso.ui.screens.base import View
 
 class _Backdrop(View):
     def sync(self) -> None:
-        model = self.model
-        if (
-            model.loaded
-            and self.is_active
-            and all(each.id in model.presented for each in model.snapshot.requests)
-        ):
+        if self.model.loaded and self.is_active and not self.model.new_requests():
             self.app.exit()
 
 
 class PopupApp(SaysoApp):
+    """The app with an empty screen in place of the board."""
+
     CSS_PATH = SaysoApp.CSS_PATH
 
     def get_default_screen(self) -> Screen[None]:
         return _Backdrop()
 
-    def arrived(self, session: SessionView) -> None:
+    def note_visit(self, session: SessionView) -> None:
         self.exit()

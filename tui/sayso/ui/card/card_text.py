@@ -1,6 +1,5 @@
 """The words around a card's body."""
 
-import time
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -20,7 +19,6 @@ from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint
 
 _URGENT = 10
-_NEWS_FOR = 8.0
 _CLOCK = len(" no limit")
 _KINDS = {"question": "Question", "plan": "Plan"}
 _ANSWERERS = {"cli": "Answered from the command line.", "rule": "A new rule answered it."}
@@ -84,7 +82,7 @@ def notice(request: RequestView, ended: EndingView, model: Model, width: int) ->
 def foot(remark: str, body: Document, model: Model, width: int, *, brief: bool) -> Iterator[Line]:
     """Sayso's own news, a remark, and how much of the body is off screen. A brief one has one row."""
     style, (above, below) = model.palette.style("amber"), body.off_screen
-    news = [said.text for said in model.said if time.monotonic() - said.at < _NEWS_FOR]
+    news = model.recent_toasts()
     more = f"↓ {below:,}{'' if body.complete else '+'}"
     count = "  ".join(
         [f"↑ {above:,} above"] * bool(above) + [f"{more} more line{'s' * (below > 1)}"] * bool(below)

@@ -1,6 +1,5 @@
 """The card: one modal over the queue of requests. An answer names the request that was on screen."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -10,7 +9,6 @@ import anyio
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.timer import Timer
 
 from sayso.config.keymap import BINDINGS
 from sayso.core.request import Outcome
@@ -21,6 +19,7 @@ from sayso.ui.card import card_text
 from sayso.ui.card.forms import form_for
 from sayso.ui.card.forms.base import GUARDED, HAND_BACK, Form
 from sayso.ui.card.forms.tool import ToolForm
+from sayso.ui.clock import Timer
 from sayso.ui.key_guard import TYPING_PAUSE
 from sayso.ui.render.lines import BLANK, Line
 from sayso.ui.screens.base import key_name
@@ -51,7 +50,6 @@ class CardScreen(GuardedView):
 
     def __init__(self, request: RequestView) -> None:
         super().__init__()
-        self._modal = True
         self.request = request
         # Kept by request, so that a half-made answer survives a look at the next one.
         self._forms: dict[str, Form] = {}
@@ -120,15 +118,15 @@ class CardScreen(GuardedView):
 
     def _after(self, delay: float, action: Callable[[], None]) -> None:
         if self._timer:
-            self._timer.stop()
-        self._timer = self.set_timer(delay, action)
+            self._timer.cancel()
+        self._timer = self.call_after(delay, action)
 
     def accepts(self, at: float) -> bool:
         return self._ended is None and not self._answered and super().accepts(at)
 
     def sync(self) -> None:
         model = self.model
-        model.presented.update(request.id for request in model.snapshot.requests)
+        model.mark_requests_presented()
         if current := model.request(self.request.id):
             self.request = current
         elif self._ended is None:
@@ -149,7 +147,7 @@ class CardScreen(GuardedView):
     def _leave_notice(self) -> None:
         if self._ended is None:
             return
-        if self.model.guard.quiet_for(time.monotonic()) < TYPING_PAUSE or not self.is_active:
+        if self.model.guard.quiet_for(self.model.clock.now()) < TYPING_PAUSE or not self.is_active:
             self._after(TYPING_PAUSE / 4, self._leave_notice)
         else:
             self._advance()
@@ -238,14 +236,14 @@ class CardScreen(GuardedView):
 
     def _note_typing(self, at: float) -> None:
         def over() -> None:
-            if self._remark == _TYPING and not self.model.guard.is_amid_typing(time.monotonic()):
+            if self._remark == _TYPING and not self.model.guard.is_amid_typing(self.model.clock.now()):
                 self.remark("")
 
         self.model.guard.note_typing(at)
         if self._form:
             self._form.confirming = ""
             self.remark(_TYPING)
-            self.set_timer(TYPING_PAUSE + 0.01, over)
+            self.call_after(TYPING_PAUSE + 0.01, over)
 
     def on_document_chosen(self, event: Document.Chosen) -> None:
         self._choose(event.index)
@@ -275,7 +273,7 @@ class CardScreen(GuardedView):
         if is_letter:
             guard.lose_attention()
         elif place != (self.request.id, body.scroll_offset.y):
-            guard.note_attention(time.monotonic())
+            guard.note_attention(self.model.clock.now())
 
     def _decide(self, action: str) -> None:
         if action not in (hint.action for hint in self._offered()):
@@ -283,7 +281,7 @@ class CardScreen(GuardedView):
         if BINDINGS[action].allows and not self._is_readable:
             self.remark(_TOO_SMALL)
             return
-        self.model.guard.note_attention(time.monotonic())
+        self.model.guard.note_attention(self.model.clock.now())
         if self._form:
             getattr(self._form, f"do_{action}")()
         else:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
-from textual.timer import Timer
 
 from sayso import agents
 from sayso.core import durations
@@ -14,6 +13,7 @@ from sayso.protocol.results import SessionDetail
 from sayso.protocol.snapshot import Delivery, SessionView
 from sayso.protocol.wire import UserError
 from sayso.storage.paths import tilde
+from sayso.ui.clock import Timer
 from sayso.ui.model import Model, app_of
 from sayso.ui.render import markdown
 from sayso.ui.render.gauge import gauge
@@ -37,10 +37,14 @@ class Detail(Document):
         self._around: object = None
         self._peeks: Timer | None = None
 
-    def on_mount(self) -> None:
-        self._peeks = self.set_interval(_PEEK_EVERY, self._peek, pause=True)
+    def _schedule_peek(self) -> None:
+        model = app_of(self).model
+        if model.peeking and self._peeks is None:
+            self._peeks = model.clock.set_timer(self, _PEEK_EVERY, self._peek)
 
     def _peek(self) -> None:
+        self._peeks = None
+        self._schedule_peek()
         if self._session and self.screen.is_active:
             self.run_worker(self._fetch(self._session), exclusive=True)
 
@@ -55,8 +59,7 @@ class Detail(Document):
             self.scroll_home(animate=False)
         self._session, self._around = session, around
         self.repaint()
-        if self._peeks:
-            self._peeks.resume() if model.peeking else self._peeks.pause()
+        self._schedule_peek()
         if session:
             self.run_worker(self._fetch(session), exclusive=True)
 

@@ -40,7 +40,7 @@ class HelpScreen(Page):
     def sync(self) -> None:
         # The card is open already, so nothing else would bring a new request into view.
         model = self.model
-        if self._covers_a_card and any(each.id not in model.presented for each in model.snapshot.requests):
+        if self._covers_a_card and model.new_requests():
             self.close()
         else:
             super().sync()

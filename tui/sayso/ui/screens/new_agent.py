@@ -83,7 +83,7 @@ class NewAgentScreen(Listing):
 
     async def _start(self, server: str, folder: str, program: str) -> None:
         def start() -> None:
-            client = clients.this_client(server, self.model.client)
+            client = clients.this_client(server, self.model.tmux_client)
             windows.new_window(server, client, os.path.basename(folder), folder, [program])
 
         try:

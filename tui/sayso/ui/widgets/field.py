@@ -32,7 +32,7 @@ class Field(Input):
         self.add_class("open")
         self.screen.set_focus(self)
 
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         # Input would drop all lines but the first, and would send control characters to the terminal.
         event.prevent_default()
         event.stop()

@@ -1,0 +1,36 @@
+"""Showing toasts, and taking them away by the model's clock."""
+
+from textual.notifications import Notification, Notify, SeverityLevel
+
+from sayso.core.text import visible
+from sayso.ui.model import TOAST_DURATION, ModelApp
+
+# Textual's own timer follows the real time, so it is set never to run out.
+_A_YEAR = 365 * 86400.0
+
+
+class Toaster:
+    """Shows each toast for `TOAST_DURATION`."""
+
+    def __init__(self, app: ModelApp) -> None:
+        self._app = app
+        self._showing = 0
+
+    def show(self, text: str, *, error: bool = False) -> None:
+        severity: SeverityLevel = "warning" if error else "information"
+        toast = Notification(visible(text), severity=severity, timeout=_A_YEAR, markup=False)
+        self._showing += 1
+        self._app.post_message(Notify(toast))
+        self._app.model.clock.set_timer(self._app, TOAST_DURATION, lambda: self._expire(toast))
+
+    def _expire(self, toast: Notification) -> None:
+        # Given a toast that has run out, Textual removes it.
+        toast.timeout = 0
+        self._app.post_message(Notify(toast))
+        self._showing -= 1
+        if not self._showing:
+            # It leaves each one's empty holder behind.
+            for screen in self._app.screen_stack:
+                screen.query("ToastHolder").remove()
+        # Cards and the companion draw the text themselves.
+        self._app.sync()
