@@ -19,7 +19,6 @@ from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from sayso.protocol.command import Command
-from sayso.protocol.commands import COMMANDS
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
 from sayso.system import crash
@@ -186,8 +185,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         self._toaster.show(text, error=error)
         self.call_later(self.sync)
 
-    def send(self, command: Command[None] | str) -> None:
-        self.run_worker(self._send(COMMANDS[command]() if isinstance(command, str) else command))
+    def send(self, command: Command[None]) -> None:
+        self.run_worker(self._send(command))
 
     async def _send(self, command: Command[None]) -> None:
         try:

@@ -144,7 +144,7 @@ class ModelApp(CrashReportingApp):
         """Show a toast."""
         raise NotImplementedError
 
-    def send(self, command: Command[None] | str) -> None:
+    def send(self, command: Command[None]) -> None:
         """Send a command in the background. A refusal becomes a toast."""
         raise NotImplementedError
 
