@@ -1,3 +1,5 @@
+"""The rules file: reading it, naming the line of a mistake, and editing it without damage."""
+
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -46,7 +48,7 @@ def test_a_missing_file_has_no_rules(path):
     ],
     ids=["clean", "bom", "crlf", "case", "no last line end"],
 )
-def test_load(text, path, home):
+def test_each_way_of_saving_the_file_gives_the_same_rules(text, path, home):
     path.write_bytes(text.encode())
     first, second = load(path)
     assert first == Rule("status", "allow", "prefix", "git status", f"{home}/shop", None, 1893456000)
@@ -77,7 +79,7 @@ def test_load(text, path, home):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_fault_names_its_line_and_the_file_is_left_alone(old, new, line, cause, path):
+def test_a_mistake_names_its_line_and_the_file_is_left_alone(old, new, line, cause, path):
     text = SAMPLE.replace(old, new)
     path.write_text(text)
     for action in (lambda: load(path), lambda: add(path, NEW, 0), lambda: remove(path, "status")):

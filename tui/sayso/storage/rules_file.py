@@ -1,27 +1,24 @@
 """The rules file: TOML that Sayso writes and people may edit."""
 
-import hashlib
-import math
-import os
-import re
 import secrets
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from sayso.policy.rules import Effect, Match, Rule, check
-from sayso.storage import toml_file
+from sayso.policy.rules import Rule
+from sayso.storage import rule_table, toml_file, toml_lines
 from sayso.storage.paths import tilde
+from sayso.storage.toml_file import TomlError
+from sayso.storage.toml_lines import TomlStatement
 
 VERSION = 1
-_MATCHES: tuple[Match, ...] = get_args(Match)
-_KEYS = ("id", "effect", *_MATCHES, "project", "session", "expires")
+_ID_BYTES = 3
+_SHOWN_SESSION_ID_LENGTH = 8
 _TEMPLATE = f"""\
-# Sayso's rules. You may edit this file. While it has a fault, it allows nothing.
+# Sayso's rules. You may edit this file. While it has a mistake, it allows nothing.
 #
 # Each [[rule]] has effect = "allow" or "deny" (deny wins), and one of:
 #   command = "npm test"              this exact command
@@ -34,61 +31,69 @@ _TEMPLATE = f"""\
 
 version = {VERSION}
 """
-_TOKEN = re.compile(
-    r'"""(?:\\.|[^\\])*?"{3,5}|' r"'''.*?'{3,5}|" r""""(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[\[\]\n]""", re.DOTALL
-)
 
 
 class RulesError(toml_file.BadFile):
     """A rules file that cannot be used, as `PATH:LINE: cause`."""
 
 
-class _Fault(ValueError):
-    def __init__(self, key: str, cause: str) -> None:
-        super().__init__(cause)
-        self.key = key
-
-
-@dataclass(frozen=True)
-class _Statement:
-    """A table header or a `key = value`, and the lines that it takes, counted from 0."""
-
-    key: str
-    is_header: bool
-    lines: range
-
-
 @dataclass(frozen=True)
 class _Entry:
+    """A rule, and the statements that it is written in. The first is its [[rule]] header."""
+
     rule: Rule
-    statements: list[_Statement]
+    statements: list[TomlStatement]
+
+
+@dataclass
+class _Draft:
+    """The file's text while it is edited, and the entries that it had at the start."""
+
+    text: str
+    entries: list[_Entry]
+
+    def append(self, table: dict[str, Any]) -> None:
+        import tomlkit  # slow to import, and a hub that starts only reads
+
+        self.text = self.text.removesuffix("\n") + "\n\n[[rule]]\n" + tomlkit.dumps(table)
+
+    def drop(self, entries: list[_Entry]) -> None:
+        """Remove each entry, and the blank line above it."""
+        # By line, because tomlkit would take the comment above the next rule with the table before it.
+        lines = self.text.split("\n")
+        dropped: set[int] = set()
+        for entry in entries:
+            for statement in entry.statements:
+                dropped.update(statement.lines)
+            above = entry.statements[0].lines.start - 1
+            if above >= 0 and not lines[above].strip():
+                dropped.add(above)
+        self.text = "\n".join(line for number, line in enumerate(lines) if number not in dropped)
 
 
 def load(path: Path) -> list[Rule]:
     """Every rule in the file, expired ones too. A missing file has none."""
-    with _reporting():
-        return list(dict.fromkeys(entry.rule for entry in _entries(path, *toml_file.read(path))))
+    with _as_rules_error():
+        entries = _parse(path, *toml_file.read(path))
+    return list(dict.fromkeys(entry.rule for entry in entries))
 
 
 def add(path: Path, rule: Rule, now: float) -> Rule:
     """Save the rule and return it as `load` will. If the file has the same rule, return that one."""
-    import tomlkit
-
     try:
-        table = _table(replace(rule, id=rule.id or secrets.token_hex(3)))
-        new = _rule(table)
+        table = rule_table.from_rule(replace(rule, id=rule.id or secrets.token_hex(_ID_BYTES)))
+        new = rule_table.to_rule(table)
     except (ValueError, OverflowError) as error:
         raise RulesError(f"{path}: {error}") from None
     with _editing(path) as draft:
-        expired = [e for e in draft.entries if e.rule.expires is not None and e.rule.expires <= now]
-        kept = [entry.rule for entry in draft.entries if entry not in expired]
-        draft.drop(expired)
+        draft.drop([entry for entry in draft.entries if _has_expired(entry.rule, now)])
+        kept = [entry.rule for entry in draft.entries if not _has_expired(entry.rule, now)]
         for other in kept:
             if replace(other, id=new.id) == new:
                 return other
         if any(other.id == new.id for other in kept):
             raise RulesError(f'{path}: another rule has the id "{new.id}"')
-        draft.text = draft.text.removesuffix("\n") + "\n\n[[rule]]\n" + tomlkit.dumps(table)
+        draft.append(table)
     return new
 
 
@@ -101,27 +106,36 @@ def remove(path: Path, rule_id: str) -> Rule:
     return found[0].rule
 
 
-@dataclass
-class _Draft:
-    text: str
-    entries: list[_Entry]
+def scope(rule: Rule) -> str:
+    """Where a rule applies, in words."""
+    places = []
+    if rule.session:
+        id_start = rule.session.find(":") + 1  # after the agent's name
+        places.append(f"in session {rule.session[: id_start + _SHOWN_SESSION_ID_LENGTH]}")
+    if rule.project:
+        places.append(f"in {tilde(rule.project)}")
+    return ", ".join(places) or "everywhere"
 
-    def drop(self, entries: list[_Entry]) -> None:
-        # By line, because tomlkit would take the comment above the next rule with the table before it.
-        lines = self.text.split("\n")
-        gone = {number for entry in entries for statement in entry.statements for number in statement.lines}
-        above = {entry.statements[0].lines.start - 1 for entry in entries}
-        gone |= {number for number in above if number >= 0 and not lines[number].strip()}
-        self.text = "\n".join(line for number, line in enumerate(lines) if number not in gone)
+
+def _has_expired(rule: Rule, now: float) -> bool:
+    return rule.expires is not None and rule.expires <= now
+
+
+@contextmanager
+def _as_rules_error() -> Iterator[None]:
+    try:
+        yield
+    except TomlError as error:
+        raise RulesError(str(error)) from None
 
 
 @contextmanager
 def _editing(path: Path) -> Iterator[_Draft]:
-    import tomlkit
+    import tomlkit  # slow to import, and a hub that starts only reads
 
-    with _reporting(), toml_file.editing(path, _TEMPLATE) as document:
+    with _as_rules_error(), toml_file.editing(path, _TEMPLATE) as document:
         values, text = toml_file.read(path)
-        draft = _Draft(text if text.strip() else _TEMPLATE, _entries(path, values, text))
+        draft = _Draft(text if text.strip() else _TEMPLATE, _parse(path, values, text))
         yield draft
         try:
             tomllib.loads(draft.text)
@@ -130,130 +144,56 @@ def _editing(path: Path) -> Iterator[_Draft]:
         document.body[:] = tomlkit.parse(draft.text).body
 
 
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except toml_file.TomlError as error:
-        raise RulesError(str(error)) from None
-
-
-def _entries(path: Path, values: dict[str, Any], text: str) -> list[_Entry]:
-    statements = list(_statements(text))
-    sections: list[list[_Statement]] = [[]]
-    for statement in statements:
-        if statement.is_header and statement.key == "rule":
-            sections.append([])
-        sections[-1].append(statement)
-
-    def fault(among: list[_Statement], key: str, cause: str) -> RulesError:
-        lines = [statement.lines.start for statement in among if statement.key == key]
-        return RulesError(f"{path}:{(lines[0] if lines else among[0].lines.start) + 1}: {cause}")
-
-    version = values.get("version", VERSION)
-    if type(version) is not int or version < 1:
-        raise fault(statements, "version", f"version must be the number {VERSION}, with no quotes")
-    if version > VERSION:
-        raise fault(statements, "version", f"version {version} needs a newer Sayso")
-    for key in values:
-        if key not in ("version", "rule"):
-            raise fault(statements, key, f'unknown key "{key}"; each rule starts with a [[rule]] line')
-    tables = values.get("rule", [])
-    if not isinstance(tables, list) or len(tables) != len(sections) - 1 or ("rule" in values and not tables):
-        raise fault(statements, "rule", "each rule must start with a [[rule]] line")
+def _parse(path: Path, values: dict[str, Any], text: str) -> list[_Entry]:
+    """Raises TomlError."""
+    statements = list(toml_lines.statements(text))
+    sections = _rule_sections(statements)
+    _check_top_level(path, values, statements, header_count=len(sections))
 
     entries = []
-    seen: dict[str, Rule] = {}
-    for table, section in zip(tables, sections[1:], strict=True):
+    by_id: dict[str, Rule] = {}
+    for table, section in zip(values.get("rule", []), sections, strict=True):
         try:
-            rule = _rule(table)
-        except _Fault as error:
-            raise fault(section, error.key, str(error)) from None
+            rule = rule_table.to_rule(table)
+        except rule_table.BadRuleKey as error:
+            raise TomlError(path, toml_lines.find_line(section, ("rule", error.key)), str(error)) from None
         # The same rule written twice with no id is one rule.
-        if rule.id in seen and ("id" in table or seen[rule.id] != rule):
-            raise fault(section, "id", f'another rule has the id "{rule.id}"')
-        seen[rule.id] = rule
+        is_repeat = "id" not in table and by_id.get(rule.id) == rule
+        if rule.id in by_id and not is_repeat:
+            line = toml_lines.find_line(section, ("rule", "id"))
+            raise TomlError(path, line, f'another rule has the id "{rule.id}"')
+        by_id[rule.id] = rule
         entries.append(_Entry(rule, section))
     return entries
 
 
-def _statements(text: str) -> Iterator[_Statement]:
-    """tomllib gives no positions, so find them in text that it has accepted."""
-    text += "\n"
-    start = line = depth = 0
-    for token in _TOKEN.finditer(text):
-        depth += {"[": 1, "]": -1}.get(token[0], 0)
-        if token[0] == "\n" and not depth:
-            source = text[start : token.end()]
-            lines = range(line, line + source.count("\n"))
-            if key := re.match(r"""\s*(\[*)\s*(?!#)(?=\S)([^=\]]*)""", source):
-                yield _Statement(key[2].strip().strip("\"'"), bool(key[1]), lines)
-            start, line = token.end(), lines.stop
+def _rule_sections(statements: list[TomlStatement]) -> list[list[TomlStatement]]:
+    """The statements of each rule, from its header up to the next."""
+    sections: list[list[TomlStatement]] = []
+    for statement in statements:
+        if statement.is_header and statement.key == ("rule",):
+            sections.append([])
+        if sections:
+            sections[-1].append(statement)
+    return sections
 
 
-def _rule(table: dict[str, Any]) -> Rule:
-    for key, value in table.items():
-        if key not in _KEYS:
-            raise _Fault(key, f'unknown key "{key}"; a rule has {", ".join(_KEYS)}')
-        if key != "expires" and not isinstance(value, str):
-            raise _Fault(key, f"{key} must be text in quotes")
-        if key != "expires" and not value.strip():
-            raise _Fault(key, f"the {key} is empty")
-        if key != "expires" and re.search("[\0\ud800-\udfff]", value):
-            raise _Fault(key, f"the {key} holds a character that is not text")
-    effect: Effect = table.get("effect", "").strip().lower()
-    if effect not in get_args(Effect):
-        raise _Fault("effect", 'effect must be "allow" or "deny"')
-    matches = [match for match in _MATCHES if match in table]
-    if len(matches) != 1:
-        raise _Fault(matches[-1] if matches else "", f"a rule needs exactly one of {', '.join(_MATCHES)}")
-    match = matches[0]
-    pattern = os.path.expanduser(table[match].strip()) if match == "path" else table[match].strip()
-    try:
-        check(match, pattern, effect)
-    except ValueError as error:
-        raise _Fault(match, str(error)) from None
-    # Calls come with resolved paths. An allow path stays as written: a link put there must not widen it.
-    if match == "path" and effect == "deny":
-        pattern = _resolved(pattern)
-    project = table.get("project")
-    if project is not None:
-        project = os.path.expanduser(project.strip())
-        if not os.path.isabs(project):
-            raise _Fault("project", "project must be an absolute folder, or start with ~/")
-        project = _resolved(project)
-    rule = Rule("", effect, match, pattern, project, table.get("session"), _epoch(table.get("expires")))
-    derived = hashlib.sha256(repr((effect, match, pattern, project, rule.session, rule.expires)).encode())
-    return replace(rule, id=table.get("id", "").strip() or derived.hexdigest()[:8])
+def _check_top_level(
+    path: Path, values: dict[str, Any], statements: list[TomlStatement], *, header_count: int
+) -> None:
+    def error_at(key: str, cause: str) -> TomlError:
+        return TomlError(path, toml_lines.find_line(statements, (key,)), cause)
 
-
-def _resolved(path: str) -> str:
-    try:
-        return os.path.realpath(path)
-    except UnicodeEncodeError:  # The locale cannot spell it, so there is no link to follow.
-        return os.path.normpath(path)
-
-
-def _epoch(value: object) -> float | None:
-    """A time with no offset is local, and a bare date means the start of that day."""
-    if value is None:
-        return None
-    if not isinstance(value, date):
-        raise _Fault("expires", "expires must be a date-time with no quotes, such as 2030-01-31T18:00:00Z")
-    try:
-        return (value if isinstance(value, datetime) else datetime.combine(value, time())).timestamp()
-    except (ValueError, OverflowError):
-        raise _Fault("expires", "expires is out of range") from None
-
-
-def _table(rule: Rule) -> dict[str, Any]:
-    expires = None if rule.expires is None else datetime.fromtimestamp(math.ceil(rule.expires), UTC)
-    table = {"id": rule.id, "effect": rule.effect, rule.match: rule.pattern}
-    scope = {"project": rule.project, "session": rule.session, "expires": expires}
-    return table | {key: value for key, value in scope.items() if value is not None}
-
-
-def scope(rule: Rule) -> str:
-    """Where a rule applies, in words."""
-    session = rule.session and f"in session {rule.session[: rule.session.find(':') + 9]}"
-    return ", ".join(filter(None, (session, rule.project and f"in {tilde(rule.project)}"))) or "everywhere"
+    version = values.get("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise error_at("version", f"version must be the number {VERSION}, with no quotes")
+    if version > VERSION:
+        raise error_at("version", f"version {version} needs a newer Sayso")
+    for key in values:
+        if key not in ("version", "rule"):
+            raise error_at(key, f'unknown key "{key}"; each rule starts with a [[rule]] line')
+    if "rule" in values:
+        tables = values["rule"]
+        each_has_a_header = isinstance(tables, list) and header_count > 0 and len(tables) == header_count
+        if not each_has_a_header:
+            raise error_at("rule", "each rule must start with a [[rule]] line")
