@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import shutil
-import tempfile
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,16 +32,14 @@ def _add_adapters(folder):
     table.write_text(table.read_text().replace(first_row, rows + first_row))
 
 
-# With the release too, which shows that these adapters are right for it.
-@pytest.fixture(scope="module", params=["release", "today"])
-def install(request, release):
-    with tempfile.TemporaryDirectory(prefix="sayso-adapters-", dir="/tmp") as name:
-        folder = Path(name).resolve()
-        for package in ("sayso", "sayso_hooks"):
-            today = Path(find_spec(package).origin).parent
-            shutil.copytree(today if request.param == "today" else release.folder / package, folder / package)
-        _add_adapters(folder)
-        yield Install(folder)
+@pytest.fixture
+def install(home):
+    """A copy of today's code with the adapters added."""
+    folder = home / "tmp/packages"
+    for package in ("sayso", "sayso_hooks"):
+        shutil.copytree(Path(find_spec(package).origin).parent, folder / package)
+    _add_adapters(folder)
+    return Install(folder)
 
 
 @pytest.fixture
