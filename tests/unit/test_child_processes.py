@@ -1,4 +1,4 @@
-"""What real child processes say about an agent's calls."""
+"""Inferring the starts and ends of calls from real child processes."""
 
 import os
 import subprocess
@@ -15,9 +15,8 @@ from sayso.system import processes
 def inferred(command, made_at, now, *, may_be_over=True):
     made = Event(Kind.CALL_MADE, made_at, Source.HOOK, call=Tools().call("1", "Bash", {"command": command}))
     agent = processes.identify(os.getpid())
-    return [
-        event.kind for event in child_processes.infer([made], agent, now, ["Bash"], may_be_over=may_be_over)
-    ]
+    events = child_processes.infer([made], agent, now, ["Bash"], may_be_over=may_be_over)
+    return [event.kind for event in events]
 
 
 @pytest.mark.parametrize(
@@ -30,14 +29,15 @@ def inferred(command, made_at, now, *, may_be_over=True):
         (["sh", "-c", "cat - ; true"], "cat", False),
     ],
 )
-def test_a_command_runs_only_if_a_child_runs_just_that(argv, command, runs):
+def test_a_call_has_started_only_if_a_newer_child_runs_its_exact_command(argv, command, runs):
     before = time.time() - 1
+    expected = [Kind.CALL_STARTED] if runs else []
     with subprocess.Popen(argv, stdin=subprocess.PIPE):
-        assert inferred(command, before, time.time()) == [Kind.CALL_STARTED] * runs
+        assert inferred(command, before, time.time()) == expected
         assert inferred(command, time.time() + 5, time.time()) == []
 
 
-def test_a_call_with_no_word_and_no_child_fades():
+def test_an_old_call_with_no_child_is_taken_as_interrupted():
     now = time.time() + 5
     assert inferred("make", now, now + 100) == []
     assert inferred("make", now, now + 200) == [Kind.INTERRUPTED]

@@ -1,4 +1,4 @@
-"""An agent's own "always" is offered only if all of it can be spelled out."""
+"""An agent's own "always" is offered only if all of it can be described."""
 
 import pytest
 
@@ -12,7 +12,7 @@ RULES = {
 }
 
 
-def test_every_part_is_spelled_out_and_sent_back_as_it_came():
+def test_every_part_is_described_and_sent_back_as_it_came():
     suggestions = [
         RULES,
         {"type": "addDirectories", "directories": ["/srv"], "destination": "userSettings"},
@@ -28,10 +28,10 @@ def test_every_part_is_spelled_out_and_sent_back_as_it_came():
 
 
 @pytest.mark.parametrize(
-    "odd", [{"type": "removeRules"}, {"destination": "cloud"}, {"behavior": "deny"}, {"rules": []}]
+    "unknown", [{"type": "removeRules"}, {"destination": "cloud"}, {"behavior": "deny"}, {"rules": []}]
 )
-def test_one_unknown_part_withholds_the_whole_grant(odd):
-    assert grants.read([RULES, RULES | odd]) is None
+def test_one_unknown_part_withholds_the_whole_grant(unknown):
+    assert grants.read([RULES, RULES | unknown]) is None
 
 
 def test_no_suggestion_is_no_grant():

@@ -6,28 +6,28 @@ from sayso.agents import AGENTS
 from sayso.agents.kit import input_box
 from sayso.hub.messages.paste import as_prompt
 
-RULE = "─" * 20
-HISTORY = "❯ An earlier prompt\n\nIts reply:\n\n* a point\n\n"
+BORDER = "─" * 20
+HISTORY = "❯ An earlier message\n\nIts reply:\n\n* a point\n\n"
 
 
 @pytest.mark.parametrize(
     ("box", "expected"),
     [
-        (f"{RULE}\n❯\xa0\x1b[7m \x1b[0m\n{RULE}", ""),
-        (f"{RULE}\n\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[0m\n{RULE}", ""),
-        (f"{RULE}\n› \x1b[38;2;9;9;9mhalf\n{RULE}", "half"),
-        (f"{RULE}\n❯\n  on its second line\n{RULE}", "on its second line"),
-        (f"{RULE}\n! \n{RULE}\n  ! for shell mode", None),
-        (f"{RULE}\n› \x1b[2mAsk anything\x1b[0m\n{RULE}\n  reverse-i-search:", None),
+        (f"{BORDER}\n❯\xa0\x1b[7m \x1b[0m\n{BORDER}", ""),
+        (f"{BORDER}\n\x1b[1m›\x1b[0m \x1b[2mAsk anything\x1b[0m\n{BORDER}", ""),
+        (f"{BORDER}\n› \x1b[38;2;9;9;9mhalf\n{BORDER}", "half"),
+        (f"{BORDER}\n❯\n  on its second line\n{BORDER}", "on its second line"),
+        (f"{BORDER}\n! \n{BORDER}\n  ! for shell mode", None),
+        (f"{BORDER}\n› \x1b[2mAsk anything\x1b[0m\n{BORDER}\n  reverse-i-search:", None),
         ("Proceed?\n❯ 1. Yes\n  2. No", None),
     ],
 )
-def test_the_input_box(box, expected):
+def test_the_draft_is_read_from_the_input_box(box, expected):
     assert input_box.draft(AGENTS["claude"], HISTORY + box) == expected
 
 
 @pytest.mark.parametrize("text", ["!rm x", "/clear", "1. yes 2. no"])
-def test_a_message_is_no_command_and_no_menu(text):
+def test_a_message_cannot_be_taken_for_a_command_or_a_menu(text):
     assert as_prompt(text) == f"Message: {text} "
 
 

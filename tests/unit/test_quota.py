@@ -1,3 +1,5 @@
+"""Reading, merging and storing quota windows."""
+
 import pytest
 
 from sayso.protocol.quota import QuotaWindow
@@ -35,22 +37,24 @@ def test_a_window_that_reset_long_ago_is_forgotten():
     assert Meter([window(50, -8 * 86400)]).windows(NOW) == ()
 
 
-def test_antigravitys_buckets():
+def test_antigravitys_enabled_buckets_become_windows():
     quota = {
         "gemini-5h": {"remaining_fraction": 0.25, "reset_time": "2027-01-15T09:00:00Z"},
         "3p-weekly": {"remaining_fraction": 0, "reset_in_seconds": 60},
         "3p-5h": {"remaining_fraction": 1, "reset_in_seconds": 60, "disabled": True},
     }
-    assert quota_sources.from_status_line("antigravity", {"quota": quota}, NOW)[1] == [
+    _, windows = quota_sources.from_status_line("antigravity", {"quota": quota}, NOW)
+    assert windows == [
         QuotaWindow("antigravity", "Gemini 5-hour", 75, NOW + 3600),
         QuotaWindow("antigravity", "Other 7-day", 100, NOW + 60),
     ]
 
 
-@pytest.mark.parametrize("agent", ["claude", "antigravity", "codex"])
+@pytest.mark.parametrize("agent", ["claude", "antigravity", "codex", "no such agent"])
 @pytest.mark.parametrize("junk", [None, [], "x", {"five_hour": 1}, {"five_hour": {"used_percentage": 5}}])
 def test_a_payload_without_usable_figures_gives_no_window(agent, junk):
-    assert quota_sources.from_status_line(agent, {"rate_limits": junk, "quota": junk}, NOW)[1] == []
+    _, windows = quota_sources.from_status_line(agent, {"rate_limits": junk, "quota": junk}, NOW)
+    assert windows == []
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"version": 1, "windows": [{"agent": 1}]}', '{"version": 2}'])

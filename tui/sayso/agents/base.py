@@ -1,4 +1,4 @@
-"""What an agent's adapter provides. Few members are required; the rest have defaults."""
+"""The interface that an agent's adapter implements. Few members are required; the rest have defaults."""
 
 import os
 import shutil
@@ -19,60 +19,66 @@ from sayso.fileedit.files import Edits
 from sayso.system import jsonl, processes
 from sayso.tmux.server import socket_of
 
+# Takes one line of a transcript, and yields the tokens and quota windows in it.
 SpendReader = Callable[[Json], Iterator[Spend | Limit]]
 
 
 @dataclass(frozen=True, slots=True)
 class HookCall:
-    """The relay's header."""
+    """One run of a hook, as the relay describes it in the header before the payload."""
 
     agent: str
     event: str
-    asks: bool
-    pid: int
+    asks: bool  # the hook waits for an answer
+    pid: int  # of the process that started the hook
     at: float
     env: Mapping[str, str]
-    oversize: bool = False
-    resume: str = ""  # what an earlier hub gave it to come back with
+    oversize: bool = False  # the payload was too large to pass on
+    resume: str = ""  # a token from an earlier hub, which the relay sends when it reconnects
     listens: bool = False  # a plugin waits for a message to its session
 
 
 @dataclass(frozen=True, slots=True)
 class Presence:
-    """A live session, found without hooks."""
+    """A live session that a finder found, without hooks."""
 
     report: Report
-    # The transcripts of its subagents that may be running, by subagent.
+    # The transcripts of its subagents that may be running, by subagent id.
     children: Mapping[str, str] = field(default_factory=dict)
 
 
 class Finder(Protocol):
-    """One with `is_complete = True` vouches that a session that it does not find is over."""
+    """Finds an agent's live sessions from its files and processes.
+
+    A finder that sets `is_complete = True` guarantees that a session that it does not find has ended.
+    """
 
     def find(self) -> list[Presence]:
-        """Every live session. It is called at every poll, so it keeps what it has read."""
+        """Every live session. This is called at every poll, so it should cache what it reads."""
 
 
 @dataclass(frozen=True, slots=True)
 class Concern:
     """Something that keeps installed hooks from working."""
 
-    status: str
+    status: str  # a few words, for a table
     advice: str
 
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """Where Sayso lives on this machine."""
+    """The paths of Sayso's own files on this machine."""
 
     launcher: Path
     socket: Path
     data: Path  # for files of Sayso's that an agent loads
-    store: Path  # backups and receipts
+    store: Path  # for backups and receipts
 
 
 @dataclass(frozen=True, slots=True)
 class Installed:
+    """What an inspection found of Sayso in an agent's settings."""
+
     concern: Concern | None = None
     commands: tuple[str, ...] = ()  # the shell commands that the agent runs as hooks
 
@@ -107,25 +113,34 @@ class QuotaReading(NamedTuple):
 
 
 class Port(Protocol):
-    """The hub, as an agent's own channel sees it."""
+    """The part of the hub that an agent's own channel may use."""
 
     @property
-    def mode(self) -> Mode: ...
-    def sessions(self) -> Mapping[SessionKey, Facts]: ...
-    def hear(self, report: Report) -> None: ...
-    def notice(self, text: str) -> None: ...
+    def mode(self) -> Mode:
+        """The agent's current mode."""
+
+    def sessions(self) -> Mapping[SessionKey, Facts]:
+        """The agent's sessions on the board."""
+
+    def hear(self, report: Report) -> None:
+        """Apply a report to the board."""
+
+    def notice(self, text: str) -> None:
+        """Show a notice to the user."""
 
     async def until(self, condition: Callable[[], object]) -> None:
-        """Wait until it holds. It is tried after every change to the board, and after every poll."""
+        """Wait until the condition is true. It is checked after every change to the board and every poll."""
 
     async def ask(self, report: Report, ask: Ask) -> Decision | None:
-        """Wait for an answer. Cancel the wait when the request is settled elsewhere."""
+        """Open a request and wait for its answer. Cancel the call when the request is settled elsewhere."""
 
     def inbox(self, key: SessionKey, send: Callable[[str], Awaitable[None]]) -> AbstractContextManager[None]:
-        """While this is entered, messages for the session go to `send`, which may raise OSError."""
+        """Inside this context, messages for the session go to `send`, which may raise OSError."""
 
 
 class Ability(StrEnum):
+    """What Sayso can do for an agent, as the table of agents lists it."""
+
     APPROVALS = auto()
     ALWAYS = auto()
     EDITS = auto()
@@ -135,31 +150,35 @@ class Ability(StrEnum):
 
 
 class Agent:
-    name: str
-    title: str
-    command: str = ""
-    folder_name: str
-    folder_variable: str = ""
-    tested_with: str = ""  # empty for an agent that is known from documentation only
+    """The base class of adapters. An adapter holds all that Sayso knows about one agent."""
+
+    name: str  # in commands, the config and stored files
+    title: str  # on screen
+    command: str = ""  # its executable, if it has a CLI
+    folder_name: str  # its folder, relative to the home folder
+    folder_variable: str = ""  # the environment variable that moves that folder
+    tested_with: str = ""  # a version. Empty for an agent that is known from documentation only
     modes: tuple[Mode, ...] = ()  # besides off
-    settings_name = "settings.json"
+    settings_name = "settings.json"  # the file that its hooks go in, relative to its folder
     abilities: tuple[Ability, ...] = ()
-    reloads_hooks = False
-    variables: tuple[str, ...] = ()  # what its hooks pass on of their environment. Never a secret
-    has_channel = False
-    # Whether a pasted message is known to be safe at its idle prompt.
-    takes_pastes = False
-    prompt_marks = "❯›>"  # what its input box starts with
-    placeholders: tuple[str, ...] = ("Type your message",)  # what an empty one says, unless that is dim
-    # Bytes that mark transcript lines with facts, for when those lie far from the end.
+    reloads_hooks = False  # a running session picks up new hooks
+    variables: tuple[str, ...] = ()  # the environment variables that its hooks pass on. Never a secret
+    has_channel = False  # it implements `run_channel`
+
+    takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
+    prompt_marks = "❯›>"  # its input box starts with one of these characters
+    placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed
+
+    # Bytes that mark transcript lines with facts, for when those lines are far from the end.
     fact_markers: tuple[bytes, ...] = ()
-    # Only lines with one of these are parsed when tokens are counted.
+    # When tokens are counted, only lines with one of these are parsed.
     spend_markers: tuple[bytes, ...] = (b'"usage"',)
     # Bytes that mark the transcript lines from which `spending` reads quota windows, if it does.
     quota_marker: bytes | None = None
 
     @property
     def label(self) -> str:
+        """The title, marked if the adapter was never tested against the real agent."""
         return self.title if self.tested_with else f"{self.title} (from documentation)"
 
     @property
@@ -167,19 +186,19 @@ class Agent:
         return Mode.APPROVE if Mode.APPROVE in self.modes else Mode.WATCH
 
     def folder(self) -> Path:
-        override = os.environ.get(self.folder_variable, "")
-        return (
-            Path(os.path.abspath(os.path.expanduser(override)))
-            if override
-            else Path.home() / self.folder_name
-        )
+        """The folder with the agent's settings and data."""
+        if override := os.environ.get(self.folder_variable):
+            return absolute_path(override)
+        return Path.home() / self.folder_name
 
     def found(self) -> bool:
+        """Whether the agent seems to be installed on this machine."""
         return self.folder().is_dir() or bool(self.command and shutil.which(self.command))
 
     # Installing
 
     def settings_file(self) -> Path:
+        """The file that Sayso's hooks go in."""
         return self.folder() / self.settings_name
 
     def protected_files(self) -> tuple[Path, ...]:
@@ -187,40 +206,42 @@ class Agent:
         return (self.settings_file(),)
 
     def protected_names(self) -> tuple[str, ...]:
-        """The same, for names inside a project."""
+        """Like `protected_files`, for paths relative to a project."""
         return (self.folder_name,)
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
-        """What puts the agent in this mode. It writes nothing. Raises SettingsError."""
+        """The edits that put the agent in this mode. Writes nothing. Raises SettingsError."""
         raise NotImplementedError
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
-        """None if nothing of Sayso's is there. Raises SettingsError."""
+        """Check what is installed. None if nothing of Sayso's is there. Raises SettingsError."""
         raise NotImplementedError
 
     def incomplete(self) -> Concern:
+        """The concern for hooks that are only partly installed."""
         advice = f"Part of the hook is missing or out of date. `sayso hooks enable {self.name}` restores it."
         return Concern("incomplete", advice)
 
     def note(self) -> str:
-        """What to know about this agent once its hooks are on."""
+        """What the user should know about this agent once its hooks are on."""
         return ""
 
     def leftovers(self) -> str:
-        """What stays behind after removal because only the agent may write it."""
+        """Tells the user what remains after removal because only the agent may write it."""
         return ""
 
     # Hooks
 
     def disowns(self, hook: HookCall, payload: Json) -> bool:
-        """Whether another program ran this agent's entry. Such a call is dropped without a word."""
+        """Whether another program ran this agent's hook entry. Such a hook call is dropped silently."""
         return False
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
-        """What a hook call says. None if it names no session."""
+        """The report in a hook call, and its ask if it has one. None if it names no session."""
         return None
 
     def caller(self, hook: HookCall) -> Process | None:
+        """The agent's process that ran the hook."""
         return processes.hook_caller(hook.pid, self.command or self.name)
 
     def locate(self, hook: HookCall, report: Report) -> None:
@@ -231,11 +252,11 @@ class Agent:
         facts.tmux = socket_of(hook.env.get("TMUX", ""))
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
-        """The hook's output for an answer. Empty means the entry's neutral output."""
+        """The hook's output for a decision. If it is empty, the hook entry prints its neutral output."""
         raise NotImplementedError
 
     def encode_asking(self, ask: Ask) -> bytes:
-        """The output that makes the agent ask about a call at the gate."""
+        """The hook's output that makes the agent show its own prompt for a call at the gate."""
         raise NotImplementedError
 
     async def run_channel(self, port: Port) -> None:
@@ -244,18 +265,19 @@ class Agent:
     # Files
 
     def finder(self) -> Finder | None:
+        """A new finder. None if only hooks report this agent's sessions."""
         return None
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
-        """What one line of a transcript says."""
+        """The events and facts in one line of a transcript."""
         return iter(())
 
     def infer(self, calls: Sequence[Event], facts: Facts, now: float) -> Iterable[Event]:
-        """What the agent's process shows about calls that are not known to have started."""
+        """Events inferred from the agent's process, about calls that are not known to have started."""
         return ()
 
     def transcripts(self) -> Iterator[Path]:
-        """Every transcript, old ones too."""
+        """Every transcript, including those of ended sessions."""
         return iter(())
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
@@ -267,7 +289,7 @@ class Agent:
         return lambda record: iter(())
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
-        """Tokens that are kept elsewhere than in lines of JSON: of one session, or of all."""
+        """Tokens that the agent stores outside its transcripts: of one session, or of all."""
         return iter(())
 
     # Add-ons
@@ -285,8 +307,13 @@ class Agent:
         return iter(())
 
 
+def absolute_path(text: str) -> Path:
+    """A path from an environment variable, with `~` expanded. Symlinks are kept."""
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
 def transcripts_under(folder: Path) -> Iterator[Path]:
-    """For a folder that a payload names, which may be no possible path. `glob` would raise."""
+    """The transcripts in a folder. A payload can name an invalid path, on which `glob` would raise."""
     return (Path(file.path) for file in jsonl.entries(folder) if file.name.endswith(".jsonl"))
 
 

@@ -1,4 +1,4 @@
-"""CodeBuddy Code and WorkBuddy, which share an engine. Written from documentation."""
+"""The adapters for CodeBuddy Code and WorkBuddy, which share an engine. Written from documentation."""
 
 import time
 from collections.abc import Iterator
@@ -17,53 +17,60 @@ from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import jsonl
 
-_STALE_AFTER = 60
-_REPLY_WITHIN = 256 * 1024
+_MAX_HEARTBEAT_AGE = 60
+_REPLY_SEARCH_BYTES = 256 * 1024
+
+
+def _count(usage: Json, *spellings: str) -> int:
+    return int(max(number(usage, name) for name in spellings))
+
+
+def _usage_tokens(usage: Json) -> Tokens:
+    all_input = _count(usage, "input_tokens", "inputTokens", "prompt_tokens")  # includes what was cached
+    output = _count(usage, "output_tokens", "outputTokens", "completion_tokens")
+    cached = _count(usage, "cache_read_input_tokens", "prompt_cache_hit_tokens")
+    if not cached:
+        cached = _count(table(usage, "prompt_tokens_details"), "cached_tokens")
+    cached = min(cached, all_input)
+    return Tokens(input=all_input - cached, cached=cached, output=output)
 
 
 def _tokens(record: Json) -> Tokens:
-    """Usage comes in up to three copies, each in another API's spelling. Input includes what was cached."""
-
-    def count(usage: Json, *names: str) -> int:
-        return int(max(number(usage, name) for name in names))
-
-    def read(usage: Json) -> Tokens:
-        given = count(usage, "input_tokens", "inputTokens", "prompt_tokens")
-        cached = count(usage, "cache_read_input_tokens", "prompt_cache_hit_tokens")
-        cached = min(given, cached or count(table(usage, "prompt_tokens_details"), "cached_tokens"))
-        return Tokens(
-            given - cached, cached, count(usage, "output_tokens", "outputTokens", "completion_tokens")
-        )
-
+    """A record has up to three copies of its usage, each in another API's spelling. The fullest counts."""
     provider = table(record, "providerData")
-    copies = table(table(record, "message"), "usage"), table(provider, "rawUsage"), table(provider, "usage")
-    return max(map(read, copies), key=lambda tokens: (tokens.total, tokens.cached))
+    copies = (table(table(record, "message"), "usage"), table(provider, "rawUsage"), table(provider, "usage"))
+    return max(map(_usage_tokens, copies), key=lambda tokens: (tokens.total, tokens.cached))
+
+
+def _time(record: Json) -> float:
+    return number(record, "timestamp") / 1000
 
 
 def _read_spend(record: Json) -> Iterator[Spend]:
     message_id = text(table(record, "providerData"), "messageId") or text(record, "id")
-    yield Spend(message_id, number(record, "timestamp") / 1000, text(record, "cwd"), _tokens(record))
+    yield Spend(message_id, _time(record), text(record, "cwd"), _tokens(record))
 
 
-def _said(record: Json) -> str:
+def _message_text(record: Json) -> str:
     return "\n\n".join(text(item, "text") for item in tables(record, "content"))
 
 
 def _last_reply(transcript: str) -> str:
-    record = jsonl.last_record(transcript, b'"assistant"', b'"user"', budget=_REPLY_WITHIN) or {}
-    return _said(record) if text(record, "role") == "assistant" else ""
+    """The transcript's last message, if it is the model's."""
+    record = jsonl.last_record(transcript, b'"assistant"', b'"user"', budget=_REPLY_SEARCH_BYTES) or {}
+    return _message_text(record) if text(record, "role") == "assistant" else ""
 
 
-class _Finder(HeartbeatFinder):
-    def is_current(self, beat: Json) -> bool:
-        # This placeholder would replace the session that the process's hooks name.
-        if text(beat, "sessionId").startswith("interactive-"):
+class _BuddyFinder(HeartbeatFinder):
+    def is_current(self, heartbeat: Json) -> bool:
+        # This id is a placeholder, which would replace the session that the process's hooks name.
+        if text(heartbeat, "sessionId").startswith("interactive-"):
             return False
-        beaten = number(beat, "lastHeartbeat") or number(beat, "updatedAt")
-        return time.time() - beaten / 1000 <= _STALE_AFTER
+        written_ms = number(heartbeat, "lastHeartbeat") or number(heartbeat, "updatedAt")
+        return time.time() - written_ms / 1000 <= _MAX_HEARTBEAT_AGE
 
 
-class _Buddy(DialectAgent):
+class _BuddyAgent(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE, Mode.GATE)
     abilities = (Ability.APPROVALS, Ability.TOKENS)
     events = (*EVENTS, "StopFailure")
@@ -74,36 +81,36 @@ class _Buddy(DialectAgent):
 
     def translate(self, hook: HookCall, payload: Json) -> Json:
         transcript = text(payload, "transcript_path")
-        known = {**payload, "session_id": text(payload, "session_id") or Path(transcript).stem}
+        translated = {**payload, "session_id": text(payload, "session_id") or Path(transcript).stem}
         if not text(payload, "agent_id"):
-            known["agent_type"] = ""  # the main agent has one too
+            translated["agent_type"] = ""  # the main agent has one too
         if hook.event == "Stop" and not text(payload, "last_assistant_message"):
-            known["last_assistant_message"] = _last_reply(transcript)
-        return known
+            translated["last_assistant_message"] = _last_reply(transcript)
+        return translated
 
     def finder(self) -> Finder:
-        return _Finder(self)
+        return _BuddyFinder(self)
 
     def transcripts(self) -> Iterator[Path]:
-        return (
-            path for path in (self.folder() / "projects").rglob("*.jsonl") if "tool-results" not in path.parts
-        )
+        paths = (self.folder() / "projects").rglob("*.jsonl")
+        return (path for path in paths if "tool-results" not in path.parts)
 
     def spending(self) -> SpendReader:
         return _read_spend
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
-        kind = text(record, "type")
-        event = partial(Event, at=number(record, "timestamp") / 1000, source=Source.TRANSCRIPT)
         yield Facts(
             title=text(record, "customTitle") or text(record, "aiTitle") or None,
             model=text(table(record, "providerData"), "model") or None,
             context_used=_tokens(record).total or None,
         )
+        kind = text(record, "type")
+        event = partial(Event, at=_time(record), source=Source.TRANSCRIPT)
         if kind == "reasoning":
             yield event(Kind.THOUGHT)
         elif kind == "function_call":
-            tool, arguments = text(record, "name"), load_object(text(record, "arguments")) or {}
+            tool = text(record, "name")
+            arguments = load_object(text(record, "arguments")) or {}
             yield event(Kind.CALL_MADE, call=self.tools.call(text(record, "callId"), tool, arguments))
             if self.tools.is_dialog(tool):
                 yield event(Kind.PROMPT_SHOWN, label="input needed")
@@ -112,14 +119,16 @@ class _Buddy(DialectAgent):
         elif kind == "message" and text(record, "role") == "user":
             yield event(Kind.TURN_STARTED)
         elif kind == "message" and text(record, "role") == "assistant":
-            said = _said(record)
             if text(record, "status") == "completed":
-                yield event(Kind.REPLIED, text=said, question=ends_with_question(said))
+                reply = _message_text(record)
+                yield event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
             else:
                 yield event(Kind.THOUGHT)
 
 
-class WorkBuddy(_Buddy):
+class WorkBuddy(_BuddyAgent):
+    """WorkBuddy, a desktop app."""
+
     name = "workbuddy"
     title = "WorkBuddy"
     folder_name = ".workbuddy"
@@ -138,12 +147,15 @@ class WorkBuddy(_Buddy):
         output = super().encode(ask, decision)
         if not ask.at_gate or decision.allow:
             return output
-        # The app is only known to obey the older and the newer spelling together.
+        # The app is only known to obey a denial that has both the older and the newer spelling.
         return jsonio.dumps({**jsonio.loads(output), "decision": "block", "reason": denial(ask, decision)})
 
 
-class CodeBuddy(_Buddy):
-    name = command = "codebuddy"
+class CodeBuddy(_BuddyAgent):
+    """CodeBuddy Code, a CLI."""
+
+    name = "codebuddy"
+    command = "codebuddy"
     title = "CodeBuddy"
     folder_name = ".codebuddy"
     folder_variable = "CODEBUDDY_CONFIG_DIR"
@@ -156,6 +168,8 @@ class CodeBuddy(_Buddy):
         )
 
     def folder(self) -> Path:
-        # WorkBuddy points this variable at its own folder, which would list each session twice.
         folder = super().folder()
-        return Path.home() / self.folder_name if folder == WorkBuddy().folder() else folder
+        # WorkBuddy points CodeBuddy's variable at its own folder, which would list each session twice.
+        if folder == WorkBuddy().folder():
+            return Path.home() / self.folder_name
+        return folder

@@ -1,11 +1,10 @@
-"""Cursor: the editor and `cursor-agent`.
+"""The adapter for Cursor.
 
-Its permission hooks fire on every call and have no dependable way to say nothing, so none is registered.
+Its permission hooks fire on every call and have no reliable way to give no decision, so none is installed.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayso.agents.base import Ability, Concern, HookCall, McpConfig
 from sayso.agents.flat_file import FlatFileAgent
@@ -19,7 +18,7 @@ from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import process_scan, processes
 
-_KINDS = {
+_KINDS_BY_EVENT = {
     "sessionStart": Kind.OPENED,
     "beforeSubmitPrompt": Kind.TURN_STARTED,
     "postToolUse": Kind.THOUGHT,
@@ -28,11 +27,20 @@ _KINDS = {
     "stop": Kind.REPLIED,
     "sessionEnd": Kind.CLOSED,
 }
-_STOPS = {"aborted": Kind.INTERRUPTED, "error": Kind.FAILED}
-_MOST_TURNS = 64
+_KINDS_BY_STOP_STATUS = {"aborted": Kind.INTERRUPTED, "error": Kind.FAILED}
+_MAX_TURNS = 64
+# The CLI's name is among this many words at the start of its command line.
+_PROGRAM_WORDS = 4
+
+
+class _Turn(NamedTuple):
+    session_id: str
+    generation_id: str
 
 
 class Cursor(FlatFileAgent):
+    """Cursor's editor and its CLI, `cursor-agent`. They can only be watched."""
+
     name = "cursor"
     command = "cursor-agent"
     title = "Cursor"
@@ -44,9 +52,9 @@ class Cursor(FlatFileAgent):
     variables = ("CURSOR_PROJECT_DIR",)
 
     def __init__(self) -> None:
-        # A turn's text and its end come by separate hooks, in either order. By conversation and generation.
-        self._replies: dict[tuple[str, str], str] = {}
-        self._stops: dict[tuple[str, str], Kind] = {}
+        # A turn's reply and its end come in separate hook calls, in either order.
+        self._replies: dict[_Turn, str] = {}
+        self._ends: dict[_Turn, Kind] = {}
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder() / "cli-config.json", self.folder() / "mcp.json"
@@ -56,17 +64,18 @@ class Cursor(FlatFileAgent):
         return tuple(f".cursor/{name}" for name in ("hooks.json", "hooks", "cli.json", "mcp.json"))
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
-        return tuple(_KINDS)
+        return tuple(_KINDS_BY_EVENT)
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
-        def command(event: str) -> str:
+        entries = {}
+        for event in _KINDS_BY_EVENT:
             neutral = '{"continue":true}' if event == "beforeSubmitPrompt" else "{}"
-            return entry.command(launcher, self.name, event, asks=False, neutral=neutral)
-
-        return {event: [{"command": command(event), "timeout": entry.STATUS_TIMEOUT}] for event in _KINDS}
+            command = entry.command(launcher, self.name, event, asks=False, neutral=neutral)
+            entries[event] = [{"command": command, "timeout": entry.STATUS_TIMEOUT}]
+        return entries
 
     def syntax_concern(self, data: bytes | None) -> Concern | None:
-        return None  # whether it takes comments is not documented
+        return None  # whether it accepts comments is not documented
 
     def note(self) -> str:
         return "No hook says when it waits for approval, so the board shows it as thinking then."
@@ -75,9 +84,13 @@ class Cursor(FlatFileAgent):
         return McpConfig(self.folder() / "mcp.json")
 
     def locate(self, hook: HookCall, report: Report) -> None:
-        # The editor outlives its conversations, and is in no pane even if it was started from one.
+        # Only the CLI gets a process and a pane. The editor outlives its sessions, and is in no pane
+        # even if it was started from one.
         runner = process_scan.runner(hook.pid)
-        if runner and any(self.command in word for word in processes.arguments(runner.pid)[:4]):
+        if runner is None:
+            return
+        words = processes.arguments(runner.pid)[:_PROGRAM_WORDS]
+        if any(self.command in word for word in words):
             super().locate(hook, report)
             report.facts.process = runner
 
@@ -85,40 +98,56 @@ class Cursor(FlatFileAgent):
         session_id = text(payload, "conversation_id") or text(payload, "session_id")
         if not session_id:
             return None
-        # User hooks run in ~/.cursor, so only these name the project.
-        roots = payload.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-        project = root or hook.env.get("CURSOR_PROJECT_DIR") or None
-        facts = Facts(project=project, model=text(payload, "model") or None)
+        # User hooks run in ~/.cursor, so the working folder does not name the project.
+        project = _first_workspace(payload) or hook.env.get("CURSOR_PROJECT_DIR", "")
+        facts = Facts(project=project or None, model=text(payload, "model") or None)
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts)
-        turn = session_id, text(payload, "generation_id")
-        report.events.extend(self._events(hook, payload, turn))
-        if hook.event == "stop" and (tokens := _tokens(payload)).total:
-            report.spends.append(Spend(f"{session_id}:{turn[1] or hook.at}", hook.at, project or "", tokens))
+
+        turn = _Turn(session_id, text(payload, "generation_id"))
+        self._record_turn(turn, hook.event, payload)
+        if kind := self._event_kind(turn, hook.event, payload):
+            reply = self._replies.get(turn, "") if kind is Kind.REPLIED else ""
+            event = Event(kind, hook.at, Source.HOOK, text=reply, question=ends_with_question(reply))
+            report.events.append(event)
+        if hook.event == "stop":
+            tokens = _tokens(payload)
+            if tokens.total:
+                spend_id = f"{session_id}:{turn.generation_id or hook.at}"
+                report.spends.append(Spend(spend_id, hook.at, project, tokens))
         self.locate(hook, report)
         return report, None
 
-    def _events(self, hook: HookCall, payload: Json, turn: tuple[str, str]) -> Iterator[Event]:
-        kind = _KINDS.get(hook.event)
-        if hook.event == "beforeSubmitPrompt":
+    def _record_turn(self, turn: _Turn, event: str, payload: Json) -> None:
+        if event == "beforeSubmitPrompt":
             self._replies.pop(turn, None)
-            self._stops.pop(turn, None)
-        elif hook.event == "afterAgentResponse":
-            remember(self._replies, turn, text(payload, "text"), _MOST_TURNS)
-        elif hook.event == "stop":
-            remember(self._stops, turn, _STOPS.get(text(payload, "status"), Kind.REPLIED), _MOST_TURNS)
-        elif payload.get("is_interrupt") is True:
-            kind = Kind.INTERRUPTED
-        if turn in self._stops and hook.event in ("afterAgentResponse", "stop"):
-            kind = self._stops[turn]
-        said = self._replies.get(turn, "") if kind is Kind.REPLIED else ""
-        if kind:
-            yield Event(kind, hook.at, Source.HOOK, text=said, question=ends_with_question(said))
+            self._ends.pop(turn, None)
+        elif event == "afterAgentResponse":
+            remember(self._replies, turn, text(payload, "text"), _MAX_TURNS)
+        elif event == "stop":
+            kind = _KINDS_BY_STOP_STATUS.get(text(payload, "status"), Kind.REPLIED)
+            remember(self._ends, turn, kind, _MAX_TURNS)
+
+    def _event_kind(self, turn: _Turn, event: str, payload: Json) -> Kind | None:
+        usual = _KINDS_BY_EVENT.get(event)
+        if event in ("afterAgentResponse", "stop"):
+            # A reply that comes after its turn's end repeats that end, now with the text.
+            return self._ends.get(turn, usual)
+        if event != "beforeSubmitPrompt" and payload.get("is_interrupt") is True:
+            return Kind.INTERRUPTED
+        return usual
+
+
+def _first_workspace(payload: Json) -> str:
+    match payload.get("workspace_roots"):
+        case [str(first), *_]:
+            return first
+    return ""
 
 
 def _tokens(payload: Json) -> Tokens:
-    sent, cached, written, output = (
-        int(number(payload, f"{name}_tokens")) for name in ("input", "cache_read", "cache_write", "output")
-    )
-    # The input includes what was read from the cache, and cannot be less than what was written to it.
-    return Tokens(max(sent - cached, written, 0), cached, output)
+    all_input = int(number(payload, "input_tokens"))
+    cache_read = int(number(payload, "cache_read_tokens"))
+    cache_written = int(number(payload, "cache_write_tokens"))
+    # The input includes what was read from the cache. The rest is at least what was written to it.
+    uncached = max(all_input - cache_read, cache_written, 0)
+    return Tokens(input=uncached, cached=cache_read, output=int(number(payload, "output_tokens")))

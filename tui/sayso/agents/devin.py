@@ -1,8 +1,9 @@
-"""Devin CLI. Written from documentation."""
+"""The adapter for Devin CLI. Written from documentation."""
 
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.agents.base import Ability, Finder, HookCall, Presence
 from sayso.agents.dialect import DialectAgent, denial
@@ -15,82 +16,111 @@ from sayso.core.request import Ask, Decision
 from sayso.core.usage import Spend, Tokens
 from sayso.system import databases, jsonl, processes
 
-_PROJECT = "DEVIN_PROJECT_DIR"
-_START_SLACK = 2.0
-# A resumed session's lock is rewritten in place, which its folder does not show.
-_RESCAN_EVERY = 15.0
-# SQLite picks the counters out, so no message is loaded.
-_SPENDS = """
+_PROJECT_VARIABLE = "DEVIN_PROJECT_DIR"
+# A resumed session's lock is rewritten in place, which does not change its folder's stamp.
+_RESCAN_INTERVAL = 15.0
+_MAX_LOCK_BYTES = 32
+# SQLite extracts the counters, so that no message is loaded.
+_SPENDS_QUERY = """
     SELECT node.row_id, node.created_at, session.working_directory,
         json_extract(chat_message, '$.metadata.request_id') AS request,
         json_extract(chat_message, '$.metadata.metrics') AS metrics
     FROM message_nodes AS node JOIN sessions AS session ON session.id = node.session_id
-    WHERE {} AND json_valid(chat_message) AND metrics IS NOT NULL
+    WHERE {condition} AND json_valid(chat_message) AND metrics IS NOT NULL
 """
 
 
-def _store() -> Path:
+def _data_folder() -> Path:
     return Path.home() / ".local/share/devin/cli"
 
 
-def _spends(condition: str, value: object) -> Iterator[tuple[int, Spend]]:
-    """Each with its row. A reply is stored once for each branch, under the same request."""
-    for row in databases.rows(_store() / "sessions.db", _SPENDS.format(condition), value):
-        metrics, row_id = jsonio.load_object(text(row, "metrics")) or {}, int(number(row, "row_id"))
-        fresh, written, cached, output = (
-            int(number(metrics, f"{name}_tokens"))
-            for name in ("input", "cache_creation", "cache_read", "output")
-        )
-        if (tokens := Tokens(fresh + written, cached, output)).total:
-            request = text(row, "request") or str(row_id)
-            yield row_id, Spend(request, number(row, "created_at"), text(row, "working_directory"), tokens)
+def _database() -> Path:
+    return _data_folder() / "sessions.db"
+
+
+def _tokens(metrics: Json) -> Tokens:
+    return Tokens(
+        input=int(number(metrics, "input_tokens")) + int(number(metrics, "cache_creation_tokens")),
+        cached=int(number(metrics, "cache_read_tokens")),
+        output=int(number(metrics, "output_tokens")),
+    )
+
+
+def _query_spends(condition: str, value: object) -> dict[int, Spend]:
+    """Spends by row id. A reply is stored once for each branch, always with the same request id."""
+    spends = {}
+    for row in databases.rows(_database(), _SPENDS_QUERY.format(condition=condition), value):
+        tokens = _tokens(jsonio.load_object(text(row, "metrics")) or {})
+        if tokens.total:
+            row_id = int(number(row, "row_id"))
+            spends[row_id] = Spend(
+                id=text(row, "request") or str(row_id),
+                at=number(row, "created_at"),
+                folder=text(row, "working_directory"),
+                tokens=tokens,
+            )
+    return spends
+
+
+class _SpendCache(NamedTuple):
+    database: tuple[Path, int] | None  # the path and inode of the file that they were read from
+    spends: dict[int, Spend]  # by row id
 
 
 class _LockFinder:
-    """Each session has a lock file with the pid of its process, which it outlives."""
+    """Finds sessions by their lock files. A lock holds a pid, and remains after that process has ended."""
 
     def __init__(self, agent: str) -> None:
         self._agent = agent
-        self._folder = _store() / "session_locks"
-        self._stamp: object = None
+        self._folder = _data_folder() / "session_locks"
+        self._stamp: jsonl.FileStamp | None = None
         self._scanned_at = 0.0
         self._reports: list[Report] = []
 
     def find(self) -> list[Presence]:
-        stamp, now = jsonl.stamp(self._folder), time.monotonic()
-        if stamp != self._stamp or (stamp and now - self._scanned_at > _RESCAN_EVERY):
-            self._stamp, self._scanned_at = stamp, now
-            locks = (Path(file.path) for file in jsonl.entries(self._folder) if file.name.endswith(".lock"))
-            self._reports = [report for lock in locks if (report := self._report(lock))]
+        stamp = jsonl.stamp(self._folder)
+        now = time.monotonic()
+        is_rescan_due = stamp is not None and now - self._scanned_at > _RESCAN_INTERVAL
+        if stamp != self._stamp or is_rescan_due:
+            self._stamp = stamp
+            self._scanned_at = now
+            self._reports = self._scan()
         return [
             Presence(report)
             for report in self._reports
             if report.facts.process and processes.is_alive(report.facts.process)
         ]
 
-    def _report(self, lock: Path) -> Report | None:
+    def _scan(self) -> list[Report]:
+        locks = [Path(file.path) for file in jsonl.entries(self._folder) if file.name.endswith(".lock")]
+        return [report for report in map(self._read_lock, locks) if report]
+
+    def _read_lock(self, lock: Path) -> Report | None:
         try:
             with jsonl.open_regular(lock) as file:
-                process = processes.identify(int(file.read(32)))
-            written = lock.stat().st_mtime
+                process = processes.identify(int(file.read(_MAX_LOCK_BYTES)))
+            written_at = lock.stat().st_mtime
         except (OSError, ValueError):
             return None
-        if process is None or process.started > written + _START_SLACK:
-            return None
+        if process is None or process.started > written_at + processes.START_TIME_SLACK:
+            return None  # its process has ended, and another may have the pid now
         facts = Facts(cwd=processes.folder(process.pid) or None, process=process)
-        opened = Event(Kind.OPENED, written, Source.HEARTBEAT)
-        return Report(SessionKey(self._agent, lock.stem), written, Source.HEARTBEAT, facts, [opened])
+        opened = Event(Kind.OPENED, written_at, Source.HEARTBEAT)
+        return Report(SessionKey(self._agent, lock.stem), written_at, Source.HEARTBEAT, facts, [opened])
 
 
 class Devin(DialectAgent):
-    name = command = "devin"
+    """Devin CLI, which keeps its sessions in SQLite."""
+
+    name = "devin"
+    command = "devin"
     title = "Devin CLI"
     folder_name = ".config/devin"
     settings_name = "config.json"
     modes = (Mode.WATCH, Mode.APPROVE)
     abilities = (Ability.APPROVALS, Ability.TOKENS)
-    variables = (_PROJECT,)
-    # It has no transcript to follow, so hooks must tell of its calls.
+    variables = (_PROJECT_VARIABLE,)
+    # It has no transcript to follow, so hooks must report its calls.
     events = (
         "SessionStart",
         "UserPromptSubmit",
@@ -112,23 +142,24 @@ class Devin(DialectAgent):
         folder_field="workdir",
     )
     headless_flags = ("-p", "--print")
-    reads_comments = ends_silently = True
+    reads_comments = True
+    ends_silently = True
     marks_starts = False
 
     def __init__(self) -> None:
-        self._counted: tuple[object, dict[int, Spend]] = None, {}
+        self._cache = _SpendCache(None, {})
 
     def protected_names(self) -> tuple[str, ...]:
         return (".devin",)
 
     def note(self) -> str:
         return (
-            "Devin reads hooks when a session starts, and none in Restricted Mode. It tells of no interrupt "
+            "Devin reads hooks when a session starts, and none in Restricted Mode. It reports no interrupt "
             "and no rejection at its own prompt, so the board may show those only at your next message."
         )
 
     def translate(self, hook: HookCall, payload: Json) -> Json:
-        return {**payload, "cwd": text(payload, "cwd") or hook.env.get(_PROJECT, "")}
+        return {**payload, "cwd": text(payload, "cwd") or hook.env.get(_PROJECT_VARIABLE, "")}
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
         if decision.allow:
@@ -140,11 +171,13 @@ class Devin(DialectAgent):
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
         if session_id is not None:
-            return (spend for _, spend in _spends("node.session_id = ?", session_id))
-        # The store can reach gigabytes, so each row is read once.
-        path = _store() / "sessions.db"
-        identity = path, (jsonl.stamp(path) or (0,))[0]
-        known = self._counted[1] if self._counted[0] == identity else {}
-        known = known | dict(_spends("node.row_id > ?", max(known, default=-1)))
-        self._counted = identity, known
-        return iter(known.values())
+            return iter(_query_spends("node.session_id = ?", session_id).values())
+        # The database can reach gigabytes, so each row is read only once.
+        stamp = jsonl.stamp(_database())
+        database = (_database(), stamp.inode if stamp else 0)
+        cache = self._cache
+        spends = cache.spends if cache.database == database else {}
+        last_row_id = max(spends, default=-1)
+        spends = spends | _query_spends("node.row_id > ?", last_row_id)
+        self._cache = _SpendCache(database, spends)
+        return iter(spends.values())

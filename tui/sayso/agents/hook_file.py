@@ -1,4 +1,4 @@
-"""Agents whose hooks are entries in a settings file that is the user's too."""
+"""The base class for agents whose hooks are entries in a JSON file that the user also edits."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,60 +15,72 @@ from sayso.fileedit.hook_entries import Placed, has_comments
 
 
 class HookFileAgent(Agent):
+    """An agent whose hooks Sayso adds to a settings file, beside the user's own."""
+
     layout = hook_entries.USUAL
-    reads_comments: bool | None = False  # None where that is not known
+    reads_comments: bool | None = False  # whether it accepts comments in the file. None if unknown
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
         """Sayso's hook groups, by event."""
         raise NotImplementedError
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
-        """The events that every version is given."""
+        """The events that are installed for every version of the agent."""
         raise NotImplementedError
 
     def syntax_concern(self, data: bytes | None) -> Concern | None:
+        """A concern if the file has comments that the agent may not accept."""
         if self.reads_comments or not has_comments(data):
             return None
-        status, verb = (
-            ("has comments", "may ignore") if self.reads_comments is None else ("file ignored", "ignores")
-        )
-        advice = f"{self.title} {verb} this file while it has comments or trailing commas. Sayso keeps them."
-        return Concern(status, advice)
+        when = "while it has comments or trailing commas. Sayso keeps them."
+        if self.reads_comments is None:
+            return Concern("has comments", f"{self.title} may ignore this file {when}")
+        return Concern("file ignored", f"{self.title} ignores this file {when}")
 
     def settings(self) -> Json:
         return read_settings(self.settings_file())
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
+        """What keeps Sayso's hooks from running although they are all installed."""
         return None
 
     def side_effects(self, path: Path, before: Sequence[Placed], after: Sequence[Placed]) -> list[str]:
-        """What a change does to the user's own hooks, which are given as placed before and after it."""
+        """Warnings about what a change does to the user's own hooks, given their places before and after."""
         return []
 
     def placed(self, path: Path, data: bytes | None) -> list[Placed]:
+        """Every hook in the file, Sayso's and the user's."""
         return hook_entries.handlers(path, data, self.layout)
 
-    def theirs(self, path: Path, data: bytes | None) -> list[Placed]:
+    def user_hooks(self, path: Path, data: bytes | None) -> list[Placed]:
         return [hook for hook in self.placed(path, data) if not entry.is_ours(hook.handler)]
 
-    def change(self, path: Path, wanted: dict[str, list[dict[str, Any]]], site: Site) -> Change:
-        return hook_entries.plan(path, wanted, entry.is_ours, site.store, self.layout)
-
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
-        change = self.change(path, {} if mode is Mode.OFF else self.entries(site.launcher, mode), site)
-        warnings = self.side_effects(path, self.theirs(path, change.before), self.theirs(path, change.after))
-        if mode is not Mode.OFF and (concern := self.syntax_concern(change.after)):
-            warnings.append(concern.advice)
+        change = self._change(path, mode, site)
+        before = self.user_hooks(path, change.before)
+        after = self.user_hooks(path, change.after)
+        warnings = self.side_effects(path, before, after)
+        if mode is not Mode.OFF:
+            concern = self.syntax_concern(change.after)
+            if concern:
+                warnings.append(concern.advice)
         return Edits((change,), tuple(warnings))
+
+    def _change(self, path: Path, mode: Mode, site: Site) -> Change:
+        wanted = {} if mode is Mode.OFF else self.entries(site.launcher, mode)
+        return hook_entries.plan(path, wanted, entry.is_ours, site.store, self.layout)
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
         data = files.read(path)
         ours = [hook for hook in self.placed(path, data) if entry.is_ours(hook.handler)]
         if not ours:
             return None
-        # Some agents import Claude Code's hooks, and such a copy still speaks for Claude Code.
-        own = (hook for hook in ours if f" {self.name} " in hook.handler["command"])
-        events = {hook.event for hook in own if entry.runs(hook.handler, site.launcher)}
-        whole = site.launcher.is_file() and events >= set(self.required_events(mode))
-        concern = self.syntax_concern(data) or (self.concern(ours) if whole else self.incomplete())
-        return Installed(concern, tuple(hook.handler["command"] for hook in ours))
+        concern = self.concern(ours) if self._is_complete(ours, mode, site) else self.incomplete()
+        commands = tuple(hook.handler["command"] for hook in ours)
+        return Installed(self.syntax_concern(data) or concern, commands)
+
+    def _is_complete(self, ours: Sequence[Placed], mode: Mode, site: Site) -> bool:
+        # Some agents import Claude Code's hooks. Such a copy names Claude Code, and does not count.
+        own = [hook for hook in ours if f" {self.name} " in hook.handler["command"]]
+        events = {hook.event for hook in own if entry.uses_launcher(hook.handler, site.launcher)}
+        return site.launcher.is_file() and events.issuperset(self.required_events(mode))

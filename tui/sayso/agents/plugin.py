@@ -1,4 +1,4 @@
-"""Agents whose plugin is built on session.js, and so reports in Sayso's own words."""
+"""The base class for agents that load a JavaScript plugin of Sayso's."""
 
 from dataclasses import replace
 
@@ -14,11 +14,13 @@ from sayso.core.text import ends_with_question
 from sayso.system import processes
 
 DENIAL = "The user denied this request."
-_REQUEST = "request"
-_KINDS = {kind.value: kind for kind in Kind}
+_REQUEST_EVENT = "request"
+_KINDS_BY_EVENT = {kind.value: kind for kind in Kind}
 
 
 class PluginAgent(OwnFileAgent):
+    """An agent whose plugin is built on session.js, which names its events as `Kind` does."""
+
     tools: Tools
 
     def __init__(self) -> None:
@@ -35,27 +37,29 @@ class PluginAgent(OwnFileAgent):
         raise NotImplementedError
 
     def call(self, call_id: str, tool: str = "", tool_input: Json | None = None) -> Call:
-        """A plugin gives each request an id of its own and tells of its end, so ids alone match them."""
+        """A call that is matched by id alone: a plugin gives each request an id, and reports its end."""
         call = self.tools.call(call_id, tool, self.translate(tool_input or {}))
         return replace(call, fingerprint=call_id, path="")
 
     def caller(self, hook: HookCall) -> Process | None:
-        return processes.identify(hook.pid)
+        return processes.identify(hook.pid)  # the plugin runs inside the agent
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id = text(payload, "session_id")
         if not session_id:
             return None
-        key, sole = SessionKey(self.name, session_id), payload.get("sole") is True
-        report = Report(key, hook.at, Source.HOOK, self.facts(payload), sole=sole)
+        key = SessionKey(self.name, session_id)
+        report = Report(key, hook.at, Source.HOOK, self.facts(payload), sole=payload.get("sole") is True)
         self.locate(hook, report)
         if payload.get("in_pane") is not True:
             report.facts.pane = None  # inherited from whatever started it
         if report.facts.process:
             self.claims.note(session_id, report.facts.process)
-        if kind := _KINDS.get(hook.event):
+        if kind := _KINDS_BY_EVENT.get(hook.event):
             report.events.append(self._event(kind, hook.at, payload))
-        return report, self.read_request(payload) if hook.asks and hook.event == _REQUEST else None
+        if hook.asks and hook.event == _REQUEST_EVENT:
+            return report, self.read_request(payload)
+        return report, None
 
     def facts(self, payload: Json) -> Facts:
         return Facts(
@@ -69,16 +73,13 @@ class PluginAgent(OwnFileAgent):
         )
 
     def _event(self, kind: Kind, at: float, payload: Json) -> Event:
-        subagent, call, said = text(payload, "subagent"), table(payload, "call"), text(payload, "text")
+        subagent = text(payload, "subagent")
         if kind is Kind.PROMPT_SHOWN:
-            # Its id is a request's or a dialog's, which is no call that the board knows.
+            # The payload's id names a request or a dialog, not a call that the board knows.
             return Event(kind, at, Source.HOOK, subagent, label="input needed")
-        return Event(
-            kind,
-            at,
-            Source.HOOK,
-            subagent,
-            self.call(text(call, "id"), text(call, "tool"), table(call, "input")) if call else Call(),
-            said,
-            question=kind is Kind.REPLIED and ends_with_question(said),
-        )
+        call = Call()
+        if fields := table(payload, "call"):
+            call = self.call(text(fields, "id"), text(fields, "tool"), table(fields, "input"))
+        content = text(payload, "text")
+        is_question = kind is Kind.REPLIED and ends_with_question(content)
+        return Event(kind, at, Source.HOOK, subagent, call=call, text=content, question=is_question)

@@ -1,10 +1,10 @@
-"""Qoder, its Chinese edition and QoderWork. Written from documentation."""
+"""The adapters for Qoder, its Chinese edition and QoderWork. Written from documentation."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from sayso.agents.base import Ability, Finder, SpendReader
+from sayso.agents.base import Ability, Finder, SpendReader, absolute_path
 from sayso.agents.claude import transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder
 from sayso.agents.dialect import EVENTS, SUBAGENT_EVENTS, DialectAgent
@@ -13,19 +13,21 @@ from sayso.core.jsonio import Json, number
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
 
-# Qoder waits this long before it writes a change to its registry.
+# Qoder waits this long before it writes a change to its heartbeat.
 _WRITE_DELAY = 0.25
 
 
-class _Finder(ClaudeFinder):
-    def dated(self, beat: Json, before: Json, written: float) -> Json:
-        at = (written - _WRITE_DELAY) * 1000
-        # A new title rewrites the file too, and must not pass for a new dialog.
-        since = number(before, "statusUpdatedAt") if before.get("status") == beat.get("status") else 0
-        return {**beat, "updatedAt": at, "statusUpdatedAt": since or at}
+class _QoderFinder(ClaudeFinder):
+    def add_times(self, heartbeat: Json, previous: Json, modified_at: float) -> Json:
+        updated_ms = (modified_at - _WRITE_DELAY) * 1000
+        status_updated_ms = updated_ms
+        # A new title rewrites the file too, and must not look like a new dialog.
+        if previous.get("status") == heartbeat.get("status"):
+            status_updated_ms = number(previous, "statusUpdatedAt") or updated_ms
+        return {**heartbeat, "updatedAt": updated_ms, "statusUpdatedAt": status_updated_ms}
 
 
-class _Family(DialectAgent):
+class _QoderAgent(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE)
     abilities: tuple[Ability, ...] = (Ability.APPROVALS, Ability.ALWAYS)
     offers = frozenset({Offer.REASON, Offer.STOP})
@@ -34,33 +36,38 @@ class _Family(DialectAgent):
     marks_starts = False
 
 
-class Qoder(_Family):
+class Qoder(_QoderAgent):
+    """Qoder's CLI, whose heartbeats and transcripts have Claude Code's format."""
+
     name = "qoder"
     title = "Qoder"
     command = "qodercli"
     folder_name = ".qoder"
     folder_variable = "QODER_CONFIG_DIR"
-    abilities = (*_Family.abilities, Ability.TOKENS)
+    # These set the folder's parent and its name, unless `folder_variable` sets both.
+    parent_variable = "QODER_CLI_HOME"
+    folder_name_variable = "QODER_CONFIG_DIR_NAME"
+    abilities = (*_QoderAgent.abilities, Ability.TOKENS)
     events = (*EVENTS, *SUBAGENT_EVENTS, "StopFailure")
     prompt = Prompt.RACING
     headless_flags = ("-p", "--print")
     embedding_flags = ("--acp", "--input-format")
 
     def folder(self) -> Path:
-        home = os.environ.get(self.folder_variable.replace("CONFIG_DIR", "CLI_HOME"))
-        name = os.environ.get(f"{self.folder_variable}_NAME")
-        if os.environ.get(self.folder_variable) or not (home or name):
-            return super().folder()
-        return Path(os.path.abspath(os.path.expanduser(home or "~")), name or self.folder_name)
+        parent = os.environ.get(self.parent_variable)
+        name = os.environ.get(self.folder_name_variable)
+        if (parent or name) and not os.environ.get(self.folder_variable):
+            return absolute_path(parent or "~") / (name or self.folder_name)
+        return super().folder()
 
     def note(self) -> str:
         return "The IDE and the JetBrains plugin read this file too, but send no requests."
 
     def finder(self) -> Finder:
-        return _Finder(self)
+        return _QoderFinder(self)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
-        return transcript.read(record, self.tools.call)
+        return transcript.read(record, self.tools)
 
     def transcripts(self) -> Iterator[Path]:
         return (self.folder() / "projects").rglob("*.jsonl")
@@ -70,21 +77,28 @@ class Qoder(_Family):
 
 
 class QoderCN(Qoder):
+    """The Chinese edition of Qoder's CLI."""
+
     name = "qoder-cn"
     title = "Qoder CN"
     command = "qoderclicn"
     folder_name = ".qoder-cn"
     other_folder_name = ".qodercn"
     folder_variable = "QODERCN_CONFIG_DIR"
+    parent_variable = "QODERCN_CLI_HOME"
+    folder_name_variable = "QODERCN_CONFIG_DIR_NAME"
 
 
-class QoderWork(_Family):
+class QoderWork(_QoderAgent):
+    """QoderWork, a desktop app."""
+
     name = "qoderwork"
     title = "QoderWork"
     folder_name = ".qoderwork"
-    # It has no known transcript, so hooks must tell of its calls.
+    # It has no known transcript, so hooks must report its calls.
     events = (*EVENTS, *SUBAGENT_EVENTS, "PreToolUse", "PostToolUse", "PostToolUseFailure")
-    is_app = ends_silently = True
+    is_app = True
+    ends_silently = True
 
     def note(self) -> str:
         return (

@@ -1,4 +1,4 @@
-"""Tool calls with Claude Code's field names, as calls and actions. Agents differ in their tools' names."""
+"""Turns a tool's name and input into a `Call` and an `Action`. Inputs use Claude Code's field names."""
 
 import hashlib
 import os
@@ -25,25 +25,18 @@ from sayso.core.events import LONGEST_SUMMARY, Call
 from sayso.core.jsonio import Json, tables, text
 
 _PATH_FIELDS = ("file_path", "notebook_path", "path")
-_TELLING_FIELDS = ("command", "url", "query", "pattern", *_PATH_FIELDS, "description")
-
-
-def _without(tool_input: Json, *names: str) -> Json:
-    return {name: value for name, value in tool_input.items() if name not in names}
-
-
-def _path(tool_input: Json) -> str:
-    return next((value for name in _PATH_FIELDS if (value := text(tool_input, name))), "")
-
-
-def _is_ambiguous(tool_input: Json) -> bool:
-    paths = {text(tool_input, name) for name in _PATH_FIELDS} - {""}
-    forms = sum(tool_input.get(name) is not None for name in ("content", "old_string", "edits"))
-    return len(paths) > 1 or forms > 1
+# The fields that summarise a call, best first.
+_SUMMARY_FIELDS = ("command", "url", "query", "pattern", *_PATH_FIELDS, "description")
+# Each of these is one way to state a change to a file.
+_CHANGE_FORMS = ("content", "old_string", "edits")
+_EDIT_FIELDS = (*_PATH_FIELDS, *_CHANGE_FORMS, "new_string", "replace_all")
+_LEADING_PARENTS = re.compile(r"^(\.\./)+")
 
 
 @dataclass(frozen=True)
 class Tools:
+    """An agent's names for its tools, by what they do. The defaults are Claude Code's."""
+
     shell: tuple[str, ...] = ("Bash",)
     write: tuple[str, ...] = ("Write",)
     edit: tuple[str, ...] = ("Edit", "MultiEdit", "NotebookEdit")
@@ -52,39 +45,42 @@ class Tools:
     harmless: tuple[str, ...] = ("WebSearch", "ToolSearch", "LSP")  # other tools that change nothing
     question: tuple[str, ...] = ("AskUserQuestion",)
     plan: tuple[str, ...] = ("ExitPlanMode",)
-    folder_field: str = ""  # the shell's argument that makes it run elsewhere
+    folder_field: str = ""  # the shell tool's argument that sets its working folder
 
     def folder(self, tool: str, tool_input: Json, cwd: str) -> str:
-        """Where a call runs."""
-        elsewhere = text(tool_input, self.folder_field) if self.folder_field and tool in self.shell else ""
-        return os.path.normpath(os.path.join(cwd, elsewhere)) if elsewhere else cwd
+        """The folder that a call runs in."""
+        if self.folder_field and tool in self.shell:
+            folder = text(tool_input, self.folder_field)
+            if folder:
+                return os.path.normpath(os.path.join(cwd, folder))
+        return cwd
 
     def is_dialog(self, tool: str) -> bool:
+        """Whether the tool puts a question or a plan to the user."""
         return tool in self.question or tool in self.plan
 
     def call(self, call_id: str, tool: str, tool_input: Json, cwd: str = "") -> Call:
-        digest = hashlib.blake2s(jsonio.dumps([tool, self.identity(tool, tool_input)], sort=True)).hexdigest()
-        if path := _path(tool_input):
-            path = os.path.normpath(os.path.join(cwd, re.sub(r"^~(?=/)", lambda _: str(Path.home()), path)))
+        identity = jsonio.dumps([tool, self.identity(tool, tool_input)], sort=True)
         return Call(
             id=call_id,
             tool=tool,
-            fingerprint=digest,
+            fingerprint=hashlib.blake2s(identity).hexdigest(),
             summary=self.summary(tool, tool_input)[:LONGEST_SUMMARY],
             read_only=tool in (*self.read, *self.web, *self.harmless),
-            path=re.sub(r"^(\.\./)+", "", path),
+            path=_comparable_path(_path(tool_input), cwd),
         )
 
     def summary(self, tool: str, tool_input: Json) -> str:
+        """The part of the input that best describes the call on the board."""
         if questions := tables(tool_input, "questions"):
             return text(questions[0], "question")
         if tool in self.plan:
-            return text(tool_input, "plan").lstrip("# \n").partition("\n")[0]
-        telling = (text(tool_input, name) for name in (*_TELLING_FIELDS, *tool_input))
-        return next((value for value in telling if value), "")
+            heading, _, _ = text(tool_input, "plan").lstrip("# \n").partition("\n")
+            return heading
+        return _first_text(tool_input, *_SUMMARY_FIELDS, *tool_input)
 
     def identity(self, tool: str, tool_input: Json) -> object:
-        """The part of the input that a request and the transcript agree on."""
+        """The part of the input that is the same in a request and in the transcript."""
         if tool in self.shell:
             return text(tool_input, "command")
         if self.is_dialog(tool):
@@ -93,57 +89,105 @@ class Tools:
         return {key: value for key, value in tool_input.items() if value and key not in _PATH_FIELDS}
 
     def action(self, tool: str, tool_input: Json) -> Action:
-        path = _path(tool_input)
-        if tool in self.shell and (command := text(tool_input, "command")):
-            return Shell(
-                command, text(tool_input, "description"), _without(tool_input, "command", "description")
-            )
-        if tool in (*self.write, *self.edit, *self.read) and _is_ambiguous(tool_input):
-            # Which of the fields the agent will use cannot be told, so the card shows them all.
-            paths = tuple(text(tool_input, name) for name in _PATH_FIELDS if text(tool_input, name))
-            reads = tool in self.read
-            return Other(tool_input, reads=paths * reads, writes=paths * (not reads), unparsed=True)
-        if tool in self.write or tool in self.edit:
-            return _edit(path, tool_input) or Other(
-                tool_input, writes=(path,) * bool(path), unparsed=not path
-            )
-        if tool in self.web and (url := text(tool_input, "url")):
+        """What the call would do, for its card and its risks."""
+        command = text(tool_input, "command")
+        if tool in self.shell and command:
+            rest = _without(tool_input, "command", "description")
+            return Shell(command, text(tool_input, "description"), rest)
+
+        reads = tool in self.read
+        writes = tool in self.write or tool in self.edit
+        if (reads or writes) and _is_ambiguous(tool_input):
+            # It is unknown which of the fields the agent will use, so the card shows them all.
+            if reads:
+                return Other(tool_input, reads=_paths(tool_input), unparsed=True)
+            return Other(tool_input, writes=_paths(tool_input), unparsed=True)
+        if writes:
+            return _write_action(tool_input)
+
+        url = text(tool_input, "url")
+        if tool in self.web and url:
             return Web(url, _without(tool_input, "url"))
         if tool in self.question:
             return _questions(tool_input) or Dialog()
         if tool in self.plan:
-            return Plan(plan) if (plan := text(tool_input, "plan")) else Dialog()
-        return Other(
-            tool_input, reads=(path,) if path and tool in self.read else (), unparsed=tool in self.shell
-        )
+            plan = text(tool_input, "plan")
+            return Plan(plan) if plan else Dialog()
+        path = _path(tool_input)
+        read_paths = (path,) if reads and path else ()
+        return Other(tool_input, reads=read_paths, unparsed=tool in self.shell)
 
 
-def _edit(path: str, tool_input: Json) -> Edit | None:
-    rest = _without(tool_input, *_PATH_FIELDS, "content", "old_string", "new_string", "replace_all", "edits")
-    parts = tables(tool_input, "edits") or [tool_input]
-    if path and isinstance(content := tool_input.get("content"), str):
-        return Edit((FileChange(path, content=content),), rest)
-    if path and all(
-        isinstance(part.get(name), str) for part in parts for name in ("old_string", "new_string")
-    ):
-        replacements = (
-            Replacement(p["old_string"], p["new_string"], bool(p.get("replace_all"))) for p in parts
-        )
-        return Edit((FileChange(path, replacements=tuple(replacements)),), rest)
-    return None
+def _without(tool_input: Json, *names: str) -> Json:
+    return {name: value for name, value in tool_input.items() if name not in names}
+
+
+def _first_text(tool_input: Json, *names: str) -> str:
+    for name in names:
+        if value := text(tool_input, name):
+            return value
+    return ""
+
+
+def _path(tool_input: Json) -> str:
+    return _first_text(tool_input, *_PATH_FIELDS)
+
+
+def _paths(tool_input: Json) -> tuple[str, ...]:
+    return tuple(text(tool_input, name) for name in _PATH_FIELDS if text(tool_input, name))
+
+
+def _comparable_path(path: str, cwd: str) -> str:
+    """The path in the form that `Call.is_same` compares: absolute, or else the end of an absolute path."""
+    if not path:
+        return ""
+    if path.startswith("~/"):
+        path = str(Path.home()) + path.removeprefix("~")
+    return _LEADING_PARENTS.sub("", os.path.normpath(os.path.join(cwd, path)))
+
+
+def _is_ambiguous(tool_input: Json) -> bool:
+    """Whether the input names two paths, or states its change in two ways."""
+    forms = [name for name in _CHANGE_FORMS if tool_input.get(name) is not None]
+    return len(set(_paths(tool_input))) > 1 or len(forms) > 1
+
+
+def _write_action(tool_input: Json) -> Action:
+    path = _path(tool_input)
+    if not path:
+        return Other(tool_input, unparsed=True)
+    change = _file_change(path, tool_input)
+    if change is None:
+        return Other(tool_input, writes=(path,))
+    return Edit((change,), _without(tool_input, *_EDIT_FIELDS))
+
+
+def _file_change(path: str, tool_input: Json) -> FileChange | None:
+    content = tool_input.get("content")
+    if isinstance(content, str):
+        return FileChange(path, content=content)
+    replacements = []
+    for edit in tables(tool_input, "edits") or [tool_input]:
+        old = edit.get("old_string")
+        new = edit.get("new_string")
+        if not isinstance(old, str) or not isinstance(new, str):
+            return None
+        replacements.append(Replacement(old, new, everywhere=bool(edit.get("replace_all"))))
+    return FileChange(path, replacements=tuple(replacements))
 
 
 def _questions(tool_input: Json) -> Questions | None:
-    questions = tuple(
-        Question(
-            text(asked, "question"),
-            text(asked, "header"),
-            tuple(
-                Option(text(option, "label"), text(option, "description"))
-                for option in tables(asked, "options")
-            ),
-            bool(asked.get("multiSelect")),
-        )
-        for asked in tables(tool_input, "questions")
+    questions = tuple(_question(fields) for fields in tables(tool_input, "questions"))
+    if questions and all(question.text for question in questions):
+        return Questions(questions)
+    return None
+
+
+def _question(fields: Json) -> Question:
+    options = [Option(text(item, "label"), text(item, "description")) for item in tables(fields, "options")]
+    return Question(
+        text=text(fields, "question"),
+        header=text(fields, "header"),
+        options=tuple(options),
+        multiple=bool(fields.get("multiSelect")),
     )
-    return Questions(questions) if questions and all(question.text for question in questions) else None

@@ -1,4 +1,4 @@
-"""ZCode. Written from documentation."""
+"""The adapter for ZCode. Written from documentation."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,47 +14,33 @@ from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 from sayso.core.usage import Spend, Tokens
-from sayso.fileedit.files import Edits
+from sayso.fileedit.files import Change, Edits
 from sayso.fileedit.hook_entries import Layout, Placed
 from sayso.system import databases
 
-_OUTPUT_CAP = 32768
-_ROOM_FOR_ANSWERS = 2048
-_SWITCHED_OFF = 'ZCode runs no hook until "enabled" is true under "hooks" in this file.'
-_SPENDS = """
+# ZCode drops a hook's output if it is longer than `hooks.maxOutputBytes`.
+_DEFAULT_MAX_OUTPUT_BYTES = 32768
+_BYTES_RESERVED_FOR_ANSWERS = 2048
+_HOOKS_DISABLED = 'ZCode runs no hook until "enabled" is true under "hooks" in this file.'
+_SPENDS_QUERY = """
     SELECT usage.*, session.directory
     FROM model_usage AS usage LEFT JOIN session ON session.id = usage.session_id
 """
 
 
-def _tokens(row: Json) -> Tokens:
-    given, output, reasoning, cached, written, total = (
-        int(number(row, f"{name}_tokens"))
-        for name in (
-            "input",
-            "output",
-            "reasoning",
-            "cache_read_input",
-            "cache_creation_input",
-            "computed_total",
-        )
-    )
-    # Providers differ in whether input includes the cache and output the reasoning. The total tells.
-    if total == given + cached + written + output + reasoning:
-        return Tokens(given + written, cached, output + reasoning)
-    cached = min(cached, given)
-    return Tokens(given - cached, cached, max(output, total - given))
-
-
 class ZCode(DialectAgent):
-    name = command = "zcode"
+    """ZCode's CLI and desktop app, which share one settings file."""
+
+    name = "zcode"
+    command = "zcode"
     title = "ZCode"
     folder_name = ".zcode"
     settings_name = "cli/config.json"
     layout = Layout(root=("hooks", "events"), defaults={("hooks", "enabled"): True})
     modes = (Mode.WATCH, Mode.APPROVE)
     abilities = (Ability.APPROVALS, Ability.ALWAYS, Ability.QUESTIONS, Ability.TOKENS)
-    # All that it knows: any other makes it discard the whole file. It has no transcript to follow.
+    # Every event that it knows: any other makes it discard the whole file.
+    # It has no transcript to follow, so hooks must report its calls.
     events = (
         "SessionStart",
         "UserPromptSubmit",
@@ -69,79 +55,115 @@ class ZCode(DialectAgent):
     prompt = Prompt.RACING
     offers = frozenset({Offer.REASON, Offer.STOP})
     answers = (Questions,)
-    takes_grants = ends_silently = True
+    takes_grants = True
+    ends_silently = True
     marks_starts = False
     reads_comments = None
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
         edits = super().plan(path, mode, site)
-        (change,) = edits.changes
-        was_on, is_on = (_is_on(parse_settings(data)) for data in (change.before, change.after))
+        [change] = edits.changes
+        if warning := self._enabled_warning(path, mode, change):
+            return replace(edits, warnings=(warning, *edits.warnings))
+        return edits
+
+    def _enabled_warning(self, path: Path, mode: Mode, change: Change) -> str | None:
+        """A warning about `hooks.enabled`, which turns the user's hooks on and off along with Sayso's."""
+        was_enabled = _hooks_enabled(parse_settings(change.before))
+        is_enabled = _hooks_enabled(parse_settings(change.after))
+        count = len(self.user_hooks(path, change.after))
         if mode is Mode.OFF:
-            warning = '"hooks.enabled" goes too, which stops {}.' * (was_on and not is_on)
-        elif not is_on:
-            return replace(edits, warnings=(_SWITCHED_OFF, *edits.warnings))
-        else:
-            warning = 'This sets "hooks.enabled", which also starts {}.' * (not was_on)
-        count = len(self.theirs(path, change.after))
-        if not warning or (mode is Mode.OFF and not count):
-            return edits
-        others = f"your {count} other hook{'s' * (count > 1)}" if count else "any other hook"
-        return replace(edits, warnings=(warning.format(f"{others} in this file"), *edits.warnings))
+            if was_enabled and not is_enabled and count:
+                return f'"hooks.enabled" goes too, which stops {_other_hooks(count)} in this file.'
+            return None
+        if not is_enabled:
+            return _HOOKS_DISABLED
+        if not was_enabled:
+            return f'This sets "hooks.enabled", which also starts {_other_hooks(count)} in this file.'
+        return None
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        return None if _is_on(self.settings()) else Concern("hooks disabled", _SWITCHED_OFF)
+        if _hooks_enabled(self.settings()):
+            return None
+        return Concern("hooks disabled", _HOOKS_DISABLED)
 
     def note(self) -> str:
         return "ZCode reads hooks when a session starts. Its subagents and headless runs send no requests."
 
     def translate(self, hook: HookCall, payload: Json) -> Json:
-        suggested = tables(payload, "permission_suggestions")
+        suggestions = tables(payload, "permission_suggestions")
         return {
             **payload,
             "transcript_path": "",  # a temporary file, gone when the hook ends
             "agent_type": "",
-            "permission_suggestions": [each for each in suggested if each.get("type") == "addRules"],
+            "permission_suggestions": [item for item in suggestions if item.get("type") == "addRules"],
         }
 
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
         if self.runs_with(hook, ("app-server", "agent-server")):
             report.facts.pane = None  # the desktop app's engine, with many sessions
-        # No hook tells of a session's end, but a terminal shows one at a time.
+        # No hook reports a session's end, but a terminal shows one session at a time.
         report.sole = report.facts.pane is not None
 
-    def _ask(self, hook: HookCall, payload: Json) -> Ask | None:
-        ask = super()._ask(hook, payload)
+    def decode_ask(self, hook: HookCall, payload: Json) -> Ask | None:
+        ask = super().decode_ask(hook, payload)
         if ask and isinstance(ask.action, Questions):
             # An answer repeats the whole input, and each question once more.
-            asked = [question.text for question in ask.action.questions]
-            if len(jsonio.dumps([ask.input, asked])) + _ROOM_FOR_ANSWERS > self._output_cap():
+            texts = [question.text for question in ask.action.questions]
+            answer_bytes = len(jsonio.dumps([ask.input, texts])) + _BYTES_RESERVED_FOR_ANSWERS
+            if answer_bytes > self._max_output_bytes():
                 return replace(ask, action=Dialog())
         return ask
 
-    def _output_cap(self) -> int:
-        return int(number(table(self.settings(), "hooks"), "maxOutputBytes")) or _OUTPUT_CAP
+    def _max_output_bytes(self) -> int:
+        configured = int(number(table(self.settings(), "hooks"), "maxOutputBytes"))
+        return configured or _DEFAULT_MAX_OUTPUT_BYTES
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
-        output, cap = super().encode(ask, decision), self._output_cap()
-        # ZCode drops what is over its cap. A denial still holds with less of its reason.
-        while len(output) > cap and decision.reason:
-            decision = replace(decision, reason=decision.reason[: len(decision.reason) * 3 // 4])
+        max_bytes = self._max_output_bytes()
+        output = super().encode(ask, decision)
+        # A denial still works with a shorter reason, so a quarter is cut off until it fits.
+        while len(output) > max_bytes and decision.reason:
+            length = len(decision.reason) * 3 // 4
+            decision = replace(decision, reason=decision.reason[:length])
             output = super().encode(ask, decision)
-        return output if len(output) <= cap else b""
+        return output if len(output) <= max_bytes else b""
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
         path = self.folder() / "cli/db/db.sqlite"
         if session_id is None:
-            found = databases.rows(path, _SPENDS)
+            rows = databases.rows(path, _SPENDS_QUERY)
         else:
-            found = databases.rows(path, f"{_SPENDS} WHERE usage.session_id = ?", session_id)
-        for row in found:
-            if (tokens := _tokens(row)).total:
-                at = (number(row, "completed_at") or number(row, "started_at")) / 1000
-                yield Spend(str(row.get("id")), at, text(row, "directory"), tokens)
+            rows = databases.rows(path, f"{_SPENDS_QUERY} WHERE usage.session_id = ?", session_id)
+        for row in rows:
+            tokens = _tokens(row)
+            if tokens.total:
+                at_ms = number(row, "completed_at") or number(row, "started_at")
+                yield Spend(str(row.get("id")), at_ms / 1000, text(row, "directory"), tokens)
 
 
-def _is_on(settings: Json) -> bool:
+def _hooks_enabled(settings: Json) -> bool:
     return table(settings, "hooks").get("enabled") is True
+
+
+def _other_hooks(count: int) -> str:
+    if count == 0:
+        return "any other hook"
+    if count == 1:
+        return "your 1 other hook"
+    return f"your {count} other hooks"
+
+
+def _tokens(row: Json) -> Tokens:
+    sent = int(number(row, "input_tokens"))
+    output = int(number(row, "output_tokens"))
+    reasoning = int(number(row, "reasoning_tokens"))
+    cache_read = int(number(row, "cache_read_input_tokens"))
+    cache_written = int(number(row, "cache_creation_input_tokens"))
+    total = int(number(row, "computed_total_tokens"))
+    # Providers differ in whether input includes the cache and output the reasoning. The total shows which.
+    if total == sent + cache_read + cache_written + output + reasoning:
+        return Tokens(input=sent + cache_written, cached=cache_read, output=output + reasoning)
+    cached = min(cache_read, sent)
+    return Tokens(input=sent - cached, cached=cached, output=max(output, total - sent))

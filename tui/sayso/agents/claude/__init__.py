@@ -1,6 +1,5 @@
-"""Claude Code."""
+"""The adapter for Claude Code."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -28,23 +27,18 @@ from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
 from sayso.system import jsonl, processes
 
-# An event that a version does not know blocks its start-up with a dialog.
-# These are the oldest versions that were seen to know each.
-_SINCE = {"Interrupt": (2, 1, 358), "StopFailure": (2, 1, 220)}
+# A hook for an event that the installed version does not know blocks its start-up with a dialog.
+# These are the oldest versions that were seen to know each event.
+_MIN_VERSIONS = {"Interrupt": (2, 1, 358), "StopFailure": (2, 1, 220)}
+_VERSION_TIMEOUT = 10
 _QUOTA_WINDOW_NAMES = {"five_hour": "5-hour", "seven_day": "7-day"}
-_AUTO_MODE = (
-    "In auto mode, where a fresh Claude Code starts, a dialog can come with no hook. The board then shows "
-    "the session as blocked in its own pane. Shift+Tab there changes the mode."
-)
-
-
-def _is_headless(hook: HookCall) -> bool:
-    attended = hook.env.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return attended == "0" if attended else hook.env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
 class Claude(DialectAgent):
-    name = command = "claude"
+    """Claude Code, Anthropic's CLI."""
+
+    name = "claude"
+    command = "claude"
     title = "Claude Code"
     folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
@@ -54,7 +48,8 @@ class Claude(DialectAgent):
     answers = (Questions, Plan)
     takes_grants = True
     abilities = tuple(Ability)
-    reloads_hooks = takes_pastes = True
+    reloads_hooks = True
+    takes_pastes = True
     variables = (
         "CLAUDE_PID",
         "CLAUDE_PROJECT_DIR",
@@ -75,12 +70,14 @@ class Claude(DialectAgent):
         "SessionEnd",
     )
 
+    # Installing
+
     def known_events(self) -> tuple[str, ...]:
-        version = self._version()
-        return tuple(event for event in self.events if version >= _SINCE.get(event, ()))
+        version = _installed_version(self.command)
+        return tuple(event for event in self.events if version >= _MIN_VERSIONS.get(event, ()))
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
-        return tuple(event for event in super().required_events(mode) if event not in _SINCE)
+        return tuple(event for event in super().required_events(mode) if event not in _MIN_VERSIONS)
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder() / ".claude.json", Path.home() / ".claude.json"
@@ -90,26 +87,22 @@ class Claude(DialectAgent):
         inside = ("settings.json", "settings.local.json", "hooks", "agents", "commands", "skills", "plugins")
         return (".mcp.json", *(f".claude/{name}" for name in inside))
 
-    def _version(self) -> tuple[int, ...]:
-        """The installed version, or () if it cannot be told."""
-        with contextlib.suppress(OSError, subprocess.SubprocessError):
-            if program := shutil.which(self.command):
-                said = subprocess.run(
-                    [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
-                ).stdout
-                if found := re.search(rb"(\d+)\.(\d+)\.(\d+)", said):
-                    return tuple(map(int, found.groups()))
-        return ()
-
     def note(self) -> str:
-        return _AUTO_MODE
+        return (
+            "In auto mode, where a fresh Claude Code starts, a dialog can come with no hook. The board then "
+            "shows the session as blocked in its own pane. Shift+Tab there changes the mode."
+        )
+
+    # Hooks
 
     def disowns(self, hook: HookCall, payload: Json) -> bool:
         return impostors.is_impostor(hook, payload)
 
     def caller(self, hook: HookCall) -> Process | None:
         pid = hook.env.get("CLAUDE_PID", "")
-        return processes.identify(int(pid)) if pid.isdecimal() else super().caller(hook)
+        if pid.isdecimal():
+            return processes.identify(int(pid))
+        return super().caller(hook)
 
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
@@ -121,19 +114,19 @@ class Claude(DialectAgent):
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
         if _is_headless(hook):
             return Prompt.NONE
-        if subagent := text(payload, "agent_id"):
-            # Only a foreground subagent's dialog shows while the hook runs.
-            folder = text(payload, "transcript_path").removesuffix(".jsonl")
-            about = jsonl.read_object(f"{folder}/subagents/agent-{subagent}.meta.json") or {}
-            return Prompt.RACING if about.get("requestShape") == "foreground" else Prompt.HIDDEN
+        # A subagent's prompt shows while the hook runs only if the subagent is in the foreground.
+        if text(payload, "agent_id") and not _is_foreground_subagent(payload):
+            return Prompt.HIDDEN
         return Prompt.RACING
 
     def is_traceless(self, tool: str, payload: Json) -> bool:
-        # No `call-started` line is written for these, and they can run for long.
+        # The transcript gets no `call-started` line for these calls, and they can run for a long time.
         return tool in ("WebFetch", "WebSearch") or bool(text(payload, "agent_id"))
 
     def is_forced(self, payload: Json) -> bool:
         return not payload.get("permission_suggestions")
+
+    # Files
 
     def finder(self) -> Finder:
         return ClaudeFinder(self)
@@ -145,7 +138,9 @@ class Claude(DialectAgent):
         return transcript.read_spend
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
-        return transcript.read(record, self.tools.call)
+        return transcript.read(record, self.tools)
+
+    # Add-ons
 
     def mcp_config(self) -> McpConfig:
         folder = self.folder() if os.environ.get(self.folder_variable) else Path.home()
@@ -161,3 +156,31 @@ class Claude(DialectAgent):
             if isinstance(window.get("used_percentage"), int | float):
                 resets_at = number(window, "resets_at") or timestamp(text(window, "resets_at"))
                 yield QuotaReading(name, number(window, "used_percentage"), resets_at)
+
+
+def _installed_version(command: str) -> tuple[int, ...]:
+    """The version that the command prints, or () if it is unknown."""
+    program = shutil.which(command)
+    if not program:
+        return ()
+    try:
+        result = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_TIMEOUT
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ()
+    match = re.search(rb"(\d+)\.(\d+)\.(\d+)", result.stdout)
+    return tuple(map(int, match.groups())) if match else ()
+
+
+def _is_headless(hook: HookCall) -> bool:
+    if attended := hook.env.get("CLAUDE_CODE_SESSION_ATTENDED"):
+        return attended == "0"
+    return hook.env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+
+
+def _is_foreground_subagent(payload: Json) -> bool:
+    folder = text(payload, "transcript_path").removesuffix(".jsonl")
+    subagent = text(payload, "agent_id")
+    metadata = jsonl.read_object(f"{folder}/subagents/agent-{subagent}.meta.json") or {}
+    return metadata.get("requestShape") == "foreground"

@@ -1,6 +1,6 @@
-"""Telling Claude Code from other agents that run the hooks in its settings.
+"""Detects hook calls from other agents, which run the hooks in Claude Code's settings too.
 
-A variable alone proves nothing: a Claude Code that one of them started inherits it.
+An environment variable alone proves nothing: a Claude Code that such an agent started inherits it.
 """
 
 import functools
@@ -11,20 +11,23 @@ from sayso.core.events import Process
 from sayso.core.jsonio import Json, text
 from sayso.system import process_scan, processes
 
-# What each adds to a hook's environment.
+# The variables that those agents add to a hook's environment.
 VARIABLES = ("CURSOR_VERSION", "DEVIN_PROJECT_DIR", "TRAE_PROJECT_DIR", "GROK_WORKSPACE_ROOT", "COPILOT_CLI")
-_FIELDS = ("cursor_version", "workspace_roots", "hookEventName", "sessionId")
-# These run Claude's hooks, or can copy them into their own settings.
-_PROGRAMS = ("cursor", "devin", "trae", "grok", "copilot", "zcode", "gemini", "qwen")
+# Payload fields that Claude Code never sends.
+_FOREIGN_FIELDS = ("cursor_version", "workspace_roots", "hookEventName", "sessionId")
+# These programs run Claude Code's hooks, or can copy them into their own settings.
+_OTHER_AGENTS = ("cursor", "devin", "trae", "grok", "copilot", "zcode", "gemini", "qwen")
 
 
 def is_impostor(hook: HookCall, payload: Json) -> bool:
-    if any(name in payload for name in _FIELDS):
+    """Whether an agent other than Claude Code ran the hook."""
+    if any(name in payload for name in _FOREIGN_FIELDS):
         return True
     if hook.env.get("CLAUDE_PID") == str(hook.pid):
         return False
-    transcript = os.path.basename(text(payload, "transcript_path"))
-    if transcript != f"{text(payload, 'session_id')}.jsonl" and any(name in hook.env for name in VARIABLES):
+    transcript_name = os.path.basename(text(payload, "transcript_path"))
+    has_claude_transcript = transcript_name == f"{text(payload, 'session_id')}.jsonl"
+    if not has_claude_transcript and any(name in hook.env for name in VARIABLES):
         return True
     caller = processes.identify(hook.pid)
     return caller is not None and _is_another_agent(caller)
@@ -33,4 +36,4 @@ def is_impostor(hook: HookCall, payload: Json) -> bool:
 @functools.lru_cache(maxsize=1024)
 def _is_another_agent(caller: Process) -> bool:
     runner = process_scan.runner(caller.pid)
-    return runner is not None and process_scan.program_of(runner.pid).lower().startswith(_PROGRAMS)
+    return runner is not None and process_scan.program_of(runner.pid).lower().startswith(_OTHER_AGENTS)

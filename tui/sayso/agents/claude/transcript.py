@@ -1,88 +1,113 @@
-"""Claude Code's transcript lines, as events."""
+"""Reads events, facts and tokens from the lines of Claude Code's transcripts."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from sayso.agents.base import timestamp
+from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 
-MakeCall = Callable[..., Call]
-MakeEvent = Callable[..., Event]
+# `Event`, with the line's time, source and subagent filled in.
+_MakeEvent = Callable[..., Event]
 
-# User lines that start no turn of the model's.
-_LOCAL = ("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>")
-_CONTEXT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-_FINAL = ("end_turn", "stop_sequence", "refusal")
+# User lines that start like this are slash commands or shell commands, and start no turn.
+_LOCAL_PREFIXES = ("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "<bash-stdout>")
+_INTERRUPT_PREFIX = "[Request interrupted by user"
+_FINAL_STOP_REASONS = ("end_turn", "stop_sequence", "refusal")
+_USAGE_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
 
-def read(record: Json, call: MakeCall) -> Iterator[Event | Facts]:
-    kind, declined = text(record, "type"), table(record, "call")
-    at = timestamp(text(record, "timestamp") or text(declined, "at"))
-    subagent = (text(record, "agentId") or "sidechain") if record.get("isSidechain") else ""
-    event = partial(Event, at=at, source=Source.TRANSCRIPT, subagent=subagent)
-    call = partial(call, cwd=text(record, "cwd"))
+def read(record: Json, tools: Tools) -> Iterator[Event | Facts]:
+    kind = text(record, "type")
+    declined_call = table(record, "call")
+    at = timestamp(text(record, "timestamp") or text(declined_call, "at"))
+    event = partial(Event, at=at, source=Source.TRANSCRIPT, subagent=_subagent(record))
     if kind == "assistant":
-        yield from _assistant(record, event, call)
+        yield from _read_assistant(record, event, tools)
     elif kind == "user":
-        yield from _user(record, event)
+        yield from _read_user(record, event)
     elif kind == "call-started":
-        started = call(text(record, "toolUseId"), text(record, "name"), table(record, "input"))
-        yield event(Kind.CALL_STARTED, call=started)
+        yield event(Kind.CALL_STARTED, call=_call(tools, record, record, id_field="toolUseId"))
     elif kind == "declined-call":
-        yield event(
-            Kind.CALL_ENDED, call=call(text(declined, "id"), text(declined, "name"), table(declined, "input"))
-        )
+        yield event(Kind.CALL_ENDED, call=_call(tools, record, declined_call))
     elif kind == "permission-mode":
         yield Facts(mode=text(record, "permissionMode") or None)
     elif kind == "system" and text(record, "subtype") == "compact_boundary":
         yield Facts(context_used=int(number(table(record, "compactMetadata"), "postTokens")))
 
 
-def _said(message: Json) -> str:
-    return text(message, "content") or "\n\n".join(
-        text(block, "text") for block in tables(message, "content") if text(block, "type") == "text"
-    )
+def _subagent(record: Json) -> str:
+    if not record.get("isSidechain"):
+        return ""
+    return text(record, "agentId") or "sidechain"
 
 
-def _assistant(record: Json, event: MakeEvent, call: MakeCall) -> Iterator[Event | Facts]:
+def _call(tools: Tools, record: Json, fields: Json, id_field: str = "id") -> Call:
+    """The call that `fields` describes, made in the record's working folder."""
+    tool_input = table(fields, "input")
+    return tools.call(text(fields, id_field), text(fields, "name"), tool_input, cwd=text(record, "cwd"))
+
+
+def _blocks(message: Json, kind: str) -> list[Json]:
+    return [block for block in tables(message, "content") if text(block, "type") == kind]
+
+
+def _message_text(message: Json) -> str:
+    """A message's content is either a string or a list of blocks."""
+    if content := text(message, "content"):
+        return content
+    return "\n\n".join(text(block, "text") for block in _blocks(message, "text"))
+
+
+def _read_assistant(record: Json, event: _MakeEvent, tools: Tools) -> Iterator[Event | Facts]:
     message = table(record, "message")
-    said = _said(message)
+    reply = _message_text(message)
     if record.get("isApiErrorMessage"):
-        yield event(Kind.FAILED, text=said or text(record, "error"))
+        yield event(Kind.FAILED, text=reply or text(record, "error"))
         return
     if text(message, "model") == "<synthetic>":
         return
-    used = sum(number(table(message, "usage"), name) for name in _CONTEXT)
-    yield Facts(model=text(message, "model") or None, context_used=int(used) or None)
-    uses = [block for block in tables(message, "content") if text(block, "type") == "tool_use"]
-    for use in uses:
-        yield event(Kind.CALL_MADE, call=call(text(use, "id"), text(use, "name"), table(use, "input")))
-    if text(message, "stop_reason") in _FINAL:
-        yield event(Kind.REPLIED, text=said, question=ends_with_question(said))
-    elif not uses and not record.get("isAbortedMidStream"):
+
+    context_used = sum(number(table(message, "usage"), name) for name in _USAGE_FIELDS)
+    yield Facts(model=text(message, "model") or None, context_used=int(context_used) or None)
+    tool_uses = _blocks(message, "tool_use")
+    for tool_use in tool_uses:
+        yield event(Kind.CALL_MADE, call=_call(tools, record, tool_use))
+    if text(message, "stop_reason") in _FINAL_STOP_REASONS:
+        yield event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
+    elif not tool_uses and not record.get("isAbortedMidStream"):
         yield event(Kind.THOUGHT)
 
 
-def _user(record: Json, event: MakeEvent) -> Iterator[Event]:
+def _read_user(record: Json, event: _MakeEvent) -> Iterator[Event]:
     message = table(record, "message")
-    results = [block for block in tables(message, "content") if text(block, "type") == "tool_result"]
+    results = _blocks(message, "tool_result")
     for result in results:
         yield event(Kind.CALL_ENDED, call=Call(text(result, "tool_use_id")))
-    said = _said(message).lstrip()
-    if said.startswith("[Request interrupted by user"):
+
+    content = _message_text(message).lstrip()
+    is_generated = results or record.get("isMeta") or record.get("isCompactSummary")
+    if content.startswith(_INTERRUPT_PREFIX):
         yield event(Kind.INTERRUPTED)
-    elif not (results or record.get("isMeta") or record.get("isCompactSummary") or said.startswith(_LOCAL)):
+    elif not is_generated and not content.startswith(_LOCAL_PREFIXES):
         yield event(Kind.TURN_STARTED)
 
 
 def read_spend(record: Json) -> Iterator[Spend]:
     message = table(record, "message")
-    if text(record, "type") == "assistant" and (usage := table(message, "usage")):
-        fresh, written, cached, output = (int(number(usage, name)) for name in _CONTEXT)
-        at, folder = timestamp(text(record, "timestamp")), text(record, "cwd")
+    usage = table(message, "usage")
+    if text(record, "type") == "assistant" and usage:
         yield Spend(
-            text(message, "id") or text(record, "uuid"), at, folder, Tokens(fresh + written, cached, output)
+            id=text(message, "id") or text(record, "uuid"),
+            at=timestamp(text(record, "timestamp")),
+            folder=text(record, "cwd"),
+            tokens=_tokens(usage),
         )
+
+
+def _tokens(usage: Json) -> Tokens:
+    uncached, cache_written, cache_read, output = (int(number(usage, name)) for name in _USAGE_FIELDS)
+    return Tokens(input=uncached + cache_written, cached=cache_read, output=output)

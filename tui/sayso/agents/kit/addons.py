@@ -1,4 +1,4 @@
-"""What Sayso can add to an agent besides hooks. Each add-on has a switch of its own."""
+"""Add-ons: what Sayso can add to an agent besides hooks. Each is turned on and off by itself."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +8,10 @@ from sayso.fileedit.files import Change
 
 
 class Part:
-    """What an add-on keeps in one file. `plan` and `inspect` raise SettingsError."""
+    """What an add-on keeps in one file."""
 
-    name: str  # under which its files are remembered
-    # Whether the agent rewrites the file all the time, for reasons of its own.
-    is_busy = False
+    name: str  # the key under which the files that it was written to are recorded
+    is_busy = False  # the agent rewrites the file all the time
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
@@ -21,17 +20,21 @@ class Part:
         raise NotImplementedError
 
     def plan(self, path: Path, on: bool, site: Site) -> Change:
+        """The change that turns this part on or off. Writes nothing. Raises SettingsError."""
         raise NotImplementedError
 
     def inspect(self, path: Path, site: Site) -> Installed | None:
+        """None if this part is not in the file. Raises SettingsError."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, slots=True)
 class Addon:
+    """One add-on for one agent."""
+
     name: str
     parts: tuple[Part, ...]
-    note: str = ""  # what to know once it is on
+    note: str = ""  # shown once it is on
 
     @property
     def agent(self) -> Agent:

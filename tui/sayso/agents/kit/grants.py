@@ -1,15 +1,15 @@
-"""An agent's own "always allow" suggestions, spelled out."""
+"""Describes an agent's own "always allow" suggestions in words."""
 
 from sayso.core.jsonio import Json, tables, text
 from sayso.core.request import Grant
 
-_PLACES = {
+_DESTINATIONS = {
     "session": "for this session",
     "localSettings": "in this project, saved in its local settings",
     "projectSettings": "in this project, saved in its shared settings",
     "userSettings": "everywhere, saved in your settings",
 }
-_MODES = {
+_MODE_EFFECTS = {
     "acceptEdits": "file edits then go ahead unasked",
     "bypassPermissions": "nothing is asked any more",
     "auto": "a model then decides what goes ahead",
@@ -17,23 +17,36 @@ _MODES = {
 
 
 def read(suggestions: list[Json]) -> Grant | None:
-    """None if any part is of a kind that cannot be spelled out: nobody should grant what they cannot read."""
-    effects = [_effect(suggestion) for suggestion in suggestions]
-    return Grant(tuple(effects), suggestions) if effects and all(effects) else None
+    """None if any suggestion cannot be described: nobody should grant what they cannot read."""
+    effects = [_describe(suggestion) for suggestion in suggestions]
+    if effects and all(effects):
+        return Grant(tuple(effects), suggestions)
+    return None
 
 
-def _effect(suggestion: Json) -> str:
-    kind, place = text(suggestion, "type"), _PLACES.get(text(suggestion, "destination"))
-    folders, mode = suggestion.get("directories"), text(suggestion, "mode")
-    if place and kind == "addRules" and suggestion.get("behavior") == "allow" and tables(suggestion, "rules"):
-        return f"Allow {', '.join(map(_rule, tables(suggestion, 'rules')))} {place}."
-    if place and kind == "addDirectories" and isinstance(folders, list):
-        return f"Give access to {', '.join(map(str, folders))} {place}."
-    if place and kind == "setMode" and mode:
-        return f"Switch the whole mode to {mode} {place}" + (f": {_MODES[mode]}." if mode in _MODES else ".")
+def _describe(suggestion: Json) -> str:
+    """One sentence, or "" for a suggestion of an unknown kind."""
+    where = _DESTINATIONS.get(text(suggestion, "destination"))
+    if not where:
+        return ""
+    kind = text(suggestion, "type")
+
+    rules = tables(suggestion, "rules")
+    if kind == "addRules" and suggestion.get("behavior") == "allow" and rules:
+        return f"Allow {', '.join(map(_describe_rule, rules))} {where}."
+
+    folders = suggestion.get("directories")
+    if kind == "addDirectories" and isinstance(folders, list):
+        return f"Give access to {', '.join(map(str, folders))} {where}."
+
+    mode = text(suggestion, "mode")
+    if kind == "setMode" and mode:
+        effect = f": {_MODE_EFFECTS[mode]}" if mode in _MODE_EFFECTS else ""
+        return f"Switch the whole mode to {mode} {where}{effect}."
     return ""
 
 
-def _rule(rule: Json) -> str:
-    tool, content = text(rule, "toolName"), text(rule, "ruleContent")
+def _describe_rule(rule: Json) -> str:
+    tool = text(rule, "toolName")
+    content = text(rule, "ruleContent")
     return f"{tool}({content})" if content else f"every use of {tool}"

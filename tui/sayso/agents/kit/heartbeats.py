@@ -1,4 +1,4 @@
-"""Finding sessions by `sessions/<pid>.json` files, with transcripts under `projects/`."""
+"""Finds sessions by their heartbeats: the `sessions/<pid>.json` files that an agent keeps up to date."""
 
 import contextlib
 import os
@@ -8,131 +8,168 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.agents.base import Agent, Presence
-from sayso.core import jsonio
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.jsonio import Json
+from sayso.core.jsonio import Json, number, text
 from sayso.system import jsonl, processes
 
-# Process start times are rounded to the second, and so is the boot time that they count from.
-_START_SLACK = 2.0
-_SEARCH_EVERY = 5.0
-_MOST_SUBAGENTS = 32
+# Key files share the folder, and must not be read.
+_HEARTBEAT_NAME = re.compile(r"\d+\.json")
+_SEARCH_INTERVAL = 5.0
+_MAX_SUBAGENTS = 32
 
 
 @dataclass(slots=True)
-class _Known:
-    stamp: object
-    beat: Json
-    report: Report | None
-    searched_at: float = 0.0
-    idle_at: float = 0.0
+class _HeartbeatFile:
+    """What was last read from one heartbeat file."""
+
+    stamp: jsonl.FileStamp
+    heartbeat: Json
+    report: Report | None  # None if no live process wrote it
+    searched_at: float = 0.0  # when every project's folder was last searched for its transcript
+    idle_at: float = 0.0  # when the session was last seen to be idle
 
 
 class HeartbeatFinder:
+    """A finder for an agent with heartbeats, and transcripts under `projects/`.
+
+    Subclasses override the public methods other than `find`. Times in a heartbeat are in milliseconds.
+    """
+
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._folder = agent.folder()
-        self._sessions = self._folder / "sessions"
-        self._known: dict[str, _Known] = {}
+        self._heartbeat_folder = self._folder / "sessions"
+        self._files: dict[str, _HeartbeatFile] = {}
 
-    def facts(self, beat: Json) -> Facts:
-        return Facts(project=jsonio.text(beat, "cwd") or None)
+    def facts(self, heartbeat: Json) -> Facts:
+        return Facts(project=text(heartbeat, "cwd") or None)
 
-    def pulse(self, beat: Json) -> Event | None:
+    def status_event(self, heartbeat: Json) -> Event | None:
+        """The session's status, if the heartbeat has one."""
         return None
 
-    def is_current(self, beat: Json) -> bool:
+    def is_current(self, heartbeat: Json) -> bool:
+        """Whether the heartbeat counts, given that its process is alive."""
         return True
 
-    def dated(self, beat: Json, before: Json, written: float) -> Json:
-        """For an agent whose file does not say when it changed: `beat` with an `updatedAt`."""
-        return beat
+    def add_times(self, heartbeat: Json, previous: Json, modified_at: float) -> Json:
+        """The heartbeat with an `updatedAt`, for an agent that writes none."""
+        return heartbeat
 
-    def projects(self) -> Path:
+    def projects_folder(self) -> Path:
         return self._folder / "projects"
 
     def transcript_name(self, session_id: str) -> str:
-        """Its path inside a project's folder."""
+        """The transcript's path inside a project's folder."""
         return f"{session_id}.jsonl"
-
-    def find(self) -> list[Presence]:
-        known = {}
-        # Key files share the folder, and must not be read.
-        for file in jsonl.entries(self._sessions):
-            if re.fullmatch(r"\d+\.json", file.name) and (read := self._read(file)):
-                known[file.name] = read
-        self._known = known
-        return [presence for each in known.values() if (presence := self._presence(each))]
-
-    def _read(self, file: os.DirEntry[str]) -> _Known | None:
-        old, stamp = self._known.get(file.name), jsonl.stamp(file.path)
-        if old and old.stamp == stamp:
-            return old
-        written = jsonl.read_object(file.path)
-        if written is None or stamp is None:
-            return old  # it is rewritten in place, so this may be half of it
-        beat = self.dated(written, old.beat if old else {}, stamp[2] / 1e9)
-        new = _Known(stamp, beat, self._report(int(file.name.removesuffix(".json")), beat))
-        if old and old.report and new.report and old.report.key == new.report.key:
-            new.report.facts.transcript, new.idle_at = old.report.facts.transcript, old.idle_at
-        return new
-
-    def _report(self, pid: int, beat: Json) -> Report | None:
-        session_id, process = jsonio.text(beat, "sessionId"), processes.identify(pid)
-        if not session_id or process is None or not self._wrote(process, beat):
-            return None
-        at = max(jsonio.number(beat, "updatedAt"), jsonio.number(beat, "startedAt")) / 1000
-        pulse = self.pulse(beat)
-        facts = replace(self.facts(beat), process=process)
-        key = SessionKey(self._agent.name, session_id)
-        return Report(key, at, Source.HEARTBEAT, facts, [pulse] if pulse else [], sole=True)
-
-    @staticmethod
-    def _wrote(process: Process, beat: Json) -> bool:
-        """Whether the file is this process's, and not left by an earlier one with its pid."""
-        claimed = jsonio.text(beat, "procStart").rpartition(":")[2]  # a boot id may come first
-        ticks = processes.start_ticks(process.pid)
-        if claimed.isdigit() and ticks:
-            return claimed == ticks
-        written = max(jsonio.number(beat, key) for key in ("startedAt", "updatedAt", "lastHeartbeat"))
-        return process.started <= written / 1000 + _START_SLACK
-
-    def _presence(self, known: _Known) -> Presence | None:
-        report = known.report
-        if report is None or report.facts.process is None or not self.is_current(known.beat):
-            return None
-        if not processes.is_alive(report.facts.process):
-            known.report = None
-            return None
-        if report.facts.transcript is None and (transcript := self._transcript(known, report)):
-            report = known.report = replace(report, facts=replace(report.facts, transcript=transcript))
-        if any(event.kind is Kind.HEARTBEAT_IDLE for event in report.events):
-            known.idle_at = report.events[0].at
-            return Presence(report)
-        return Presence(report, self._children(report, known.idle_at))
-
-    def _transcript(self, known: _Known, report: Report) -> str | None:
-        projects, name = self.projects(), self.transcript_name(report.key.id)
-        folders = [re.sub(r"[^A-Za-z0-9]", "-", report.facts.project or "")]
-        # Agents differ in how they spell a folder's name, so look in each now and then.
-        if time.monotonic() - known.searched_at > _SEARCH_EVERY:
-            known.searched_at = time.monotonic()
-            folders += [folder.name for folder in jsonl.entries(projects)]
-        folders.insert(1, folders[0].lstrip("-"))
-        paths = (f"{projects}/{folder}/{name}" for folder in folders)
-        return next((path for path in paths if os.path.isfile(path)), None)
 
     def subagent_folder(self, transcript: Path) -> Path:
         return transcript.with_suffix("") / "subagents"
 
-    def _children(self, report: Report, idle_at: float) -> dict[str, str]:
+    def find(self) -> list[Presence]:
+        files = {}
+        for entry in jsonl.entries(self._heartbeat_folder):
+            if not _HEARTBEAT_NAME.fullmatch(entry.name):
+                continue
+            if file := self._read(entry):
+                files[entry.name] = file
+        self._files = files
+        presences = (self._presence(file) for file in files.values())
+        return [presence for presence in presences if presence]
+
+    def _read(self, entry: os.DirEntry[str]) -> _HeartbeatFile | None:
+        old = self._files.get(entry.name)
+        stamp = jsonl.stamp(entry.path)
+        if old and old.stamp == stamp:
+            return old
+        content = jsonl.read_object(entry.path)
+        if content is None or stamp is None:
+            return old  # the file is rewritten in place, so it may be half written
+
+        heartbeat = self.add_times(content, old.heartbeat if old else {}, stamp.modified_at)
+        report = self._report(int(entry.name.removesuffix(".json")), heartbeat)
+        new = _HeartbeatFile(stamp, heartbeat, report)
+        if report and old and old.report and old.report.key == report.key:
+            report.facts.transcript = old.report.facts.transcript
+            new.idle_at = old.idle_at
+        return new
+
+    def _report(self, pid: int, heartbeat: Json) -> Report | None:
+        session_id = text(heartbeat, "sessionId")
+        process = processes.identify(pid)
+        if not session_id or process is None or not _was_written_by(process, heartbeat):
+            return None
+        status = self.status_event(heartbeat)
+        return Report(
+            key=SessionKey(self._agent.name, session_id),
+            at=_latest_time(heartbeat, "updatedAt", "startedAt"),
+            source=Source.HEARTBEAT,
+            facts=replace(self.facts(heartbeat), process=process),
+            events=[status] if status else [],
+            sole=True,
+        )
+
+    def _presence(self, file: _HeartbeatFile) -> Presence | None:
+        report = file.report
+        if report is None or report.facts.process is None or not self.is_current(file.heartbeat):
+            return None
+        if not processes.is_alive(report.facts.process):
+            file.report = None
+            return None
+        if report.facts.transcript is None:
+            transcript = self._find_transcript(file, report)
+            if transcript:
+                report = replace(report, facts=replace(report.facts, transcript=transcript))
+                file.report = report
+        for event in report.events:
+            if event.kind is Kind.HEARTBEAT_IDLE:
+                file.idle_at = event.at
+                return Presence(report)
+        return Presence(report, self._subagent_transcripts(report, file.idle_at))
+
+    def _find_transcript(self, file: _HeartbeatFile, report: Report) -> str | None:
+        projects = self.projects_folder()
+        usual_folder = re.sub(r"[^A-Za-z0-9]", "-", report.facts.project or "")
+        folders = [usual_folder, usual_folder.lstrip("-")]
+        # Agents differ in how they name a project's folder, so now and then all are searched.
+        if time.monotonic() - file.searched_at > _SEARCH_INTERVAL:
+            file.searched_at = time.monotonic()
+            folders += [entry.name for entry in jsonl.entries(projects)]
+        name = self.transcript_name(report.key.id)
+        for folder in folders:
+            path = f"{projects}/{folder}/{name}"
+            if os.path.isfile(path):
+                return path
+        return None
+
+    def _subagent_transcripts(self, report: Report, idle_at: float) -> dict[str, str]:
+        """By subagent id, the newest transcripts that were written since the session was last idle."""
         if report.facts.transcript is None or report.facts.process is None:
             return {}
-        floor, recent = max(idle_at, report.facts.process.started), []
-        for file in jsonl.entries(self.subagent_folder(Path(report.facts.transcript))):
+        since = max(idle_at, report.facts.process.started)
+        recent = []
+        for entry in jsonl.entries(self.subagent_folder(Path(report.facts.transcript))):
+            if not entry.name.endswith(".jsonl"):
+                continue
             with contextlib.suppress(OSError):
-                if file.name.endswith(".jsonl") and (written := file.stat().st_mtime) >= floor:
-                    recent.append(
-                        (written, file.name.removeprefix("agent-").removesuffix(".jsonl"), file.path)
-                    )
-        return {name: path for _, name, path in sorted(recent)[-_MOST_SUBAGENTS:]}
+                modified_at = entry.stat().st_mtime
+                if modified_at >= since:
+                    subagent = entry.name.removeprefix("agent-").removesuffix(".jsonl")
+                    recent.append((modified_at, subagent, entry.path))
+        newest = sorted(recent)[-_MAX_SUBAGENTS:]
+        return {subagent: path for _, subagent, path in newest}
+
+
+def _latest_time(heartbeat: Json, *keys: str) -> float:
+    """The latest of these fields, in seconds."""
+    return max(number(heartbeat, key) for key in keys) / 1000
+
+
+def _was_written_by(process: Process, heartbeat: Json) -> bool:
+    """Whether the heartbeat is this process's, and was not left by an earlier one with the same pid."""
+    _, _, recorded_ticks = text(heartbeat, "procStart").rpartition(":")  # a boot id may come first
+    actual_ticks = processes.start_ticks(process.pid)
+    if recorded_ticks.isdigit() and actual_ticks:
+        return recorded_ticks == actual_ticks
+    written_at = _latest_time(heartbeat, "startedAt", "updatedAt", "lastHeartbeat")
+    return process.started <= written_at + processes.START_TIME_SLACK

@@ -1,44 +1,69 @@
-"""Reading an agent's input box off its screen."""
+"""Reads an agent's input box from a capture of its pane."""
 
 import re
+from typing import NamedTuple
 
 from sayso.agents.base import Agent
 
+# An SGR escape sequence, with its codes as the group.
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
+# The codes of a 256-colour or RGB colour, whose numbers must not be taken for styles.
 _COLOUR = re.compile(r"[345]8;(5;\d+|2;\d+;\d+;\d+)")
-_SEARCH = re.compile(r"\(?reverse-i-search|\(r:\)")
-_FRAME = " \xa0│┃─╭╮╰╯▀▄"
+_DIM_ON = "2"
+_DIM_OFF = ("", "0", "22")
+
+_HISTORY_SEARCH = re.compile(r"\(?reverse-i-search|\(r:\)")
+_MENU_ITEM = re.compile(r"\d+\. ")
+_BORDER = " \xa0│┃─╭╮╰╯▀▄"
 
 
-def _lines(screen: str) -> list[tuple[str, str]]:
-    """Each line as it shows, and without its dim parts, which are placeholders."""
-    whole, bright, is_dim = "", "", False
-    for number, part in enumerate(_STYLE.split(screen)):
-        if number % 2:
-            for code in _COLOUR.sub("x", part).split(";"):
-                is_dim = code == "2" or (is_dim and code not in ("", "0", "22"))
-        else:
-            whole, bright = whole + part, bright + (re.sub(r"[^\n]", " ", part) if is_dim else part)
-    return list(zip(whole.split("\n"), bright.split("\n"), strict=True))
+class _ScreenLine(NamedTuple):
+    text: str
+    undimmed: str  # with spaces in place of dim text, which is a placeholder
+
+
+def _is_dim_after(codes: str, is_dim: bool) -> bool:
+    for code in _COLOUR.sub("colour", codes).split(";"):
+        if code == _DIM_ON:
+            is_dim = True
+        elif code in _DIM_OFF:
+            is_dim = False
+    return is_dim
+
+
+def _screen_lines(screen: str) -> list[_ScreenLine]:
+    text, *styled = _STYLE.split(screen)
+    undimmed = text
+    is_dim = False
+    for codes, run in zip(styled[::2], styled[1::2], strict=True):
+        is_dim = _is_dim_after(codes, is_dim)
+        text += run
+        undimmed += re.sub(r"[^\n]", " ", run) if is_dim else run
+    return list(map(_ScreenLine, text.split("\n"), undimmed.split("\n")))
 
 
 def draft(agent: Agent, screen: str) -> str | None:
     """The start of what is typed in the input box. None if no box shows, as in a menu or an editor."""
-    lines = _lines(screen)
-    # Earlier prompts stand above it with the same mark.
-    for number in reversed(range(len(lines))):
-        whole, bright = lines[number]
-        start = len(whole) - len(whole.lstrip(_FRAME))
-        above = lines[number - 1][0]
-        if _SEARCH.match(whole, start) or (whole[start : start + 1] == "!" and not above.strip(_FRAME)):
-            return None  # the box searches the history, or takes a shell command
-        rest = whole[start + 1 :].strip(_FRAME)
-        if start == len(whole) or whole[start] not in agent.prompt_marks:
+    lines = _screen_lines(screen)
+    # From the bottom, because earlier messages stand above the box with the same mark.
+    for index in reversed(range(len(lines))):
+        line = lines[index]
+        content = line.text.lstrip(_BORDER)
+        if not content:
             continue
-        if re.match(r"\d+\. ", rest):  # a menu's cursor
+        is_shell_mode = content.startswith("!") and not lines[index - 1].text.strip(_BORDER)
+        if is_shell_mode or _HISTORY_SEARCH.match(content):
             return None
-        if rest.startswith(agent.placeholders):
+        if content[0] not in agent.prompt_marks:
+            continue
+
+        after_mark = len(line.text) - len(content) + 1
+        shown = line.text[after_mark:].strip(_BORDER)
+        if _MENU_ITEM.match(shown):
+            return None  # the mark is a menu's cursor
+        if shown.startswith(agent.placeholders):
             return ""
-        below = lines[number + 1][1].strip(_FRAME) if number + 1 < len(lines) and not rest else ""
-        return bright[start + 1 :].strip(_FRAME) or below
+        if not shown and index + 1 < len(lines):
+            return lines[index + 1].undimmed.strip(_BORDER)  # the draft may start with a newline
+        return line.undimmed[after_mark:].strip(_BORDER)
     return None

@@ -1,4 +1,4 @@
-"""Finding the transcripts that running processes write, for agents that hold many sessions in one process."""
+"""Finds the transcripts that running processes write, for agents with many sessions in one process."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -10,16 +10,18 @@ from sayso.system import jsonl
 
 T = TypeVar("T")
 
-# A new session shows in its parent folder at once. One that is resumed is found by these sweeps.
-_SWEEP_EVERY = 10.0
-_FILE_FOLLOWS_FOLDER_WITHIN = 2.0
+# A new session changes a parent folder at once. A resumed one is found only by a periodic scan.
+_SCAN_INTERVAL = 10.0
+# A new session's file can appear this long after its folder.
+_MAX_FILE_DELAY = 2.0
 
 
 class LiveFiles(Generic[T]):
-    """A file is live from its first write under a running process until that process ends.
+    """Tracks live files. A file is live from its first write under a running process until that process ends.
 
-    `parents` lists the folders that gain an entry with each new session. `adopt` is given a file and the
-    processes that are older than its last write, and names the one that wrote it, if it can tell.
+    `files` lists every file, and `parents` the folders that gain an entry with each new session.
+    `adopt` is given a file and the processes that started before its last write. It returns the process
+    that wrote the file and a value to keep for it, or None if it cannot tell.
     """
 
     def __init__(
@@ -32,34 +34,41 @@ class LiveFiles(Generic[T]):
         self._parents = parents
         self._adopt = adopt
         self._live: dict[str, tuple[Process, T]] = {}
-        self._passed_over: dict[str, tuple[int, int, int] | None] = {}  # until they are written again
+        self._skipped: dict[str, jsonl.FileStamp | None] = {}  # until they are written again
         self._running: list[Process] = []
-        self._swept_at = 0.0
+        self._scanned_at = 0.0
 
     def find(self, running: list[Process]) -> list[tuple[Process, T]]:
+        """What `adopt` returned for each live file."""
         for path, (process, _) in list(self._live.items()):
             if process not in running:
                 del self._live[path]
-                self._passed_over[path] = jsonl.stamp(path)
-        if running and (running != self._running or self._is_due()):
-            self._sweep(running)
+                self._skipped[path] = jsonl.stamp(path)
+        if running and (running != self._running or self._is_scan_due()):
+            self._scan(running)
         self._running = running
         return list(self._live.values())
 
-    def _is_due(self) -> bool:
-        if not 0 <= time.time() - self._swept_at < _SWEEP_EVERY:
+    def _is_scan_due(self) -> bool:
+        elapsed = time.time() - self._scanned_at  # negative if the clock was set back
+        if elapsed < 0 or elapsed >= _SCAN_INTERVAL:
             return True
-        stamps = filter(None, map(jsonl.stamp, self._parents()))
-        return any(stamp[2] / 1e9 > self._swept_at - _FILE_FOLLOWS_FOLDER_WITHIN for stamp in stamps)
+        since = self._scanned_at - _MAX_FILE_DELAY
+        stamps = (jsonl.stamp(folder) for folder in self._parents())
+        return any(stamp.modified_at > since for stamp in stamps if stamp)
 
-    def _sweep(self, running: list[Process]) -> None:
-        self._swept_at = time.time()
+    def _scan(self, running: list[Process]) -> None:
+        self._scanned_at = time.time()
         for path in self._files():
-            stamp = None if path in self._live else jsonl.stamp(path)
-            if stamp is None or stamp == self._passed_over.get(path):
+            if path in self._live:
                 continue
-            if older := [process for process in running if process.started < stamp[2] / 1e9]:
-                if adopted := self._adopt(path, older):
-                    self._live[path] = adopted
-                else:
-                    self._passed_over[path] = stamp
+            stamp = jsonl.stamp(path)
+            if stamp is None or stamp == self._skipped.get(path):
+                continue
+            possible_writers = [process for process in running if process.started < stamp.modified_at]
+            if not possible_writers:
+                continue
+            if adopted := self._adopt(path, possible_writers):
+                self._live[path] = adopted
+            else:
+                self._skipped[path] = stamp

@@ -1,4 +1,4 @@
-"""Agents that load a whole file of Sayso's: a plugin, or a hooks file beside the user's own."""
+"""Builds plugins, and installs them for agents that load a whole file of Sayso's."""
 
 import json
 from pathlib import Path
@@ -9,34 +9,38 @@ from sayso.core.modes import Mode
 from sayso.fileedit import files, whole_file
 from sayso.fileedit.files import Edits
 
-_MARK = b"// Written by Sayso."
-_PLUGINS = Path(sayso_hooks.__file__).parent / "plugins"
+_MARKER = b"// Written by Sayso."
+_MARKER_SEARCH_BYTES = 64
+_PLUGIN_FOLDER = Path(sayso_hooks.__file__).parent / "plugins"
 
 
-def _script(agent: str, mode: Mode, site: Site, *parts: str) -> bytes:
+def _bundle(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
     settings = json.dumps({"agent": agent, "mode": mode, "socket": str(site.socket)})
-    head = f" `sayso hooks disable {agent}` removes it.\nconst SAYSO = {settings};\n".encode()
-    return b"\n".join(
-        [_MARK + head, *((_PLUGINS / f"{part}.js").read_bytes() for part in ("client", *parts))]
-    )
+    header = _MARKER + f" `sayso hooks disable {agent}` removes it.\nconst SAYSO = {settings};\n".encode()
+    sources = [(_PLUGIN_FOLDER / f"{module}.js").read_bytes() for module in ("client", *modules)]
+    return b"\n".join([header, *sources])
 
 
-def plugin_source(agent: str, mode: Mode, site: Site, *needs: str) -> bytes:
-    """One file with no dependencies: the settings, the client, what else it needs, then the agent's part."""
-    return _script(agent, mode, site, *needs, agent)
+def plugin_source(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
+    """One file with no dependencies: the settings, the client, `modules`, then the agent's own module."""
+    return _bundle(agent, mode, site, *modules, agent)
 
 
 def plugin_client(agent: str, mode: Mode, site: Site) -> bytes | None:
     """The part of an agent's plugin that runs without the agent. None if it has no plugin."""
-    return _script(agent, mode, site) if (_PLUGINS / f"{agent}.js").is_file() else None
+    if not (_PLUGIN_FOLDER / f"{agent}.js").is_file():
+        return None
+    return _bundle(agent, mode, site)
 
 
 class OwnFileAgent(Agent):
+    """An agent that loads a file that is wholly Sayso's: a plugin, or a hooks file beside the user's."""
+
     def content(self, mode: Mode, site: Site) -> bytes:
         return plugin_source(self.name, mode, site)
 
     def is_ours(self, data: bytes) -> bool:
-        return _MARK in data[:64]
+        return _MARKER in data[:_MARKER_SEARCH_BYTES]
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
         content = None if mode is Mode.OFF else self.content(mode, site)
@@ -46,4 +50,6 @@ class OwnFileAgent(Agent):
         data = files.read(path)
         if data is None or not self.is_ours(data):
             return None
-        return Installed(None if data == self.content(mode, site) else self.incomplete())
+        if data != self.content(mode, site):
+            return Installed(self.incomplete())
+        return Installed()

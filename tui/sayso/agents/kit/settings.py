@@ -1,4 +1,4 @@
-"""Looking something up in an agent's own settings."""
+"""Reads an agent's own settings, to look something up in them."""
 
 from pathlib import Path
 
@@ -12,10 +12,13 @@ def parse_settings(data: bytes | None) -> Json:
         root = jsonc.parse(jsonc.decode(data or b"")).root
     except jsonc.ContentError:
         return {}
-    return root.value if root and isinstance(root.value, dict) else {}
+    if root and isinstance(root.value, dict):
+        return root.value
+    return {}
 
 
 def read_settings(path: Path) -> Json:
+    """Like `parse_settings`, for a file. Empty if it cannot be read."""
     try:
         return parse_settings(files.read(path))
     except files.SettingsError:

@@ -1,4 +1,4 @@
-"""Qwen Code."""
+"""The adapter for Qwen Code."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,15 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import ClassVar
 
-from sayso.agents.base import Ability, Finder, HookCall, SpendReader, timestamp, transcripts_under
+from sayso.agents.base import (
+    Ability,
+    Finder,
+    HookCall,
+    SpendReader,
+    absolute_path,
+    timestamp,
+    transcripts_under,
+)
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
 from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.agents.qwen import transcript
@@ -29,11 +37,13 @@ _TOOLS = Tools(
     plan=("exit_plan_mode",),
     folder_field="directory",
 )
+_SLOW_TOOLS = "|".join((*_TOOLS.shell, *_TOOLS.web, "agent", "mcp__.*"))
 
 
-def _projects(folder: Path) -> Path:
-    moved = os.environ.get("QWEN_RUNTIME_DIR")
-    return (Path(os.path.abspath(os.path.expanduser(moved))) if moved else folder) / "projects"
+def _projects_folder(agent_folder: Path) -> Path:
+    override = os.environ.get("QWEN_RUNTIME_DIR")
+    parent = absolute_path(override) if override else agent_folder
+    return parent / "projects"
 
 
 def _subagent_folder(main: Path) -> Path:
@@ -41,18 +51,32 @@ def _subagent_folder(main: Path) -> Path:
 
 
 def _background_subagents(payload: Json) -> Iterator[Json]:
-    for file in jsonl.entries(_subagent_folder(Path(text(payload, "transcript_path")))):
-        about = jsonl.read_object(file.path) if file.name.endswith(".meta.json") else None
-        if about and about.get("isBackgrounded"):
-            yield about
+    """The metadata of each subagent that the session has started in the background."""
+    folder = _subagent_folder(Path(text(payload, "transcript_path")))
+    for file in jsonl.entries(folder):
+        if file.name.endswith(".meta.json"):
+            metadata = jsonl.read_object(file.path)
+            if metadata and metadata.get("isBackgrounded"):
+                yield metadata
 
 
-class _Finder(HeartbeatFinder):
-    def dated(self, beat: Json, before: Json, written: float) -> Json:
-        return {**beat, "updatedAt": written * 1000}
+def _is_from_background_subagent(payload: Json) -> bool:
+    subagent = text(payload, "agent_id")
+    if not subagent:
+        return False
+    return any(text(metadata, "agentId") == subagent for metadata in _background_subagents(payload))
 
-    def projects(self) -> Path:
-        return _projects(self._folder)
+
+def _is_option(argument: str) -> bool:
+    return argument.startswith("-")
+
+
+class _QwenFinder(HeartbeatFinder):
+    def add_times(self, heartbeat: Json, previous: Json, modified_at: float) -> Json:
+        return {**heartbeat, "updatedAt": modified_at * 1000}
+
+    def projects_folder(self) -> Path:
+        return _projects_folder(self._folder)
 
     def transcript_name(self, session_id: str) -> str:
         return f"chats/{session_id}.jsonl"
@@ -62,7 +86,10 @@ class _Finder(HeartbeatFinder):
 
 
 class Qwen(DialectAgent):
-    name = command = "qwen"
+    """Qwen Code, Alibaba's CLI."""
+
+    name = "qwen"
+    command = "qwen"
     title = "Qwen Code"
     folder_name = ".qwen"
     folder_variable = "QWEN_HOME"
@@ -71,14 +98,15 @@ class Qwen(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE)
     offers = frozenset({Offer.REASON, Offer.EDIT})
     abilities = (Ability.APPROVALS, Ability.EDITS, Ability.TOKENS)
-    reads_comments = takes_pastes = True
+    reads_comments = True
+    takes_pastes = True
     prompt_marks = ">*"  # the second under --yolo
     tools = _TOOLS
     events = (*EVENTS, *SUBAGENT_EVENTS, "StopFailure", GATE)
-    # Nothing else tells that a slow call was approved in Qwen's own prompt.
-    matchers: ClassVar = {GATE: f"^({'|'.join((*_TOOLS.shell, *_TOOLS.web, 'agent', 'mcp__.*'))})$"}
+    # Only PreToolUse shows that a slow call was approved at Qwen's own prompt.
+    matchers: ClassVar = {GATE: f"^({_SLOW_TOOLS})$"}
     handler_extras: ClassVar = {REQUEST: {"statusMessage": "Waiting for your answer in Sayso"}}
-    # 1000 or more is read as milliseconds, which older versions read everything as.
+    # It reads a timeout of 1000 or more as milliseconds. Older versions read every timeout that way.
     timeout_units = 1000
     # Whatever the entry's timeout, it shows its prompt after 60 s and ignores the hook from then on.
     longest_hold = 55.0
@@ -99,53 +127,59 @@ class Qwen(DialectAgent):
             "context_window": {"context_window_size": number(payload, "context_limit")},
         }
 
-    def _events(self, hook: HookCall, payload: Json) -> Iterator[Event]:
-        # Esc leaves no other trace.
-        if text(payload, "notification_type") == "idle_prompt" and not self._has_background(hook, payload):
+    def decode_events(self, hook: HookCall, payload: Json) -> Iterator[Event]:
+        # This notification is the only trace of an interrupt with Esc.
+        is_idle = text(payload, "notification_type") == "idle_prompt"
+        if is_idle and not self._has_running_subagent(hook, payload):
             yield Event(Kind.HEARTBEAT_IDLE, hook.at, Source.HOOK)
-        for event in super()._events(hook, payload):
+
+        for event in super().decode_events(hook, payload):
             if event.kind is Kind.CALL_MADE:
                 yield replace(event, kind=Kind.CALL_STARTED)
                 # No call of a batch starts while a prompt for any of them is open.
                 if not event.subagent:
                     yield Event(Kind.HEARTBEAT_BUSY, hook.at, Source.HOOK)
             elif event.kind is Kind.TURN_STARTED and not text(payload, "prompt"):
-                yield replace(event, kind=Kind.THOUGHT)  # it fires again after each batch of calls
+                # UserPromptSubmit fires again, with no text, after each batch of calls.
+                yield replace(event, kind=Kind.THOUGHT)
             else:
                 yield event
 
-    def _has_background(self, hook: HookCall, payload: Json) -> bool:
+    def _has_running_subagent(self, hook: HookCall, payload: Json) -> bool:
+        """Whether a background subagent runs. One that an earlier process left as running does not count."""
         process = self.caller(hook)
+        since = process.started if process else 0
         return any(
-            text(about, "status") == "running"
-            and timestamp(text(about, "lastUpdatedAt")) >= (process.started if process else 0)
-            for about in _background_subagents(payload)
+            text(metadata, "status") == "running" and timestamp(text(metadata, "lastUpdatedAt")) >= since
+            for metadata in _background_subagents(payload)
         )
 
-    def _is_single_run(self, hook: HookCall) -> bool:
-        """As `qwen "fix it"` is."""
-        words = processes.arguments(process.pid)[1:] if (process := self.caller(hook)) else []
-        after_script = list(dropwhile(lambda word: word.startswith("-"), words))[1:2]
-        is_single = any(not word.startswith("-") for word in after_script)
-        return is_single and not self.runs_with(hook, ("-i", "--prompt-interactive", *self.embedding_flags))
-
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
-        if self._is_single_run(hook):
-            return Prompt.NONE
-        subagent = text(payload, "agent_id")
-        # What a background subagent would have to ask is denied.
-        if subagent and any(text(about, "agentId") == subagent for about in _background_subagents(payload)):
+        # Qwen denies whatever a background subagent would have to ask about.
+        if self._is_one_shot(hook) or _is_from_background_subagent(payload):
             return Prompt.NONE
         return super().prompt_for(hook, payload)
 
+    def _is_one_shot(self, hook: HookCall) -> bool:
+        """Whether it runs one message and exits, as `qwen "fix it"` does."""
+        process = self.caller(hook)
+        if process is None:
+            return False
+        # The command line is: node, node's options, the script, Qwen's arguments.
+        after_node = processes.arguments(process.pid)[1:]
+        arguments = list(dropwhile(_is_option, after_node))[1:]
+        if not arguments or _is_option(arguments[0]):
+            return False
+        return not self.runs_with(hook, ("-i", "--prompt-interactive", *self.embedding_flags))
+
     def finder(self) -> Finder:
-        return _Finder(self)
+        return _QwenFinder(self)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools)
 
     def transcripts(self) -> Iterator[Path]:
-        return _projects(self.folder()).rglob("*.jsonl")
+        return _projects_folder(self.folder()).rglob("*.jsonl")
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
         return iter((main, *transcripts_under(_subagent_folder(main))))

@@ -1,6 +1,6 @@
-"""Qwen Code's transcript lines, as events."""
+"""Reads events, facts and tokens from the lines of Qwen Code's transcripts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from sayso.agents.base import timestamp
@@ -12,43 +12,54 @@ from sayso.core.usage import Spend, Tokens
 
 
 def read(record: Json, tools: Tools) -> Iterator[Event | Facts]:
-    kind, parts = text(record, "type"), tables(table(record, "message"), "parts")
+    kind = text(record, "type")
     event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
-    telemetry = table(table(record, "systemPayload"), "uiEvent")
     if kind == "user":
         yield event(Kind.TURN_STARTED)
     elif kind == "assistant":
-        yield Facts(model=text(record, "model") or None, context_used=_tokens(record).total or None)
-        calls = [call for part in parts if (call := table(part, "functionCall"))]
-        for call in calls:
-            made = tools.call(text(call, "id"), text(call, "name"), table(call, "args"), text(record, "cwd"))
-            yield event(Kind.CALL_MADE, call=made)
-            if tools.is_dialog(made.tool):
-                yield event(Kind.PROMPT_SHOWN, label="input needed")
-        # A subagent's usage can have a line of its own, with no parts.
-        if parts and not calls:
-            said = "".join(text(part, "text") for part in parts if not part.get("thought"))
-            yield event(Kind.REPLIED, text=said, question=ends_with_question(said))
+        yield from _read_assistant(record, event, tools)
     elif kind == "tool_result":
         result = table(record, "toolCallResult")
         yield event(Kind.CALL_ENDED, call=Call(text(result, "callId")))
         if text(result, "status") == "cancelled":
             yield event(Kind.INTERRUPTED)
-    elif text(telemetry, "event.name") == "qwen-code.api_error" and _is_of_a_turn(telemetry, record):
-        yield event(Kind.FAILED, text=text(telemetry, "error_message"))
+    else:
+        telemetry = table(table(record, "systemPayload"), "uiEvent")
+        if _is_failed_turn(telemetry, text(record, "sessionId")):
+            yield event(Kind.FAILED, text=text(telemetry, "error_message"))
 
 
-def _is_of_a_turn(telemetry: Json, record: Json) -> bool:
-    """Titles, classifiers and subagents log their errors here too."""
-    return text(telemetry, "prompt_id").startswith(f"{text(record, 'sessionId')}########")
+def _read_assistant(record: Json, event: Callable[..., Event], tools: Tools) -> Iterator[Event | Facts]:
+    yield Facts(model=text(record, "model") or None, context_used=_tokens(record).total or None)
+    parts = tables(table(record, "message"), "parts")
+    function_calls = [part["functionCall"] for part in parts if table(part, "functionCall")]
+    for fields in function_calls:
+        tool = text(fields, "name")
+        call = tools.call(text(fields, "id"), tool, table(fields, "args"), cwd=text(record, "cwd"))
+        yield event(Kind.CALL_MADE, call=call)
+        if tools.is_dialog(tool):
+            yield event(Kind.PROMPT_SHOWN, label="input needed")
+    # A line with no parts is not a reply: it holds only a subagent's usage.
+    if parts and not function_calls:
+        reply = "".join(text(part, "text") for part in parts if not part.get("thought"))
+        yield event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
+
+
+def _is_failed_turn(telemetry: Json, session_id: str) -> bool:
+    if text(telemetry, "event.name") != "qwen-code.api_error":
+        return False
+    # Titles, classifiers and subagents log their errors here too, under other prompt ids.
+    return text(telemetry, "prompt_id").startswith(f"{session_id}########")
 
 
 def _tokens(record: Json) -> Tokens:
     usage = table(record, "usageMetadata")
-    given, total = int(number(usage, "promptTokenCount")), int(number(usage, "totalTokenCount"))
-    cached = min(given, int(number(usage, "cachedContentTokenCount")))
+    all_input = int(number(usage, "promptTokenCount"))
+    cached = min(all_input, int(number(usage, "cachedContentTokenCount")))
     # Providers differ in whether the reply's count includes its thoughts. The total always does.
-    return Tokens(given - cached, cached, max(total - given, int(number(usage, "candidatesTokenCount"))))
+    total = int(number(usage, "totalTokenCount"))
+    output = max(total - all_input, int(number(usage, "candidatesTokenCount")))
+    return Tokens(input=all_input - cached, cached=cached, output=output)
 
 
 def read_spend(record: Json) -> Iterator[Spend]:
