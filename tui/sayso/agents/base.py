@@ -122,8 +122,11 @@ class Port(Protocol):
     def sessions(self) -> Mapping[SessionKey, Facts]:
         """The agent's sessions on the board."""
 
-    def hear(self, report: Report) -> None:
+    def ingest(self, report: Report) -> None:
         """Apply a report to the board."""
+
+    def hear(self, report: Report) -> None:
+        """The first release's name for `ingest`, kept for adapters that were written for it."""
 
     def notice(self, text: str) -> None:
         """Show a notice to the user."""
