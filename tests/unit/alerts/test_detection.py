@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.alerts.detection import Needs
-from sayso.alerts.remote import RemoteNeeds
+from sayso.alerts.detection import SessionDetector
+from sayso.alerts.push_targets import PushTarget
+from sayso.alerts.quota_thresholds import QuotaDetector
+from sayso.alerts.remote import RemoteAlerts
 from sayso.alerts.schedule import Schedule
 from sayso.core.actions import Questions
 from sayso.core.events import Kind
@@ -15,34 +17,43 @@ from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import Snapshot
 from tests.support.story import Story
 
+PHONE = PushTarget("phone", url="", after=30)
 
-class Told(Story):
+
+class AlertStory(Story):
     """A story with a user who notes each burst and each push."""
 
     def __init__(self):
         super().__init__()
-        self.needs, self.schedule = Needs(self.board, "box"), Schedule()
-        self.windows, self.bursts, self.pushes = [], [], []
-        self.is_there = False
+        self.session_detector = SessionDetector(self.board, "box")
+        self.quota_detector = QuotaDetector(self.board.clock, "box", {})
+        self.schedule = Schedule()
+        self.windows = []
+        self.bursts = []
+        self.pushes = []
+        self.user_is_in_pane = False
 
     def waits(self, seconds=3.0):
         for _ in range(round(seconds * 10)):
-            self.schedule.advance(self.needs.look(self.windows), self.now)
-            if due := self._away(self.schedule.to_sound(self.now)):
-                self.schedule.sound(due, self.now)
-                self.bursts.append([need.alert for need in due])
-            if due := self._away(self.schedule.to_push("phone", 30, lambda _: True, self.now)):
-                self.schedule.push("phone", due, self.now)
-                self.pushes.append([need.alert.occasion for need in due])
+            alerts = self.session_detector.detect() + self.quota_detector.detect(self.windows)
+            self.schedule.update(alerts, self.now)
+            if due := self._without_seen(self.schedule.due_to_sound(self.now)):
+                self.schedule.mark_sounded(due, self.now)
+                self.bursts.append([pending.alert for pending in due])
+            if due := self._without_seen(self.schedule.due_to_push(PHONE, lambda _: True, self.now)):
+                self.schedule.mark_pushed(PHONE, due, self.now)
+                self.pushes.append([pending.alert.occasion for pending in due])
             self.passes(0.1)
 
-    def _away(self, needs):
-        for need in needs * self.is_there:
-            self.schedule.witnessed(need, self.now)
-        return [] if self.is_there else needs
+    def _without_seen(self, alerts):
+        if not self.user_is_in_pane:
+            return alerts
+        for pending in alerts:
+            self.schedule.mark_seen(pending, self.now)
+        return []
 
     @property
-    def heard(self):
+    def sounded(self):
         return [[alert.occasion for alert in burst] for burst in self.bursts]
 
     def turn(self, end=Kind.REPLIED, **more):
@@ -52,7 +63,7 @@ class Told(Story):
 
 @pytest.fixture
 def story():
-    return Told()
+    return AlertStory()
 
 
 def test_a_request_is_one_alert_from_its_heartbeat_to_its_own_prompt(story):
@@ -63,7 +74,7 @@ def test_a_request_is_one_alert_from_its_heartbeat_to_its_own_prompt(story):
     story.board.release(request, Actor.KEY)
     story.happens(Kind.PROMPT_SHOWN, label="permission prompt")
     story.waits(100)
-    assert story.heard == story.pushes == [["permission"]]
+    assert story.sounded == story.pushes == [["permission"]]
 
 
 def test_a_block_that_outlives_its_hook_is_still_pushed(story):
@@ -72,7 +83,7 @@ def test_a_block_that_outlives_its_hook_is_still_pushed(story):
     story.waits()
     story.board.withdraw(request)
     story.waits(30)
-    assert story.heard == story.pushes == [["permission"]]
+    assert story.sounded == story.pushes == [["permission"]]
 
 
 def test_what_a_rule_answers_raises_nothing_however_the_heartbeat_lags(story):
@@ -80,17 +91,17 @@ def test_what_a_rule_answers_raises_nothing_however_the_heartbeat_lags(story):
     story.waits(0.5)
     story.board.answer(story.asks(), Decision(True), Actor.RULE)
     story.waits(40)
-    assert story.heard == story.pushes == []
+    assert story.sounded == story.pushes == []
 
 
-def test_a_gate_that_lets_go_and_the_agents_own_request_are_one(story):
+def test_a_gate_that_is_released_and_the_agents_own_request_are_one(story):
     gate = story.asks("make", Prompt.GATE)
     story.waits()
     story.board.release(gate, Actor.KEY)
     story.waits(0.2)
     story.asks("make")
     story.waits(40)
-    assert story.heard == story.pushes == [["permission"]]
+    assert story.sounded == story.pushes == [["permission"]]
 
 
 def test_the_same_command_asked_again_is_another_alert(story):
@@ -99,7 +110,7 @@ def test_the_same_command_asked_again_is_another_alert(story):
     story.board.answer(first, Decision(True), Actor.KEY)
     story.asks()
     story.waits()
-    assert story.heard == [["permission"]] * 2
+    assert story.sounded == [["permission"]] * 2
 
 
 def test_a_burst_is_merged_and_so_is_its_push(story):
@@ -115,20 +126,18 @@ def test_a_question_needs_input(story):
     request = story.asks()
     request.ask = replace(request.ask, action=Questions(()))
     story.waits()
-    assert story.heard == [["input"]]
+    assert story.sounded == [["input"]]
 
 
-@pytest.mark.parametrize(
-    ("label", "occasion"), [("permission prompt", "permission"), ("input needed", "input")]
-)
-def test_a_dialog_that_fired_no_hook_counts(story, label, occasion):
+@pytest.mark.parametrize(("label", "event"), [("permission prompt", "permission"), ("input needed", "input")])
+def test_a_dialog_that_fired_no_hook_counts(story, label, event):
     story.happens(Kind.HEARTBEAT_WAITING, label=label)
     story.waits(40)
-    assert story.heard == story.pushes == [[occasion]]
+    assert story.sounded == story.pushes == [[event]]
 
 
 @pytest.mark.parametrize(
-    ("end", "more", "heard"),
+    ("end", "more", "sounded"),
     [
         (Kind.REPLIED, {}, [["finished"]]),
         (Kind.REPLIED, {"question": True}, [["input"]]),
@@ -137,13 +146,13 @@ def test_a_dialog_that_fired_no_hook_counts(story, label, occasion):
         (Kind.REPLIED, {"subagent": "a"}, []),
     ],
 )
-def test_the_ends_of_turns(story, end, more, heard):
+def test_the_ends_of_turns(story, end, more, sounded):
     story.turn(end, **more)
     story.waits(40)
-    assert story.heard == story.pushes == heard
+    assert story.sounded == story.pushes == sounded
 
 
-def test_a_second_source_of_the_same_end_adds_nothing_and_a_turn_between_two_looks_does(story):
+def test_a_second_source_of_the_same_end_adds_nothing_and_a_turn_between_two_detections_does(story):
     story.turn()
     story.waits()
     story.happens(Kind.THOUGHT, ago=3.002)
@@ -151,17 +160,17 @@ def test_a_second_source_of_the_same_end_adds_nothing_and_a_turn_between_two_loo
     story.waits()
     story.happens(Kind.REPLIED)
     story.waits()
-    assert story.heard == [["finished"]]
+    assert story.sounded == [["finished"]]
     story.turn()
     story.waits()
-    assert story.heard == [["finished"]] * 2
+    assert story.sounded == [["finished"]] * 2
 
 
 def test_a_turn_that_ended_before_sayso_started_raises_nothing(story):
     story.happens(Kind.REPLIED, ago=5)
     story.waits(40)
     assert story.row.state == "done"
-    assert story.heard == story.pushes == []
+    assert story.sounded == story.pushes == []
 
 
 def test_nothing_is_pushed_once_it_is_answered_or_seen(story):
@@ -172,34 +181,34 @@ def test_nothing_is_pushed_once_it_is_answered_or_seen(story):
     story.waits(29)
     story.happens(Kind.SEEN)
     story.waits(40)
-    assert (story.heard, story.pushes) == ([["permission"], ["finished"]], [])
+    assert (story.sounded, story.pushes) == ([["permission"], ["finished"]], [])
 
 
 def test_the_pane_that_the_user_is_in_is_silent_but_a_block_follows_them_when_they_leave(story):
-    story.is_there = True
+    story.user_is_in_pane = True
     story.turn()
     story.waits()
-    story.is_there = False
+    story.user_is_in_pane = False
     story.waits(40)
-    story.is_there = True
+    story.user_is_in_pane = True
     story.asks()
     story.waits(60)
-    assert story.heard == story.pushes == []
-    story.is_there = False
+    assert story.sounded == story.pushes == []
+    story.user_is_in_pane = False
     story.waits(20)
-    assert (story.heard, story.pushes) == ([], [["permission"]])
+    assert (story.sounded, story.pushes) == ([], [["permission"]])
 
 
 def test_muting_drops_alerts_and_holds_pushes_back(story):
     story.schedule.muted_until = story.now + 60
     story.asks("a")
     story.waits(59)
-    assert story.heard == story.pushes == []
+    assert story.sounded == story.pushes == []
     story.waits()
-    assert (story.heard, story.pushes) == ([], [["permission"]])
+    assert (story.sounded, story.pushes) == ([], [["permission"]])
     story.asks("b")
     story.waits()
-    assert story.heard == [["permission"]]
+    assert story.sounded == [["permission"]]
 
 
 def test_each_quota_threshold_sounds_once_in_a_window(story):
@@ -213,20 +222,20 @@ def test_each_quota_threshold_sounds_once_in_a_window(story):
     assert [alert.used_percent for (alert,) in story.bursts] == [70, 91, 95]
 
 
-def test_another_hosts_alert_is_one_need_across_links_and_never_echoes_back(story):
+def test_another_hosts_alert_is_one_alert_across_links_and_never_echoes_back(story):
     story.turn()
     story.waits(20)
     story.asks()
     story.waits()
-    block = story.schedule.standing[0]
+    block = story.schedule.active_alerts()[0]
     old_turn = replace(block, id="old", at=story.now - 60, blocks=False)
     echo = replace(block, id="echo", alert=replace(block.alert, is_remote=True))
     theirs = Snapshot(alerts=AlertState(standing=(block, old_turn, echo)), monotonic=story.now)
-    remote = RemoteNeeds()
-    remote.hear("far", theirs, 5.0)
-    (need,) = remote.of(["far"])
-    assert (need.alert.machine, need.alert.request_id) == ("far", "far:0")
-    remote.hear("far", Snapshot(), 6.0)
-    assert remote.of(["far"]) == []
-    remote.hear("far", theirs, 7.0)
-    assert remote.of(["far"]) == [need]
+    remote = RemoteAlerts()
+    remote.ingest("far", theirs, 5.0)
+    (pending,) = remote.pending_on(["far"])
+    assert (pending.alert.machine, pending.alert.request_id) == ("far", "far:0")
+    remote.ingest("far", Snapshot(), 6.0)
+    assert remote.pending_on(["far"]) == []
+    remote.ingest("far", theirs, 7.0)
+    assert remote.pending_on(["far"]) == [pending]

@@ -1,197 +1,184 @@
-"""What the user is needed for. A request or a turn is one need, however many sources tell of it."""
+"""Which sessions need the user. A request or a turn's end is one alert, however many sources report it."""
 
-import secrets
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+from sayso.alerts.pending import GATHERING_GRACE, PendingAlert
 from sayso.core.actions import kind_of
 from sayso.core.board import Board
-from sayso.core.events import Event, SessionKey
+from sayso.core.events import SessionKey
 from sayso.core.request import Request
 from sayso.core.session import Session
 from sayso.core.session_state import Status, status_of
 from sayso.core.states import State
 from sayso.protocol.alerts import Alert, AlertEvent
-from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import project_name
 
-THRESHOLDS = (70, 90)
-
-# How long a need must last before it sounds. A request gathers those that come with it. A dialog may
-# be the first sign of a request that a rule will answer, and a turn's end may be taken back.
-_REQUEST_GRACE = 0.15
+# A dialog may be the first sign of a request that a rule will answer.
 _DIALOG_GRACE = 1.5
-_TURN_GRACE = 0.8
-# Sources tell of the same thing within this time.
-_SOURCES_AGREE = 10.0
-# Some agents give the reset as a countdown, so it wanders.
-_SAME_RESET = 600.0
-# A window stays full for hours, which is too long for a title.
-_QUOTA_STANDS = 600.0
-_DETAIL = 500
-_TURN_ENDS = {State.FAILED: AlertEvent.FAILED, State.WAITING: AlertEvent.INPUT}
-
-
-@dataclass(eq=False, slots=True)
-class Need:
-    alert: Alert
-    session: SessionKey | None
-    raised: float  # monotonic
-    grace: float
-    blocks: bool = False
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    request: Request | None = None
-    request_ids: set[str] = field(default_factory=set)
-    released: bool = False  # its request was seen to wait on in the agent's own pane
-    dialog: Status | None = None
-    handled: bool = False  # it has sounded, or there was a reason that it should not
-    sounded: bool = False
-    pushed: set[str] = field(default_factory=set)  # the targets that are done with it
-    no_push_before: float = 0.0
+# A turn's end may be taken back.
+_TURN_END_GRACE = 0.8
+# Two sources report the same thing within this time.
+_MAX_SOURCE_LAG = 10.0
+_MAX_DETAIL_LENGTH = 500
+# In any other state, the turn has finished.
+_EVENT_AT_TURN_END = {State.FAILED: AlertEvent.FAILED, State.WAITING: AlertEvent.INPUT}
+_PERMISSION_WORDS = ("permission", "approv", "sandbox")
 
 
 @dataclass(slots=True)
-class _Known:
-    blocks: list[Need] = field(default_factory=list)
-    turn: Need | None = None
-    turn_end: float = 0.0
-    turn_stands: bool = False
+class _SessionAlerts:
+    blocking: list[PendingAlert] = field(default_factory=list)
+    # The latest turn's end. It is kept when it is taken back, so that it does not sound again on its return.
+    turn_end: PendingAlert | None = None
+    turn_ended_at: float = 0.0
+    turn_end_is_pending: bool = False
 
 
-class Needs:
+class SessionDetector:
+    """Finds the alerts of the board's sessions: those that are blocked, and those whose turn has ended."""
+
     def __init__(self, board: Board, machine: str) -> None:
         self._board = board
         self._machine = machine
-        self._known: dict[SessionKey, _Known] = {}
-        self._quota: dict[str, Need] = {}
-        # For each window: the highest threshold that was told, and when the window resets.
-        self.quota_told: dict[str, tuple[int, float]] = {}
+        self._by_session: dict[SessionKey, _SessionAlerts] = {}
 
-    def look(self, windows: Iterable[QuotaWindow] = ()) -> list[Need]:
-        """The needs that hold now. Each is the same object for as long as it does."""
-        now, needs = self._board.clock.time(), list[Need]()
-        self._known = {key: self._known.get(key) or _Known() for key in self._board.sessions}
-        for key, known in self._known.items():
+    def detect(self) -> list[PendingAlert]:
+        """The alerts that are pending now. Each is the same object for as long as it is."""
+        now = self._board.clock.time()
+        self._by_session = {
+            key: self._by_session.get(key) or _SessionAlerts() for key in self._board.sessions
+        }
+        found: list[PendingAlert] = []
+        for key, alerts in self._by_session.items():
             session = self._board.sessions[key]
-            reading = status_of(session, now)
-            known.blocks = self._blocks(session, reading, known.blocks) if reading.blocked else []
-            needs += known.blocks
-            if turn := self._turn(session, reading, known):
-                needs.append(turn)
-        return [*needs, *self._thresholds(windows, now)]
+            status = status_of(session, now)
+            alerts.blocking = self._blocking_alerts(session, status, alerts.blocking)
+            found += alerts.blocking
+            if turn_end := self._turn_end_alert(session, status, alerts):
+                found.append(turn_end)
+        return found
 
-    def _raise(self, session: Session, occasion: AlertEvent, detail: str, grace: float) -> Need:
+    def _new_alert(self, session: Session, event: AlertEvent, detail: str, grace: float) -> PendingAlert:
         facts = session.facts
         alert = Alert(
-            occasion,
-            session.key.agent,
-            self._machine,
-            session.key.id,
-            project_name(facts.project or facts.cwd or ""),
-            facts.cwd or facts.project or "",
-            facts.pane,
-            facts.tmux,
-            detail=detail[:_DETAIL],
+            occasion=event,
+            agent=session.key.agent,
+            machine=self._machine,
+            session_id=session.key.id,
+            project=project_name(facts.project or facts.cwd or ""),
+            cwd=facts.cwd or facts.project or "",
+            pane=facts.pane,
+            tmux=facts.tmux,
+            detail=detail[:_MAX_DETAIL_LENGTH],
         )
-        return Need(alert, session.key, self._board.clock.monotonic(), grace)
+        return PendingAlert(alert, raised_at=self._board.clock.monotonic(), grace=grace, session=session.key)
 
-    # Blocks
+    # Blocked sessions. `previous` is what the last detection found for the session.
 
-    def _blocks(self, session: Session, reading: Status, before: list[Need]) -> list[Need]:
+    def _blocking_alerts(
+        self, session: Session, status: Status, previous: list[PendingAlert]
+    ) -> list[PendingAlert]:
+        if not status.blocked:
+            return []
         if not session.pending:
-            return self._dialog(session, reading, before)
-        needs = [self._for_request(session, request, before) for request in session.pending]
-        for need in needs:
-            need.released = need.request is not None and not need.request.held
-        return list(dict.fromkeys(needs))
+            dialog = self._dialog_alert(session, status, previous)
+            return [dialog] if dialog else []
+        found = [self._request_alert(session, request, previous) for request in session.pending]
+        for pending in found:
+            pending.released = pending.request is not None and not pending.request.held
+        # Two requests about one call share an alert.
+        return list(dict.fromkeys(found))
 
-    def _for_request(self, session: Session, request: Request, before: list[Need]) -> Need:
-        if known := next((need for need in before if request.id in need.request_ids), None):
-            return known
+    def _request_alert(
+        self, session: Session, request: Request, previous: list[PendingAlert]
+    ) -> PendingAlert:
+        for earlier in previous:
+            if request.id in earlier.request_ids:
+                return earlier
+
+        is_question = kind_of(request.ask.action) == "question"
+        event = AlertEvent.INPUT if is_question else AlertEvent.PERMISSION
         call = request.ask.call
-        occasion = AlertEvent.INPUT if kind_of(request.ask.action) == "question" else AlertEvent.PERMISSION
-        new = self._raise(
-            session, occasion, ": ".join(filter(None, (call.tool, call.summary))), _REQUEST_GRACE
-        )
-        need = next((old for old in before if _foretold(old, request, new.raised)), new)
-        need.alert = replace(new.alert, request_id=request.id, risks=tuple(r.label for r in request.risks))
-        need.request, need.grace, need.blocks, need.released = request, _REQUEST_GRACE, True, False
-        need.request_ids.add(request.id)
-        return need
+        detail = ": ".join(part for part in (call.tool, call.summary) if part)
+        new = self._new_alert(session, event, detail, GATHERING_GRACE)
 
-    def _dialog(self, session: Session, reading: Status, before: list[Need]) -> list[Need]:
-        if reading.since <= session.answered_at and not any(need.released for need in before):
-            return []  # the heartbeat lags behind an answer
-        for old in before[:1]:
-            last = old.dialog or reading
-            if (
-                reading.since == last.since
-                or reading.activity == last.activity
-                or reading.source != last.source
-            ):
-                old.dialog = reading
-                return [old]
-        signs = (session.heartbeat, session.prompt)
-        label = next((sign.label for sign in signs if sign and sign.at == reading.since), "")
-        asks_leave = not label or any(word in label.lower() for word in ("permission", "approv", "sandbox"))
-        occasion = AlertEvent.PERMISSION if asks_leave else AlertEvent.INPUT
-        need = self._raise(session, occasion, reading.activity, _DIALOG_GRACE)
-        need.blocks, need.dialog = True, reading
-        return [need]
+        same_cause = [earlier for earlier in previous if _has_same_cause(earlier, request, now=new.raised_at)]
+        pending = same_cause[0] if same_cause else new
+        risks = tuple(risk.label for risk in request.risks)
+        pending.alert = replace(new.alert, request_id=request.id, risks=risks)
+        pending.grace = GATHERING_GRACE
+        pending.is_blocking = True
+        pending.request = request
+        pending.request_ids.add(request.id)
+        pending.released = False
+        return pending
 
-    # Turns
+    def _dialog_alert(
+        self, session: Session, status: Status, previous: list[PendingAlert]
+    ) -> PendingAlert | None:
+        """For a session that is blocked with no request: only a heartbeat or a notification says so."""
+        began_before_answer = status.since <= session.answered_at
+        if began_before_answer and not any(earlier.released for earlier in previous):
+            return None  # the heartbeat lags behind the answer
+        if previous and _is_same_dialog(previous[0].dialog, status):
+            pending = previous[0]
+        else:
+            pending = self._new_alert(session, _dialog_event(session, status), status.activity, _DIALOG_GRACE)
+            pending.is_blocking = True
+        pending.dialog = status
+        return pending
 
-    def _turn(self, session: Session, reading: Status, known: _Known) -> Need | None:
-        if not reading.turn_ended or reading.since < self._board.started:
-            known.turn_stands = False
+    # Ends of turns
+
+    def _turn_end_alert(
+        self, session: Session, status: Status, alerts: _SessionAlerts
+    ) -> PendingAlert | None:
+        ended_before_start = status.since < self._board.started
+        if not status.turn_ended or ended_before_start:
+            alerts.turn_end_is_pending = False
             return None
-        new = self._raise(
-            session, _TURN_ENDS.get(reading.state, AlertEvent.FINISHED), reading.activity, _TURN_GRACE
-        )
-        if known.turn is None or _is_another_turn(session.turn_progress, known.turn_end, reading.since):
-            known.turn = new
-        elif not known.turn.handled:
-            known.turn.alert = new.alert
-            if not known.turn_stands:
-                known.turn.raised = new.raised
-        known.turn_end, known.turn_stands = reading.since, True
-        return known.turn
-
-    # Quota
-
-    def _thresholds(self, windows: Iterable[QuotaWindow], now: float) -> Iterator[Need]:
-        for window in windows:
-            name = f"{window.agent}:{window.name}"
-            told, resets_at = self.quota_told.get(name, (0, 0.0))
-            if window.resets_at <= now:
-                continue
-            if window.resets_at - resets_at > _SAME_RESET:
-                told = 0
-                self._quota.pop(name, None)
-            reached = max((level for level in THRESHOLDS if window.used_percent >= level), default=0)
-            if reached > told:
-                self.quota_told[name] = reached, window.resets_at
-                alert = Alert(
-                    AlertEvent.QUOTA,
-                    window.agent,
-                    self._machine,
-                    window=window.name,
-                    used_percent=window.used_percent,
-                    resets_at=window.resets_at,
-                )
-                self._quota[name] = Need(alert, None, self._board.clock.monotonic(), _REQUEST_GRACE)
-            need = self._quota.get(name)
-            if need and self._board.clock.monotonic() - need.raised < _QUOTA_STANDS:
-                yield need
+        event = _EVENT_AT_TURN_END.get(status.state, AlertEvent.FINISHED)
+        new = self._new_alert(session, event, status.activity, _TURN_END_GRACE)
+        if alerts.turn_end is None or _is_another_turn(session, alerts.turn_ended_at, status.since):
+            alerts.turn_end = new
+        elif not alerts.turn_end.handled:
+            alerts.turn_end.alert = new.alert
+            if not alerts.turn_end_is_pending:
+                # It was taken back meanwhile, so its grace starts again.
+                alerts.turn_end.raised_at = new.raised_at
+        alerts.turn_ended_at = status.since
+        alerts.turn_end_is_pending = True
+        return alerts.turn_end
 
 
-def _foretold(need: Need, request: Request, now: float) -> bool:
-    """Whether the request is what a dialog stood for, or asks again about a call that was let go."""
-    if need.request is None:
-        return now - need.raised < _SOURCES_AGREE
-    return need.released and need.request.ask.call.is_same(request.ask.call)
+def _has_same_cause(earlier: PendingAlert, request: Request, now: float) -> bool:
+    """Whether the request is what a dialog's alert stood for, or asks again about a released call."""
+    if earlier.request is None:
+        return now - earlier.raised_at < _MAX_SOURCE_LAG
+    return earlier.released and earlier.request.ask.call.is_same(request.ask.call)
 
 
-def _is_another_turn(under_way: Event | None, last_end: float, end: float) -> bool:
-    # An agent may tell of nothing but the ends of its turns.
-    return under_way.at > last_end if under_way else end - last_end > _SOURCES_AGREE
+def _is_same_dialog(earlier: Status | None, status: Status) -> bool:
+    """It is another dialog only if the same source gives both another time and another text."""
+    if earlier is None or earlier.source != status.source:
+        return True
+    return earlier.since == status.since or earlier.activity == status.activity
+
+
+def _dialog_event(session: Session, status: Status) -> AlertEvent:
+    """A dialog asks for permission, unless the event that reported it has a label that says otherwise."""
+    label = ""
+    for event in (session.heartbeat, session.prompt):
+        if event and event.at == status.since:
+            label = event.label.lower()
+            break
+    if not label or any(word in label for word in _PERMISSION_WORDS):
+        return AlertEvent.PERMISSION
+    return AlertEvent.INPUT
+
+
+def _is_another_turn(session: Session, last_end: float, end: float) -> bool:
+    if session.turn_progress:
+        return session.turn_progress.at > last_end
+    # An agent may report nothing but the ends of its turns.
+    return end - last_end > _MAX_SOURCE_LAG

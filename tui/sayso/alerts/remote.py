@@ -1,37 +1,64 @@
-"""Other hosts' alerts, as needs of this hub's. Their own hubs have judged what deserves one."""
+"""Other hosts' alerts, as pending alerts of this hub. Their own hubs have judged what deserves one."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sayso.alerts.detection import Need
+from sayso.alerts.pending import PendingAlert
 from sayso.core.session import remember
+from sayso.protocol.alerts import Alert
 from sayso.protocol.snapshot import Snapshot, on_host
 
-_FRESH = 10.0
-_MOST = 200
+# An alert that is older when it first arrives is skipped, unless its session is blocked.
+_MAX_AGE = 10.0
+_MAX_PER_HOST = 200
+_MAX_KNOWN = 10 * _MAX_PER_HOST
 
 
-class RemoteNeeds:
+class RemoteAlerts:
+    """The alerts in the latest snapshot of each other host."""
+
     def __init__(self) -> None:
-        self.pushing: set[str] = set()  # the hosts that send their own pushes
-        self._known: dict[str, Need] = {}  # it outlasts a link, so that a new one repeats nothing
-        self._holding: dict[str, list[Need]] = {}
+        self._hosts_that_push: set[str] = set()
+        self._by_host: dict[str, list[PendingAlert]] = {}
+        self._known: dict[str, PendingAlert] = {}  # it outlasts a link, so that a new one repeats nothing
 
-    def hear(self, host: str, theirs: Snapshot, now: float) -> None:
-        (self.pushing.add if theirs.alerts.pushes else self.pushing.discard)(host)
-        holding = self._holding[host] = []
-        for standing in theirs.alerts.standing[:_MOST]:
-            name, alert = on_host(host, standing.id), standing.alert
-            is_news = standing.blocks or theirs.monotonic - standing.at < _FRESH
-            # Two hosts may watch each other.
-            if alert.is_remote or not (is_news or name in self._known):
+    def ingest(self, host: str, snapshot: Snapshot, now: float) -> None:
+        if snapshot.alerts.pushes:
+            self._hosts_that_push.add(host)
+        else:
+            self._hosts_that_push.discard(host)
+
+        self._by_host[host] = []
+        for active in snapshot.alerts.standing[:_MAX_PER_HOST]:
+            if active.alert.is_remote:
+                continue  # two hosts may watch each other
+            key = on_host(host, active.id)
+            is_recent = snapshot.monotonic - active.at < _MAX_AGE
+            if not (active.blocks or is_recent or key in self._known):
                 continue
-            request_id = alert.request_id and on_host(host, alert.request_id)
-            alert = replace(alert, machine=host, pane=None, tmux=None, request_id=request_id, is_remote=True)
-            need = self._known.pop(name, None) or Need(alert, None, now, 0.0, standing.blocks)
-            need.alert = alert
-            remember(self._known, name, need, 10 * _MOST)
-            holding.append(need)
+            alert = _as_remote(active.alert, host)
+            pending = self._known.pop(key, None)
+            if pending is None:
+                pending = PendingAlert(alert, raised_at=now, grace=0.0, is_blocking=active.blocks)
+            pending.alert = alert
+            remember(self._known, key, pending, _MAX_KNOWN)
+            self._by_host[host].append(pending)
 
-    def of(self, hosts: Iterable[str]) -> list[Need]:
-        return [need for host in hosts for need in self._holding.get(host, ())]
+    def pending_on(self, hosts: Iterable[str]) -> list[PendingAlert]:
+        return [pending for host in hosts for pending in self._by_host.get(host, ())]
+
+    def is_pushed_by_its_host(self, alert: Alert) -> bool:
+        return alert.is_remote and alert.machine in self._hosts_that_push
+
+    hear = ingest
+    of = pending_on
+
+
+RemoteNeeds = RemoteAlerts
+
+
+def _as_remote(alert: Alert, host: str) -> Alert:
+    request_id = alert.request_id
+    if request_id:
+        request_id = on_host(host, request_id)
+    return replace(alert, machine=host, pane=None, tmux=None, request_id=request_id, is_remote=True)

@@ -1,79 +1,103 @@
-"""When each need sounds and is pushed: bursts, delays and muting. Times are monotonic."""
+"""When each alert sounds and is pushed: bursts, delays and muting. Times are monotonic."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-from sayso.alerts.detection import Need
-from sayso.protocol.alerts import Alert, Standing
+from sayso.alerts.pending import PendingAlert
+from sayso.alerts.push_targets import PushTarget
+from sayso.protocol.alerts import ActiveAlert, Alert
 
-# What comes this soon after an alert waits, and sounds together.
-_QUIET = 2.0
+# What comes sooner after a burst is delayed, and sounds together.
+_MIN_BURST_INTERVAL = 2.0
 # The strictest services take 20 messages a minute, and lock a sender out for more.
-_BETWEEN_PUSHES = 4.0
-_PUSHED_TOGETHER = 2.0
-_LOOK_FOR_USER_AGAIN = 15.0
+_MIN_PUSH_INTERVAL = 4.0
+# A push is delayed by up to this, to include the alerts that are due just after it.
+_MAX_PUSH_GATHERING = 2.0
+# How often to check whether the user has left the pane of a blocked session.
+_PANE_RECHECK_INTERVAL = 15.0
+
+AlertFilter = Callable[[Alert], bool]
 
 
 class Schedule:
+    """Says which pending alerts are due, and records what was done about them."""
+
     def __init__(self) -> None:
-        self.needs: Sequence[Need] = ()
+        self.pending: Sequence[PendingAlert] = ()
         self.muted_until: float | None = None
-        self._sounded = -math.inf
-        self._pushed: dict[str, float] = {}
+        self._last_burst_at = -math.inf
+        self._last_push_at: dict[str, float] = {}  # by the push target's id
 
-    def advance(self, needs: Sequence[Need], now: float) -> None:
-        self.needs = needs
-        if self.muted_until is not None and now >= self.muted_until:
+    def update(self, alerts: Sequence[PendingAlert], now: float) -> None:
+        """Take the alerts that are pending now. What is pending while muted never sounds."""
+        self.pending = alerts
+        if self.muted_until is None:
+            return
+        if now >= self.muted_until:
             self.muted_until = None
-        if self.muted_until is not None:
-            for need in needs:
-                need.handled = True
+            return
+        for pending in alerts:
+            pending.handled = True
 
-    @property
-    def standing(self) -> tuple[Standing, ...]:
-        return tuple(Standing(n.id, n.raised, n.blocks, n.alert) for n in self.needs if n.sounded)
+    def active_alerts(self) -> tuple[ActiveAlert, ...]:
+        return tuple(
+            ActiveAlert(id=pending.id, at=pending.raised_at, blocks=pending.is_blocking, alert=pending.alert)
+            for pending in self.pending
+            if pending.sounded
+        )
 
-    def next_sound(self) -> float:
-        ripe = (need.raised + need.grace for need in self.needs if not need.handled)
-        return max(self._sounded + _QUIET, min(ripe, default=math.inf))
+    def mark_seen(self, pending: PendingAlert, now: float) -> None:
+        """The user is in its pane. They have seen a reply, but may yet walk away from a blocked session."""
+        pending.handled = True
+        if pending.is_blocking:
+            pending.no_push_before = now + _PANE_RECHECK_INTERVAL
+        else:
+            pending.no_push_before = math.inf
 
-    def to_sound(self, now: float) -> list[Need]:
-        if now < self.next_sound():
+    # Bursts
+
+    def next_burst_at(self) -> float:
+        first_due = min((pending.due_at for pending in self.pending if not pending.handled), default=math.inf)
+        return max(first_due, self._last_burst_at + _MIN_BURST_INTERVAL)
+
+    def due_to_sound(self, now: float) -> list[PendingAlert]:
+        if now < self.next_burst_at():
             return []
-        return [need for need in self.needs if not need.handled and need.raised + need.grace <= now]
+        return [pending for pending in self.pending if not pending.handled and pending.due_at <= now]
 
-    def sound(self, needs: Iterable[Need], now: float, *, audible: bool = True) -> None:
-        """An alert that the user has chosen not to hear holds no other back."""
-        for need in needs:
-            need.handled = need.sounded = True
-            self._sounded = now if audible else self._sounded
+    def mark_sounded(self, alerts: Iterable[PendingAlert], now: float, *, audible: bool = True) -> None:
+        """A burst that the user has chosen not to hear delays no other."""
+        for pending in alerts:
+            pending.handled = True
+            pending.sounded = True
+        if audible:
+            self._last_burst_at = now
 
-    def witnessed(self, need: Need, now: float) -> None:
-        """The user is in its pane. They have seen a reply, but may yet walk away from a block."""
-        need.handled = True
-        need.no_push_before = now + _LOOK_FOR_USER_AGAIN if need.blocks else math.inf
+    # Pushes
 
-    def _waiting(self, target: str, after: float, wanted: Callable[[Alert], bool]) -> dict[Need, float]:
-        return {
-            need: max(need.raised + max(need.grace, after), need.no_push_before)
-            for need in self.needs
-            if target not in need.pushed and wanted(need.alert)
-        }
-
-    def next_push(self, target: str, after: float, wanted: Callable[[Alert], bool]) -> float:
-        times = self._waiting(target, after, wanted).values()
+    def next_push_at(self, target: PushTarget, is_wanted: AlertFilter) -> float:
+        times = self._push_times(target, is_wanted).values()
         if self.muted_until is not None or not times:
             return math.inf
-        first = min(times)
-        together = max(time for time in times if time <= first + _PUSHED_TOGETHER)
-        return max(together, self._pushed.get(target, -math.inf) + _BETWEEN_PUSHES)
+        latest_allowed = min(times) + _MAX_PUSH_GATHERING
+        gathered_at = max(time for time in times if time <= latest_allowed)
+        last_push_at = self._last_push_at.get(target.id, -math.inf)
+        return max(gathered_at, last_push_at + _MIN_PUSH_INTERVAL)
 
-    def to_push(self, target: str, after: float, wanted: Callable[[Alert], bool], now: float) -> list[Need]:
-        if now < self.next_push(target, after, wanted):
+    def due_to_push(self, target: PushTarget, is_wanted: AlertFilter, now: float) -> list[PendingAlert]:
+        if now < self.next_push_at(target, is_wanted):
             return []
-        return [need for need, time in self._waiting(target, after, wanted).items() if time <= now]
+        return [pending for pending, time in self._push_times(target, is_wanted).items() if time <= now]
 
-    def push(self, target: str, needs: Iterable[Need], now: float) -> None:
-        for need in needs:
-            need.pushed.add(target)
-            self._pushed[target] = now
+    def mark_pushed(self, target: PushTarget, alerts: Iterable[PendingAlert], now: float) -> None:
+        for pending in alerts:
+            pending.pushed_to.add(target.id)
+        self._last_push_at[target.id] = now
+
+    def _push_times(self, target: PushTarget, is_wanted: AlertFilter) -> dict[PendingAlert, float]:
+        """The alerts that the target has yet to get, each with the earliest time for it."""
+        return {
+            pending: max(pending.due_at, pending.raised_at + target.after, pending.no_push_before)
+            for pending in self.pending
+            if target.id not in pending.pushed_to and is_wanted(pending.alert)
+        }

@@ -1,4 +1,4 @@
-"""Deciding when the user is told, and telling them.
+"""Sending each alert when it is due.
 
 The hub sends what needs no terminal. The rest goes out in snapshots, and the first view to claim a
 burst sounds it; a hub with no screen does so itself if no view has.
@@ -18,15 +18,17 @@ import anyio
 from anyio.abc import TaskGroup
 
 from sayso.alerts import alert_text, push_targets, state_file
-from sayso.alerts.detection import Need, Needs
+from sayso.alerts.detection import SessionDetector
 from sayso.alerts.hosts import ConnectedHosts
-from sayso.alerts.push_targets import Target
-from sayso.alerts.remote import RemoteNeeds
+from sayso.alerts.pending import PendingAlert
+from sayso.alerts.push_targets import PushTarget
+from sayso.alerts.quota_thresholds import QuotaDetector
+from sayso.alerts.remote import RemoteAlerts
 from sayso.alerts.schedule import Schedule
 from sayso.alerts.senders import local, push
 from sayso.alerts.senders.programs import Undelivered
 from sayso.alerts.senders.terminal import Terminal
-from sayso.alerts.state_file import Block, Memory, Threshold
+from sayso.alerts.state_file import BlockedSession, SavedAlerts
 from sayso.config import alert_settings
 from sayso.config.config_file import Config
 from sayso.core.board import Board
@@ -39,12 +41,14 @@ from sayso.storage.write_errors import reporting_write_errors
 from sayso.system.changes import Changes, Published
 from sayso.tmux.active_panes import ActivePanes
 
-_VIEWS_FIRST = 1.0
-# An agent's own prompt comes up a moment after a hub that quits has let go of the request.
-_PROMPT_FOLLOWS = 3.0
+# How long a hub with no screen leaves a burst for the views to claim.
+_CLAIM_TIMEOUT = 1.0
+# An agent's own prompt comes up a moment after a hub that quits has released the request.
+_MAX_PROMPT_DELAY = 3.0
+_MAX_BURSTS_IN_SNAPSHOT = 4
 
 
-def _write_to_terminal(sequence: str) -> None:
+def _write_to_stderr(sequence: str) -> None:
     with contextlib.suppress(OSError):
         os.write(sys.stderr.fileno(), sequence.encode())
 
@@ -72,22 +76,28 @@ class AlertService:
         self._viewers = viewers
         self._notify = notify
         self._headless = headless
-        self._needs = Needs(board, local.name())
-        self._remote = RemoteNeeds()
-        self._schedule = Schedule()
-        self._targets: Watched[tuple[Target, ...]] = Watched(push_targets.file(), push_targets.load, ())
-        self._terminal = Terminal(_write_to_terminal if headless and sys.stderr.isatty() else None)
-        self._bursts: deque[Burst] = deque(maxlen=4)
-        self._claimed: dict[str, None] = {}
-        self._pushing: set[str] = set()
-        self._failures: dict[str, str] = {}
-        self._titled: list[Alert] = []
         self._wake = anyio.Event()
-        self._memory = memory = state_file.load()
-        self._needs.quota_told = {name: (told.percent, told.resets_at) for name, told in memory.quota.items()}
-        if memory.muted_until and memory.muted_until > time.time():
-            self._schedule.muted_until = time.monotonic() + memory.muted_until - time.time()
-        self.state = Published(changes, AlertState(self._schedule.muted_until))
+
+        saved = state_file.load()
+        self._blocked_before_restart = saved.blocks
+        self._session_detector = SessionDetector(board, local.name())
+        self._quota_detector = QuotaDetector(board.clock, local.name(), saved.quota)
+        self._remote_alerts = RemoteAlerts()
+        self._schedule = Schedule()
+        if saved.muted_until and saved.muted_until > time.time():
+            self._schedule.muted_until = time.monotonic() + saved.muted_until - time.time()
+
+        self._bursts: deque[Burst] = deque(maxlen=_MAX_BURSTS_IN_SNAPSHOT)
+        self._claimed_bursts: dict[str, None] = {}  # an ordered set of ids
+        has_terminal = headless and sys.stderr.isatty()
+        self._terminal = Terminal(_write_to_stderr if has_terminal else None)
+        self._alerts_in_title: list[Alert] = []
+
+        self._targets: Watched[tuple[PushTarget, ...]] = Watched(push_targets.file(), push_targets.load, ())
+        self._busy_targets: set[str] = set()  # the ids of those with a push under way
+        self._push_failures: dict[str, str] = {}
+
+        self.state = Published(changes, AlertState(muted_until=self._schedule.muted_until))
 
     @property
     def _preferences(self) -> Preferences:
@@ -95,42 +105,41 @@ class AlertService:
 
     def claim(self, burst_id: str) -> bool:
         """Whether the caller is the one to sound a burst."""
-        is_first = burst_id not in self._claimed
-        remember(self._claimed, burst_id, None)
+        is_first = burst_id not in self._claimed_bursts
+        remember(self._claimed_bursts, burst_id, None)
         return is_first
 
-    def on_host_snapshot(self, host: str, theirs: Snapshot) -> None:
-        self._remote.hear(host, theirs, time.monotonic())
+    def on_host_snapshot(self, host: str, snapshot: Snapshot) -> None:
+        self._remote_alerts.ingest(host, snapshot, time.monotonic())
         self._wake.set()
 
-    def _is_pushed(self, preferences: Preferences, alert: Alert) -> bool:
-        pushed_there = alert.is_remote and alert.machine in self._remote.pushing
-        return preferences.wants(AlertMethod.PUSH, alert) and not pushed_there
-
     def mute(self, seconds: float) -> None:
+        """With 0 seconds, muting ends."""
         self._schedule.muted_until = time.monotonic() + seconds if seconds > 0 else None
-        self._remember()
+        self._save()
         self._publish()
         self._wake.set()
 
     async def run(self) -> None:
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._follow)
+                tasks.start_soon(self._follow_changes)
                 tasks.start_soon(self._follow_targets)
                 while True:
                     self._wake = anyio.Event()
-                    due = await self._step(tasks)
-                    with anyio.move_on_after(due - time.monotonic()):
+                    next_due_at = await self._send_due(tasks)
+                    with anyio.move_on_after(next_due_at - time.monotonic()):
                         await self._wake.wait()
         finally:
             self._terminal.restore_title()
-            self._remember()
+            self._save()
 
-    async def _follow(self) -> None:
-        # It looks at every change, even while a step waits for tmux.
+    # Following the hub
+
+    async def _follow_changes(self) -> None:
+        # A task of its own, so that it sees every change even while sending waits for tmux.
         async for _ in self._changes.follow():
-            self._look()
+            self._detect()
             self._wake.set()
 
     async def _follow_targets(self) -> None:
@@ -139,102 +148,145 @@ class AlertService:
             await self._changes.until(partial(self._targets_differ_from, self._targets.value))
             self._wake.set()
 
-    def _targets_differ_from(self, targets: object) -> bool:
+    def _targets_differ_from(self, targets: tuple[PushTarget, ...]) -> bool:
         self._refresh_targets()
         return targets is not self._targets.value
 
     def _refresh_targets(self) -> None:
-        if self._targets.refresh() and self._targets.error:
+        has_changed = self._targets.refresh()
+        if has_changed and self._targets.error:
             self._notify(f"The push targets cannot be read. {self._targets.error}")
 
-    def _look(self) -> None:
-        told = dict(self._needs.quota_told)
-        needs = self._needs.look(self._quota.value)
-        for need in needs:
-            block = self._memory.blocks.get(str(need.session))
-            if block and need.dialog and not need.handled and need.dialog.since <= block.until:
-                need.handled = need.sounded = True
-                need.pushed.update(block.pushed)
-        self._schedule.advance([*needs, *self._remote.of(self._hosts.connected())], time.monotonic())
-        if told != self._needs.quota_told:
-            self._remember()
+    def _detect(self) -> None:
+        """Give the schedule the alerts that are pending now."""
+        reached_before = dict(self._quota_detector.reached)
+        of_sessions = self._session_detector.detect()
+        for pending in of_sessions:
+            self._skip_if_sent_before_restart(pending)
+        of_quota = self._quota_detector.detect(self._quota.value)
+        of_hosts = self._remote_alerts.pending_on(self._hosts.connected())
+        self._schedule.update([*of_sessions, *of_quota, *of_hosts], time.monotonic())
+        if self._quota_detector.reached != reached_before:
+            self._save()
 
-    async def _step(self, tasks: TaskGroup) -> float:
-        """Do what is due, and return when more will be."""
-        schedule, preferences = self._schedule, self._preferences
-        self._look()
-        if needs := await self._unwitnessed(schedule.to_sound(time.monotonic())):
-            alerts = tuple(need.alert for need in needs)
-            audible = any(map(preferences.is_audible, alerts))
-            schedule.sound(needs, time.monotonic(), audible=audible)
-            if audible:
-                self._bursts.append(Burst(secrets.token_hex(8), time.monotonic(), alerts))
-                tasks.start_soon(local.sound, alerts, preferences, self._notify)
-                if self._headless:
-                    tasks.start_soon(self._sound_if_unclaimed, self._bursts[-1])
+    def _skip_if_sent_before_restart(self, pending: PendingAlert) -> None:
+        if pending.handled or pending.dialog is None:
+            return
+        blocked = self._blocked_before_restart.get(str(pending.session))
+        if blocked and pending.dialog.since <= blocked.until:
+            pending.handled = True
+            pending.sounded = True
+            pending.pushed_to.update(blocked.pushed)
+
+    # Sending
+
+    async def _send_due(self, tasks: TaskGroup) -> float:
+        """Start sending what is due, and return when more will be."""
+        preferences = self._preferences
+        self._detect()
+        await self._start_burst(tasks, preferences)
         self._refresh_targets()
-        wanted, times = partial(self._is_pushed, preferences), [schedule.muted_until or math.inf]
-        for target in self._targets.value:
-            if target.id in self._pushing:
-                continue
-            due = schedule.to_push(target.id, target.after, wanted, time.monotonic())
-            if needs := await self._unwitnessed(due):
-                schedule.push(target.id, needs, time.monotonic())
-                self._pushing.add(target.id)
-                tasks.start_soon(self._push, target, [need.alert for need in needs])
-            else:
-                times.append(schedule.next_push(target.id, target.after, wanted))
+        next_push_at = await self._start_pushes(tasks, preferences)
         self._publish()
-        titled = preferences.for_title(self.state.value)
-        if self._headless and titled != self._titled:
-            self._titled = titled
-            tasks.start_soon(self._terminal.show_title, titled)
-        return min(*times, schedule.next_sound())
+        if self._headless:
+            self._update_title(tasks, preferences)
+        unmute_at = self._schedule.muted_until or math.inf
+        return min(self._schedule.next_burst_at(), next_push_at, unmute_at)
 
-    async def _unwitnessed(self, needs: list[Need]) -> list[Need]:
-        """Those whose pane the user is not in, and that still hold once that is known."""
+    async def _without_seen(self, alerts: list[PendingAlert]) -> list[PendingAlert]:
+        """Those whose pane the user is not in, and that are still pending once tmux has answered."""
         active_panes = ActivePanes()
-        away = []
-        for need in needs:
-            if need.session and await active_panes.include(self._board.sessions.get(need.session)):
-                self._schedule.witnessed(need, time.monotonic())
+        unseen = []
+        for pending in alerts:
+            if pending.session and await active_panes.include(self._board.sessions.get(pending.session)):
+                self._schedule.mark_seen(pending, time.monotonic())
             else:
-                away.append(need)
-        return [need for need in away if need in self._schedule.needs]
+                unseen.append(pending)
+        return [pending for pending in unseen if pending in self._schedule.pending]
+
+    async def _start_burst(self, tasks: TaskGroup, preferences: Preferences) -> None:
+        due = await self._without_seen(self._schedule.due_to_sound(time.monotonic()))
+        if not due:
+            return
+        alerts = tuple(pending.alert for pending in due)
+        audible = any(preferences.is_audible(alert) for alert in alerts)
+        self._schedule.mark_sounded(due, time.monotonic(), audible=audible)
+        if not audible:
+            return
+        burst = Burst(id=secrets.token_hex(8), at=time.monotonic(), alerts=alerts)
+        self._bursts.append(burst)
+        tasks.start_soon(local.sound, alerts, preferences, self._notify)
+        if self._headless:
+            tasks.start_soon(self._sound_if_unclaimed, burst)
 
     async def _sound_if_unclaimed(self, burst: Burst) -> None:
-        await anyio.sleep(_VIEWS_FIRST if self._viewers else 0)
+        await anyio.sleep(_CLAIM_TIMEOUT if self._viewers else 0)
         if self.claim(burst.id):
             await self._terminal.sound(burst.alerts, self._preferences)
 
-    async def _push(self, target: Target, alerts: list[Alert]) -> None:
+    async def _start_pushes(self, tasks: TaskGroup, preferences: Preferences) -> float:
+        """Returns when the next push is due. A busy target is left out, since its end wakes the loop."""
+
+        def is_wanted(alert: Alert) -> bool:
+            if self._remote_alerts.is_pushed_by_its_host(alert):
+                return False
+            return preferences.wants(AlertMethod.PUSH, alert)
+
+        next_push_at = math.inf
+        for target in self._targets.value:
+            if target.id in self._busy_targets:
+                continue
+            due = await self._without_seen(self._schedule.due_to_push(target, is_wanted, time.monotonic()))
+            if due:
+                self._schedule.mark_pushed(target, due, time.monotonic())
+                self._busy_targets.add(target.id)
+                tasks.start_soon(self._push, target, [pending.alert for pending in due])
+            else:
+                next_push_at = min(next_push_at, self._schedule.next_push_at(target, is_wanted))
+        return next_push_at
+
+    async def _push(self, target: PushTarget, alerts: list[Alert]) -> None:
         try:
             await push.send(target, alert_text.message(alerts, details=target.details))
-            self._failures.pop(target.id, None)
+            self._push_failures.pop(target.id, None)
         except Undelivered as error:
-            self._failures[target.id] = str(error)
+            self._push_failures[target.id] = str(error)
             self._notify(f"The push to {target} failed: {error}.")
         finally:
-            self._pushing.discard(target.id)
+            self._busy_targets.discard(target.id)
             self._wake.set()
 
+    def _update_title(self, tasks: TaskGroup, preferences: Preferences) -> None:
+        alerts = preferences.for_title(self.state.value)
+        if alerts != self._alerts_in_title:
+            self._alerts_in_title = alerts
+            tasks.start_soon(self._terminal.show_title, alerts)
+
+    # State
+
     def _publish(self) -> None:
-        schedule = self._schedule
-        failures = {t.id: self._failures[t.id] for t in self._targets.value if t.id in self._failures}
+        targets = self._targets.value
+        failures = self._push_failures
         self.state.value = AlertState(
-            schedule.muted_until, tuple(self._bursts), schedule.standing, bool(self._targets.value), failures
+            muted_until=self._schedule.muted_until,
+            bursts=tuple(self._bursts),
+            standing=self._schedule.active_alerts(),
+            pushes=bool(targets),
+            push_failures={target.id: failures[target.id] for target in targets if target.id in failures},
         )
 
-    def _remember(self) -> None:
-        now, muted_until = time.time(), self._schedule.muted_until
-        memory = Memory(
-            muted_until=muted_until and now + muted_until - time.monotonic(),
-            quota={name: Threshold(*told) for name, told in self._needs.quota_told.items() if told[1] > now},
-            blocks={
-                str(need.session): Block(now + _PROMPT_FOLLOWS, tuple(sorted(need.pushed)))
-                for need in self._schedule.needs
-                if need.session and need.blocks and need.handled
-            },
-        )
+    def _save(self) -> None:
+        now = time.time()
+        muted_until = None
+        if self._schedule.muted_until is not None:
+            muted_until = now + self._schedule.muted_until - time.monotonic()
+        quota = {
+            key: reached for key, reached in self._quota_detector.reached.items() if reached.resets_at > now
+        }
+        blocks = {}
+        for pending in self._schedule.pending:
+            if pending.session and pending.is_blocking and pending.handled:
+                pushed = tuple(sorted(pending.pushed_to))
+                blocks[str(pending.session)] = BlockedSession(until=now + _MAX_PROMPT_DELAY, pushed=pushed)
         with reporting_write_errors(state_file.file, self._notify):
-            state_file.save(memory)
+            state_file.save(SavedAlerts(muted_until=muted_until, quota=quota, blocks=blocks))

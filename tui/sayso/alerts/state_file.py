@@ -1,8 +1,9 @@
-"""What the user has been told, so that a restart, or a view that takes over the hub, repeats nothing."""
+"""Which alerts have been sent, so that a restart, or a view that takes over the hub, repeats none."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sayso.alerts.quota_thresholds import ReachedThreshold
 from sayso.core import jsonio, typed_json
 from sayso.core.typed_json import Integer, Number
 from sayso.fileedit.files import write_atomic
@@ -13,40 +14,37 @@ VERSION = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Threshold:
-    percent: Integer
-    resets_at: Number
+class BlockedSession:
+    """A blocked session whose alert was handled before the hub quit."""
+
+    until: Number  # a dialog that opened by then has the same cause
+    pushed: tuple[str, ...]  # the ids of the push targets that got it
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
-    until: Number
-    pushed: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Memory:
-    """Times are on the wall clock."""
+class SavedAlerts:
+    """The file's content. Times are on the wall clock."""
 
     version: Integer = VERSION
     muted_until: Number | None = None
-    quota: dict[str, Threshold] = field(default_factory=dict)  # by window
-    blocks: dict[str, Block] = field(default_factory=dict)  # by session
+    quota: dict[str, ReachedThreshold] = field(default_factory=dict)  # by quota window
+    blocks: dict[str, BlockedSession] = field(default_factory=dict)  # by session
 
 
 def file() -> Path:
     return paths.state_dir() / "alerts.json"
 
 
-def load() -> Memory:
+def load() -> SavedAlerts:
+    """Empty if the file is missing, damaged or of another version."""
     try:
-        memory = typed_json.build(Memory, read_object(file()) or {})
+        saved = typed_json.build(SavedAlerts, read_object(file()) or {})
     except ValueError:
-        return Memory()
-    return memory if memory.version == VERSION else Memory()
+        return SavedAlerts()
+    return saved if saved.version == VERSION else SavedAlerts()
 
 
-def save(memory: Memory) -> None:
+def save(state: SavedAlerts) -> None:
     """Raises OSError."""
-    if memory != load():
-        write_atomic(file(), jsonio.dumps(memory))
+    if state != load():
+        write_atomic(file(), jsonio.dumps(state))

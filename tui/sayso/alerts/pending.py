@@ -1,0 +1,40 @@
+"""An alert during the time that its cause lasts."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from sayso.core.events import SessionKey
+from sayso.core.request import Request
+from sayso.core.session_state import Status
+from sayso.protocol.alerts import Alert
+
+# The shortest grace. It lets alerts that come together sound as one.
+GATHERING_GRACE = 0.15
+
+
+@dataclass(eq=False, slots=True)
+class PendingAlert:
+    """An alert whose cause is still there, and what has been done about it. Times are monotonic."""
+
+    alert: Alert
+    raised_at: float
+    grace: float  # how long the cause must last before the alert sounds
+    session: SessionKey | None = None  # None for a quota window, and for another host's alert
+    is_blocking: bool = False  # its session is blocked
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    # What blocks the session. Detection sets these.
+    request: Request | None = None
+    request_ids: set[str] = field(default_factory=set)  # every request that this alert has stood for
+    released: bool = False  # its request was seen to be pending in the agent's own pane
+    dialog: Status | None = None  # the session's status, if it was blocked with no request
+
+    # What has been sent. The schedule sets these.
+    handled: bool = False  # it has sounded, or there was a reason that it should not
+    sounded: bool = False
+    pushed_to: set[str] = field(default_factory=set)  # the ids of the push targets that are done with it
+    no_push_before: float = 0.0
+
+    @property
+    def due_at(self) -> float:
+        return self.raised_at + self.grace
