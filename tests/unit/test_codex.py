@@ -1,13 +1,13 @@
-"""What the real Codex cannot be made to show quickly: odd requests and patches, and long doubts."""
+"""What the real Codex cannot show quickly: odd requests and patches, and matches that take minutes."""
 
 import os
 import socket
 
 import pytest
 
-from sayso.agents.codex import desktop_state, requests, windows
-from sayso.agents.codex.insight import Insight
-from sayso.agents.codex.loaded import Thread
+from sayso.agents.codex import client_matching, desktop_state, requests
+from sayso.agents.codex.channel_state import ChannelState
+from sayso.agents.codex.loaded import LoadedThread
 from sayso.core.request import Decision, Offer
 from sayso.system import processes
 
@@ -36,13 +36,14 @@ def test_only_a_system_shell_is_taken_off_a_command(line, shown):
     ],
 )
 def test_offers_follow_the_listed_decisions(listed, can_deny, can_stop, denial, always):
-    posed = requests.command({"command": "ls", "availableDecisions": listed})
-    assert (posed.ask.can_deny, posed.ask.offers) == (can_deny, {Offer.STOP} if can_stop else set())
-    assert posed.result(Decision(False)) == {"decision": denial}
-    assert posed.result(Decision(True, grant=True)) == {"decision": always}
+    request = requests.command({"command": "ls", "availableDecisions": listed})
+    assert request.ask.can_deny == can_deny
+    assert request.ask.offers == ({Offer.STOP} if can_stop else set())
+    assert request.result(Decision(allow=False)) == {"decision": denial}
+    assert request.result(Decision(allow=True, grant=True)) == {"decision": always}
 
 
-def test_more_than_a_command_is_shown_and_no_rule_allows_it():
+def test_extra_permissions_are_shown_and_no_rule_allows_them():
     ask = requests.command({"command": "ls", "additionalPermissions": {"network": {"enabled": True}}}).ask
     assert ask.forced
     assert "additionalPermissions" in ask.action.arguments
@@ -71,30 +72,37 @@ def test_what_cannot_be_shown_or_answered_in_full_gets_no_card():
         ("replace", [], {"b": 1}, {"b": 1}),
     ],
 )
-def test_the_desktop_apps_patches(op, path, value, after):
-    assert desktop_state.patched({"a": [1, 2]}, {"op": op, "path": path, "value": value}) == after
+def test_the_desktop_apps_patches_are_applied(op, path, value, after):
+    assert desktop_state.apply_patch({"a": [1, 2]}, {"op": op, "path": path, "value": value}) == after
 
 
 @pytest.mark.parametrize("path", [["b", 0], ["a", 5], ["a", -1], ["a", "x"], ["a", None], ["a", 0, 0], "a"])
 def test_a_patch_that_does_not_fit_is_an_error(path):
     with pytest.raises(ValueError, match=r"."):
-        desktop_state.patched({"a": [1, 2]}, {"op": "replace", "path": path, "value": 0})
+        desktop_state.apply_patch({"a": [1, 2]}, {"op": "replace", "path": path, "value": 0})
 
 
-def test_a_doubted_window_is_certain_again_once_its_idle_thread_has_stayed_loaded():
-    window, insight = processes.identify(os.getpid()), Insight()
-    began = window.started + 1
-    mine, other = Thread("mine", began), Thread("other", began - 10)
+def test_a_doubted_client_process_is_certain_again_once_its_idle_thread_has_stayed_loaded():
+    client = processes.identify(os.getpid())
+    state = ChannelState()
+    locked_at = client.started + 1
+    mine = LoadedThread("mine", locked_at)
+    other = LoadedThread("other", locked_at - 10)
 
-    def certain(after):
-        return windows.certain([mine, other], [window], insight, began + after).get(mine)
+    def certain_client(after):
+        return client_matching.certain_clients([mine, other], [client], state, locked_at + after).get(mine)
 
-    with socket.create_server(("127.0.0.1", 0)) as tools:
-        insight.ports["mine", began] = tools.getsockname()[1]
-        assert certain(1) == window
-    insight.resumed["other"] = began + 20
-    assert [certain(21), certain(80), certain(100)] == [None, None, window]
+    with socket.create_server(("127.0.0.1", 0)) as tool_server:
+        state.loader_ports["mine", locked_at] = tool_server.getsockname()[1]
+        assert certain_client(after=1) == client
 
-    # Once another window has joined it, its staying loaded proves nothing.
-    insight.resumed |= {"mine": began + 110, "other": began + 120}
-    assert certain(1000) is None
+    # Some client process joins the other thread. It may have been this one.
+    state.resumed_at["other"] = locked_at + 20
+    assert certain_client(after=21) is None
+    assert certain_client(after=80) is None
+    assert certain_client(after=100) == client
+
+    # Once another process has joined the thread, its staying loaded proves nothing.
+    state.resumed_at["mine"] = locked_at + 110
+    state.resumed_at["other"] = locked_at + 120
+    assert certain_client(after=1000) is None

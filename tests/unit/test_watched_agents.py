@@ -22,7 +22,8 @@ from tests.unit.test_adapters import SAMPLES, records, spoil
 
 
 def decode(name, event, payload):
-    return AGENTS[name].decode(HookCall(name, event, event == "permissionRequest", 0, 2e9, {}), payload)
+    hook = HookCall(name, event, asks=event == "permissionRequest", pid=0, at=2e9, env={})
+    return AGENTS[name].decode(hook, payload)
 
 
 @pytest.mark.parametrize(
@@ -53,32 +54,38 @@ def test_fields_of_the_wrong_type_are_harmless(name):
     @given(st.data())
     def check(data):
         sample = data.draw(st.sampled_from(samples))
-        if isinstance(record := spoil(data, sample.get("payload", sample)), dict):
-            assert isinstance([*agent.read_record(record), *agent.spending()(record)], list)
-            decoded = decode(name, sample.get("event") or sample.get("hook_event_name", "Novel"), record)
-            assert decoded is None or decoded[0].key.id
+        record = spoil(data, sample.get("payload", sample))
+        if not isinstance(record, dict):
+            return
+        assert isinstance([*agent.read_record(record), *agent.spending()(record)], list)
+        event = sample.get("event") or sample.get("hook_event_name", "Novel")
+        if decoded := decode(name, event, record):
+            report, _ = decoded
+            assert report.key.id
 
     check()
 
 
 def test_copilot_asks_only_about_shell_commands_and_is_never_told_to_allow():
     samples = records(SAMPLES / "copilot/hooks.jsonl")
-    decoded = [decode("copilot", **sample) for sample in samples]
+    results = [decode("copilot", **sample) for sample in samples]
+    decoded = [result for result in results if result]
     subagents = {sample["payload"].get("agentId") for sample in samples}
-    assert subagents.isdisjoint(each[0].key.id for each in decoded if each)
-    asks = [each[1] for each in decoded if each and each[1]]
+    assert subagents.isdisjoint(report.key.id for report, _ in decoded)
+    asks = [ask for _, ask in decoded if ask]
     assert {(ask.call.summary, ask.subagent_name) for ask in asks} == {
         ("touch made.txt", ""),
         ("mkdir subdir", "task"),
     }
-    assert AGENTS["copilot"].encode(asks[0], Decision(True)) == b""
-    stop = json.loads(AGENTS["copilot"].encode(asks[0], Decision(False, "No.", stop=True)))
+    assert AGENTS["copilot"].encode(asks[0], Decision(allow=True)) == b""
+    stop = json.loads(AGENTS["copilot"].encode(asks[0], Decision(allow=False, reason="No.", stop=True)))
     assert stop == {"behavior": "deny", "message": "No.", "interrupt": True}
 
 
-def test_geminis_hook_tells_the_reply_when_there_is_no_transcript():
+def test_geminis_hook_gives_the_reply_when_there_is_no_transcript():
     payload = {"session_id": "s", "transcript_path": "", "prompt_response": "Which one?"}
-    [event] = decode("gemini", "AfterAgent", payload)[0].events
+    report, _ = decode("gemini", "AfterAgent", payload)
+    [event] = report.events
     assert (event.kind, event.text, event.question) == (Kind.REPLIED, "Which one?", True)
 
 
@@ -95,50 +102,52 @@ def test_hooks_that_the_agent_has_switched_off_are_reported(name, settings):
     agent.folder().mkdir()
     (agent.folder() / "settings.json").write_text(settings)
     enable(name)
-    assert (
-        agent.inspect(agent.settings_file(), Mode.WATCH, launcher.site()).concern.status == "hooks disabled"
-    )
+    installed = agent.inspect(agent.settings_file(), Mode.WATCH, launcher.site())
+    assert installed.concern.status == "hooks disabled"
 
 
-def test_a_lock_of_copilots_counts_only_while_its_process_runs(home):
+def test_copilots_lock_counts_only_while_its_process_runs(home):
     session = home / ".copilot/session-state/one"
     session.mkdir(parents=True)
     finder = AGENTS["copilot"].finder()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=home) as holder:
         (session / f"inuse.{holder.pid}.lock").touch()
         [found] = finder.find()
-        assert (found.report.key.id, found.report.facts.project) == ("one", str(home))
+        assert found.report.key.id == "one"
+        assert found.report.facts.project == str(home)
     assert finder.find() == []
 
 
-class Folder:
+class GeminiProject:
     """Gemini's files for one project, and the processes that run there. Times count from the epoch."""
 
     def __init__(self, home, monkeypatch):
-        self.root, self.running, self.typed = home / ".gemini/tmp/shop", [], []
+        self.root = home / ".gemini/tmp/shop"
+        self.running = []
+        self.typed = []
+        self.modified_at = {}
         (self.root / "chats").mkdir(parents=True)
         (home / ".gemini/projects.json").write_text('{"projects": {"/shop": "shop"}}')
         monkeypatch.setattr(process_scan, "running", lambda name: list(self.running))
         monkeypatch.setattr(processes, "folder", lambda pid: "/shop")
         monkeypatch.setattr(processes, "arguments", lambda pid: ["gemini"])
-        self.written = {}
-        monkeypatch.setattr(chats, "_written", self.written.get)
+        monkeypatch.setattr(chats, "modified_at", self.modified_at.get)
         self.finder = AGENTS["gemini"].finder()
 
-    def start(self, pid, at):
+    def start_process(self, *, pid, at):
         self.running.append(Process(pid, at))
 
-    def chat(self, name, began, written=None):
+    def write_chat(self, name, *, began, written=None):
         path = self.root / f"chats/session-{name}.jsonl"
         path.write_text(json.dumps({"sessionId": name, "startTime": iso(began), "kind": "main"}) + "\n")
-        self.written[str(path)] = written or began
+        self.modified_at[str(path)] = written or began
 
-    def type(self, session, message, at):
+    def type(self, session, message, *, at):
         self.typed.append({"sessionId": session, "message": message, "timestamp": iso(at)})
         (self.root / "logs.json").write_text(json.dumps(self.typed, indent=2))
 
-    def pairs(self):
-        return {each.report.facts.process.pid: each.report.key.id for each in self.finder.find()}
+    def chats_by_pid(self):
+        return {found.report.facts.process.pid: found.report.key.id for found in self.finder.find()}
 
 
 def iso(at):
@@ -146,22 +155,22 @@ def iso(at):
 
 
 def test_a_gemini_process_keeps_its_chat_until_its_user_leaves_it(home, monkeypatch):
-    folder = Folder(home, monkeypatch)
-    folder.chat("old", 10)
-    folder.start(2, 100)
-    assert folder.pairs() == {}
-    folder.chat("first", 103)
-    folder.chat("of a run that has ended", 200)
-    assert folder.pairs() == {2: "first"}
+    project = GeminiProject(home, monkeypatch)
+    project.write_chat("old", began=10)
+    project.start_process(pid=2, at=100)
+    assert project.chats_by_pid() == {}
+    project.write_chat("first", began=103)
+    project.write_chat("of a run that has ended", began=200)
+    assert project.chats_by_pid() == {2: "first"}
 
-    folder.type("first", "/resume", 300)
-    assert folder.pairs() == {2: "first"}
-    folder.chat("old", 10, written=305)
-    folder.type("first", "Go on", 310)
-    assert folder.pairs() == {2: "old"}
+    project.type("first", "/resume", at=300)
+    assert project.chats_by_pid() == {2: "first"}
+    project.write_chat("old", began=10, written=305)
+    project.type("first", "Go on", at=310)
+    assert project.chats_by_pid() == {2: "old"}
 
-    folder.start(3, 392)
-    folder.chat("second", 395)
-    folder.type("first", "/clear", 400)
-    folder.chat("cleared", 400.2)
-    assert folder.pairs() == {2: "cleared", 3: "second"}
+    project.start_process(pid=3, at=392)
+    project.write_chat("second", began=395)
+    project.type("first", "/clear", at=400)
+    project.write_chat("cleared", began=400.2)
+    assert project.chats_by_pid() == {2: "cleared", 3: "second"}

@@ -1,4 +1,4 @@
-"""Antigravity: hooks and transcripts tell its state, and the desktop app's service its requests."""
+"""Antigravity: hooks and transcripts give its state, and the desktop app's service gives its requests."""
 
 import os
 import shutil
@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.agents.antigravity import transcript
-from sayso.agents.antigravity.finder import APPS, CLI, TranscriptFinder, transcripts_in
+from sayso.agents.antigravity import quota, transcript
+from sayso.agents.antigravity.finder import TranscriptFinder, transcripts_in
+from sayso.agents.antigravity.servers import APPS, CLI, CLI_APP
 from sayso.agents.base import (
     Ability,
     Concern,
@@ -19,13 +20,12 @@ from sayso.agents.base import (
     Site,
     SpendReader,
     StatusLine,
-    timestamp,
 )
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import entry
 from sayso.agents.kit.settings import parse_settings
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
-from sayso.core.jsonio import Json, number, table, text
+from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
@@ -35,13 +35,9 @@ from sayso.system import process_scan
 
 _HOOK_SET = "sayso"
 # Each event with the output that changes nothing. `PreToolUse` has none, so it is never registered.
-_NEUTRAL = {"PreInvocation": "{}", "Stop": '{"decision":"stop"}'}
-_TIMEOUT = 5
-_FAILURES = ("ERROR", "MAX_", "TERMINAL_CUSTOM_HOOK")
-_MAX_QUOTA_WINDOWS = 12
-_MAX_QUOTA_KEY_LENGTH = 40
-# A quota window's key is words joined by dashes, such as "gemini-5h".
-_QUOTA_WORDS = {"gemini": "Gemini", "3p": "Other", "5h": "5-hour", "weekly": "7-day"}
+_NEUTRAL_OUTPUTS = {"PreInvocation": "{}", "Stop": '{"decision":"stop"}'}
+_HOOK_TIMEOUT = 5
+_FAILURE_PREFIXES = ("ERROR", "MAX_", "TERMINAL_CUSTOM_HOOK")  # of the reason that a turn ended
 
 
 def _has_app(folder: Path) -> bool:
@@ -49,6 +45,8 @@ def _has_app(folder: Path) -> bool:
 
 
 class Antigravity(HookFileAgent):
+    """The adapter for Antigravity's desktop app, its IDE and the agy CLI."""
+
     name = "antigravity"
     title = "Antigravity"
     command = CLI
@@ -63,15 +61,21 @@ class Antigravity(HookFileAgent):
     spend_markers = (b'_tokens"',)
 
     def folder(self) -> Path:
-        # The variable may be meant for Gemini CLI alone. Antigravity's own files show whether it obeys.
-        chosen, usual = super().folder(), Path.home() / self.folder_name
-        return usual if chosen != usual and _has_app(usual) and not _has_app(chosen) else chosen
+        configured = super().folder()
+        default = Path.home() / self.folder_name
+        # The variable may be meant for Gemini CLI alone. Antigravity's own files show whether it is used.
+        if configured != default and _has_app(default) and not _has_app(configured):
+            return default
+        return configured
+
+    def _cli_settings_file(self) -> Path:
+        return self.folder() / CLI_APP / "settings.json"
 
     def found(self) -> bool:
         return _has_app(self.folder()) or shutil.which(self.command) is not None
 
     def protected_files(self) -> tuple[Path, ...]:
-        return self.folder() / "config", self.folder() / "antigravity-cli" / "settings.json"
+        return self.folder() / "config", self._cli_settings_file()
 
     def protected_names(self) -> tuple[str, ...]:
         return (".agents/hooks.json",)
@@ -80,39 +84,37 @@ class Antigravity(HookFileAgent):
         return "Requests can be answered for the desktop app. The agy CLI is only watched."
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
-        return tuple(_NEUTRAL)
+        return tuple(_NEUTRAL_OUTPUTS)
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
-        commands = {
-            event: entry.command(launcher, self.name, event, asks=False, neutral=neutral)
-            for event, neutral in _NEUTRAL.items()
-        }
-        return {
-            event: [{"type": "command", "command": command, "timeout": _TIMEOUT}]
-            for event, command in commands.items()
-        }
+        entries = {}
+        for event, neutral in _NEUTRAL_OUTPUTS.items():
+            command = entry.command(launcher, self.name, event, asks=False, neutral=neutral)
+            entries[event] = [{"type": "command", "command": command, "timeout": _HOOK_TIMEOUT}]
+        return entries
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
         installed = super().inspect(path, mode, site)
-        if installed and table(parse_settings(files.read(path)), _HOOK_SET).get("enabled") is False:
+        if installed is None:
+            return None
+        hook_set = table(parse_settings(files.read(path)), _HOOK_SET)
+        if hook_set.get("enabled") is False:
             advice = f'The hook set "{_HOOK_SET}" has "enabled": false, so Antigravity does not run it.'
             return Installed(Concern("disabled", advice), installed.commands)
         return installed
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
-        session_id, workspaces = text(payload, "conversationId"), payload.get("workspacePaths")
+        session_id = text(payload, "conversationId")
         if not session_id:
             return None
-        first = workspaces[0] if isinstance(workspaces, list) and workspaces else None
-        facts = Facts(
-            cwd=transcript.local_path(first) or None if isinstance(first, str) else None,
-            transcript=os.path.expanduser(text(payload, "transcriptPath").replace("\0", "")) or None,
-        )
+        # expanduser raises on a NUL.
+        transcript_path = os.path.expanduser(text(payload, "transcriptPath").replace("\0", ""))
+        facts = Facts(cwd=_first_workspace(payload) or None, transcript=transcript_path or None)
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts)
         if hook.event == "PreInvocation":
             report.events.append(Event(Kind.THOUGHT, hook.at, Source.HOOK))
         elif hook.event == "Stop":
-            report.events.append(_turn_end(hook.at, payload, facts.transcript))
+            report.events.append(_turn_end(hook.at, payload, transcript_path))
         self.locate(hook, report)
         return report, None
 
@@ -121,12 +123,14 @@ class Antigravity(HookFileAgent):
         facts = report.facts
         if facts.process and process_scan.program_of(facts.process.pid) != self.command:
             # The app only inherited these from the pane that it was started in.
-            facts.pane = facts.tmux = None
+            facts.pane = None
+            facts.tmux = None
 
     async def run_channel(self, port: Port) -> None:
-        from sayso.agents.antigravity.channel import Channel
+        # Only a hub runs channels, and quick commands must not wait for anyio and ssl to load.
+        from sayso.agents.antigravity.channel import AntigravityChannel
 
-        await Channel(self.name, port).run()
+        await AntigravityChannel(self.name, port).run()
 
     def finder(self) -> Finder:
         return TranscriptFinder(self.name, self.folder())
@@ -135,7 +139,8 @@ class Antigravity(HookFileAgent):
         return transcript.read(record)
 
     def transcripts(self) -> Iterator[Path]:
-        return (Path(path) for app in APPS for path in transcripts_in(self.folder() / app))
+        for app in APPS:
+            yield from map(Path, transcripts_in(self.folder() / app))
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
         return iter((main,))
@@ -145,41 +150,32 @@ class Antigravity(HookFileAgent):
 
     def status_line(self) -> StatusLine:
         return StatusLine(
-            self.folder() / "antigravity-cli" / "settings.json",
+            self._cli_settings_file(),
             note="This is for the CLI, agy, and is made from documentation. Restart agy to load it.",
             can_be_disabled=True,
             extra_settings={"enabled": True, "stack_with_default": True},
         )
 
     def read_quota(self, payload: Json, now: float) -> Iterator[QuotaReading]:
-        quota = table(payload, "quota")
-        for key in list(quota)[:_MAX_QUOTA_WINDOWS]:
-            bucket = table(quota, key)
-            if isinstance(bucket.get("remaining_fraction"), int | float) and not bucket.get("disabled"):
-                yield _quota_reading(key, bucket, now)
+        return quota.read(payload, now)
 
 
-def _quota_reading(key: str, bucket: Json, now: float) -> QuotaReading:
-    words = key[:_MAX_QUOTA_KEY_LENGTH].split("-")
-    name = " ".join(_QUOTA_WORDS.get(word, word) for word in words)
-    resets_at = timestamp(text(bucket, "reset_time"))
-    seconds_left = number(bucket, "reset_in_seconds")
-    if not resets_at and seconds_left:
-        resets_at = now + seconds_left
-    used_percent = 100 * (1 - number(bucket, "remaining_fraction"))
-    return QuotaReading(name, used_percent, resets_at)
+def _first_workspace(payload: Json) -> str:
+    workspaces = payload.get("workspacePaths")
+    if isinstance(workspaces, list) and workspaces and isinstance(workspaces[0], str):
+        return transcript.local_path(workspaces[0])
+    return ""
 
 
-def _turn_end(at: float, payload: Json, path: str | None) -> Event:
+def _turn_end(at: float, payload: Json, transcript_path: str) -> Event:
     reason = text(payload, "terminationReason").upper().removeprefix("EXECUTOR_TERMINATION_REASON_")
+    error = text(payload, "error")
     if reason.startswith("USER_CANCEL"):
         return Event(Kind.INTERRUPTED, at, Source.HOOK)
-    if reason.startswith(_FAILURES) or text(payload, "error"):
-        return Event(
-            Kind.FAILED, at, Source.HOOK, text=text(payload, "error") or reason.replace("_", " ").lower()
-        )
+    if error or reason.startswith(_FAILURE_PREFIXES):
+        return Event(Kind.FAILED, at, Source.HOOK, text=error or reason.replace("_", " ").lower())
     # The hook does not carry the reply.
-    reply = transcript.last_reply(path) if path else ""
+    reply = transcript.last_reply(transcript_path) if transcript_path else ""
     return Event(
         Kind.REPLIED,
         at,

@@ -1,4 +1,4 @@
-"""Following the desktop app's waiting steps, which are polled, and answering each at most once."""
+"""The channel to the desktop app: its waiting steps are polled, and each is answered once at most."""
 
 import time
 import uuid
@@ -8,129 +8,153 @@ import anyio
 from anyio.abc import TaskGroup
 
 from sayso.agents.antigravity import servers, steps
-from sayso.agents.antigravity.service import Failed, Service
-from sayso.agents.antigravity.steps import Step
+from sayso.agents.antigravity.service import ServiceClient, ServiceError
+from sayso.agents.antigravity.steps import WaitingStep
 from sayso.agents.base import Port
 from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 
-# A card can only be stale while there is one, so that is when polls are frequent.
-_POLL = 2.0
-_POLL_WITH_CARD = 0.5
+_POLL_INTERVAL = 2.0
+# Polls are frequent while there is a card, so that it does not go stale.
+_POLL_INTERVAL_WITH_CARD = 0.5
+
+_NO_RESPONSE = "Antigravity did not respond, so your answer was not sent."
+_ALREADY_ENDED = "That request had already ended in Antigravity. Your answer was not sent."
+_NOT_CONFIRMED = "Antigravity did not confirm your answer. Check in the app: it is not sent twice."
 
 
 @dataclass
-class _Known:
-    step: Step
-    service: Service
+class _TrackedStep:
+    step: WaitingStep
+    service: ServiceClient
     ask: Ask
-    card: anyio.CancelScope = field(default_factory=anyio.CancelScope)
-    # Answered, expired or handed back. The service may go on listing it, and it must not come back.
-    dismissed: bool = False
+    card_scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    # Answered, expired or released. The service may go on listing the step, and it must get no second card.
+    had_card: bool = False
 
 
-class Channel:
+class AntigravityChannel:
+    """Gives a card to each step that a local service lists as waiting, and sends the answers."""
+
     def __init__(self, agent: str, port: Port) -> None:
         self._agent = agent
         self._port = port
-        self._services: dict[Process, Service] = {}
-        self._known: dict[Step, _Known] = {}
+        self._services: dict[Process, ServiceClient] = {}
+        self._tracked: dict[WaitingStep, _TrackedStep] = {}
 
     async def run(self) -> None:
         try:
-            async with anyio.create_task_group() as cards:
+            async with anyio.create_task_group() as card_tasks:
                 while True:
-                    await self._look(cards)
-                    has_card = any(not known.dismissed for known in self._known.values())
-                    await anyio.sleep(_POLL_WITH_CARD if has_card else _POLL)
+                    await self._poll(card_tasks)
+                    has_card = any(not tracked.had_card for tracked in self._tracked.values())
+                    await anyio.sleep(_POLL_INTERVAL_WITH_CARD if has_card else _POLL_INTERVAL)
         finally:
-            # Nothing would ever say that these have ended.
-            for known in list(self._known.values()) if self._port.mode is Mode.OFF else ():
-                self._forget(known)
+            # With the agent turned off, nothing would ever report that these steps have ended.
+            if self._port.mode is Mode.OFF:
+                for tracked in list(self._tracked.values()):
+                    self._forget(tracked)
 
-    async def _look(self, cards: TaskGroup) -> None:
+    async def _poll(self, card_tasks: TaskGroup) -> None:
+        await self._find_services()
+        listed, unreachable = await self._list_steps()
+        for step, tracked in list(self._tracked.items()):
+            if step in listed:
+                tracked.service = listed[step]
+                continue
+            # A failed poll does not show that a step has ended. Forgetting it could give it a second card.
+            may_still_wait = tracked.service in unreachable
+            if not (tracked.had_card and may_still_wait):
+                self._forget(tracked)
+        for step, service in listed.items():
+            if step not in self._tracked:
+                tracked = _TrackedStep(step, service, steps.read(step, request_id=uuid.uuid4().hex))
+                self._tracked[step] = tracked
+                card_tasks.start_soon(self._show_card, tracked)
+
+    async def _find_services(self) -> None:
         running = await anyio.to_thread.run_sync(servers.running, abandon_on_cancel=True)
-        self._services = {each.process: self._services.get(each.process) or Service(each) for each in running}
-        listed: dict[Step, Service] = {}
-        silent: list[Service] = []
+        self._services = {
+            server.process: self._services.get(server.process) or ServiceClient(server) for server in running
+        }
 
-        async def poll(service: Service) -> None:
+    async def _list_steps(self) -> tuple[dict[WaitingStep, ServiceClient], list[ServiceClient]]:
+        """Each waiting step with the service that lists it, and the services that did not answer."""
+        listed: dict[WaitingStep, ServiceClient] = {}
+        unreachable: list[ServiceClient] = []
+
+        async def poll_service(service: ServiceClient) -> None:
             try:
-                listed.update(dict.fromkeys(await _waiting(service), service))
-            except Failed:
-                silent.append(service)
+                for step in await _waiting_steps(service):
+                    listed[step] = service
+            except ServiceError:
+                unreachable.append(service)
 
         async with anyio.create_task_group() as polls:
             for service in self._services.values():
-                polls.start_soon(poll, service)
-        for step, known in list(self._known.items()):
-            if step in listed:
-                known.service = listed[step]
-            # Only a whole reading shows that a step has ended.
-            elif not (known.dismissed and known.service in silent):
-                self._forget(known)
-        for step, service in listed.items():
-            if step not in self._known:
-                self._known[step] = _Known(step, service, steps.read(step, uuid.uuid4().hex))
-                cards.start_soon(self._ask, self._known[step])
+                polls.start_soon(poll_service, service)
+        return listed, unreachable
 
-    def _report(self, known: _Known) -> Report:
-        key = SessionKey(self._agent, known.step.parent or known.step.conversation)
+    async def _show_card(self, tracked: _TrackedStep) -> None:
+        report = self._new_report(tracked)
+        report.facts = Facts(process=tracked.service.server.process)
+        if not tracked.step.parent:
+            report.facts.cwd = tracked.step.cwd or None
+        decision = None
+        with tracked.card_scope:
+            decision = await self._port.ask(report, tracked.ask)
+        tracked.had_card = True
+        if decision:
+            await self._send_answer(tracked, decision)
+
+    async def _send_answer(self, tracked: _TrackedStep, decision: Decision) -> None:
+        service = tracked.service
+        try:
+            still_waits = tracked.step in await _waiting_steps(service)
+        except ServiceError:
+            # Nothing was sent, so the step may get a card again.
+            self._forget(tracked)
+            self._port.notice(_NO_RESPONSE)
+            return
+        if not still_waits:
+            self._port.notice(_ALREADY_ENDED)
+            return
+        answer = steps.answer(tracked.step, tracked.ask, decision)
+        try:
+            await _call(service, "HandleCascadeUserInteraction", answer)
+        except ServiceError:
+            self._port.notice(_NOT_CONFIRMED)
+            if self._is_tracked(tracked):
+                self._report_event(tracked, Kind.PROMPT_SHOWN, Call(), label="permission prompt")
+
+    def _is_tracked(self, tracked: _TrackedStep) -> bool:
+        return self._tracked.get(tracked.step) is tracked
+
+    def _forget(self, tracked: _TrackedStep) -> None:
+        tracked.card_scope.cancel()
+        if self._is_tracked(tracked):
+            del self._tracked[tracked.step]
+        if tracked.had_card:
+            call = tracked.ask.call
+            self._report_event(tracked, Kind.CALL_STARTED, Call(call.id, fingerprint=call.fingerprint))
+
+    def _new_report(self, tracked: _TrackedStep) -> Report:
+        key = SessionKey(self._agent, tracked.step.parent or tracked.step.conversation)
         return Report(key, time.time(), Source.CHANNEL)
 
-    def _tell(self, known: _Known, kind: Kind, call: Call, label: str = "") -> None:
-        report = self._report(known)
-        report.events.append(Event(kind, report.at, Source.CHANNEL, known.ask.subagent, call, label=label))
+    def _report_event(self, tracked: _TrackedStep, kind: Kind, call: Call, label: str = "") -> None:
+        report = self._new_report(tracked)
+        report.events.append(Event(kind, report.at, Source.CHANNEL, tracked.ask.subagent, call, label=label))
         if report.key in self._port.sessions():
             self._port.hear(report)
 
-    def _forget(self, known: _Known) -> None:
-        known.card.cancel()
-        if self._known.get(known.step) is known:
-            del self._known[known.step]
-        if known.dismissed:
-            call = known.ask.call
-            self._tell(known, Kind.CALL_STARTED, Call(call.id, fingerprint=call.fingerprint))
 
-    async def _ask(self, known: _Known) -> None:
-        report, decision = self._report(known), None
-        cwd = None if known.step.parent else known.step.cwd or None
-        report.facts = Facts(cwd=cwd, process=known.service.server.process)
-        with known.card:
-            decision = await self._port.ask(report, known.ask)
-        known.dismissed = True
-        if decision:
-            await self._answer(known, decision)
-
-    async def _answer(self, known: _Known, decision: Decision) -> None:
-        service = known.service
-        try:
-            still_waits = known.step in await _waiting(service)
-        except Failed:
-            # Nothing was sent, so it may have a card again.
-            self._forget(known)
-            self._port.notice("Antigravity did not respond, so your answer was not sent.")
-            return
-        if not still_waits:
-            self._port.notice("That request had already ended in Antigravity. Your answer was not sent.")
-            return
-        try:
-            await _call(
-                service, "HandleCascadeUserInteraction", steps.answer(known.step, known.ask, decision)
-            )
-        except Failed:
-            self._port.notice(
-                "Antigravity did not confirm your answer. Check in the app: it is not sent twice."
-            )
-            if self._known.get(known.step) is known:
-                self._tell(known, Kind.PROMPT_SHOWN, Call(), "permission prompt")
-
-
-async def _call(service: Service, method: str, body: Json) -> Json:
+async def _call(service: ServiceClient, method: str, body: Json) -> Json:
     return await anyio.to_thread.run_sync(service.call, method, body, abandon_on_cancel=True)
 
 
-async def _waiting(service: Service) -> list[Step]:
-    return list(steps.waiting(await _call(service, "GetAllCascadeTrajectories", {})))
+async def _waiting_steps(service: ServiceClient) -> list[WaitingStep]:
+    listing = await _call(service, "GetAllCascadeTrajectories", {})
+    return list(steps.waiting(listing))

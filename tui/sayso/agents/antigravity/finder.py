@@ -6,55 +6,65 @@ from functools import partial
 from pathlib import Path
 
 from sayso.agents.antigravity import servers
+from sayso.agents.antigravity.servers import APPS, CLI, CLI_APP
 from sayso.agents.base import Presence
 from sayso.agents.kit.live_files import LiveFiles
 from sayso.core.events import Facts, Process, Report, SessionKey, Source
 from sayso.system import jsonl, process_scan, processes
 
-CLI = "agy"
-_CLI_APP = "antigravity-cli"
-APPS = ("antigravity", "antigravity-ide", _CLI_APP)
+_CONVERSATIONS = "brain"
 
 
-def transcripts_in(app: Path) -> Iterator[str]:
-    for conversation in jsonl.entries(app / "brain"):
+def transcripts_in(app_folder: Path) -> Iterator[str]:
+    for conversation in jsonl.entries(app_folder / _CONVERSATIONS):
         yield os.path.join(conversation.path, ".system_generated", "logs", "transcript.jsonl")
 
 
-def _running(app: str) -> list[Process]:
-    if app == _CLI_APP:
+def _conversation_of(transcript: str) -> str:
+    return Path(transcript).parents[2].name
+
+
+def _running(app_folder: Path) -> list[Process]:
+    if not app_folder.is_dir():
+        return []
+    if app_folder.name == CLI_APP:
         return process_scan.running(CLI)
-    return [server.process for server in servers.running() if server.app == app]
+    return [server.process for server in servers.running() if server.app == app_folder.name]
+
+
+def _has_open(process: Process, conversation: str) -> bool:
+    return any(conversation in path for path in processes.open_files(process.pid))
 
 
 class TranscriptFinder:
+    """Finds the conversations whose transcript was written while its app was running."""
+
     def __init__(self, agent: str, folder: Path) -> None:
         self._agent = agent
-        self._apps = {folder / app: self._live_files(folder / app) for app in APPS}
-
-    def _live_files(self, app: Path) -> LiveFiles[Presence]:
-        return LiveFiles(partial(transcripts_in, app), lambda: [app / "brain"], self._adopt)
+        self._files_by_app = {folder / app: self._live_files(folder / app) for app in APPS}
 
     def find(self) -> list[Presence]:
-        return [
-            presence
-            for app, files in self._apps.items()
-            for _, presence in files.find(_running(app.name) if app.is_dir() else [])
-        ]
+        found = []
+        for app_folder, files in self._files_by_app.items():
+            for _, presence in files.find(_running(app_folder)):
+                found.append(presence)
+        return found
 
-    def _adopt(self, path: str, running: list[Process]) -> tuple[Process, Presence] | None:
-        conversation = Path(path).parents[2].name
-        if len(running) > 1:
-            running = [
-                process
-                for process in running
-                if any(conversation in file for file in processes.open_files(process.pid))
-            ]
-        if len(running) != 1:
+    def _live_files(self, app_folder: Path) -> LiveFiles[Presence]:
+        return LiveFiles(
+            partial(transcripts_in, app_folder), lambda: [app_folder / _CONVERSATIONS], self._find_writer
+        )
+
+    def _find_writer(self, transcript: str, candidates: list[Process]) -> tuple[Process, Presence] | None:
+        conversation = _conversation_of(transcript)
+        if len(candidates) > 1:
+            candidates = [process for process in candidates if _has_open(process, conversation)]
+        if len(candidates) != 1:
             return None
-        (process,) = running
-        cwd = processes.folder(process.pid) if process_scan.program_of(process.pid) == CLI else ""
-        facts = Facts(cwd=cwd or None, process=process, transcript=path)
-        # Dated at the process's start, so that whatever a hook says counts for more.
+        process = candidates[0]
+        facts = Facts(process=process, transcript=transcript)
+        if process_scan.program_of(process.pid) == CLI:
+            facts.cwd = processes.folder(process.pid) or None
+        # Dated at the process's start, so that whatever a hook says is newer.
         report = Report(SessionKey(self._agent, conversation), process.started, Source.PROCESS, facts)
         return process, Presence(report)

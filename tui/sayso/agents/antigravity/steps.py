@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from sayso.agents.antigravity.transcript import local_path
 from sayso.core import jsonio
@@ -10,67 +11,84 @@ from sayso.core.events import LONGEST_SUMMARY, Call
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
-_WAITING = ("CORTEX_STEP_STATUS_WAITING", 9)
+_WAITING_STATUS = ("CORTEX_STEP_STATUS_WAITING", 9)  # by name, or by number
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """Two are equal only if they ask the very same thing in the same place."""
+class WaitingStep:
+    """A step that waits on a person. Two are equal only if they ask the same thing in the same place."""
 
     conversation: str
     trajectory: str
     index: int
-    content: bytes
-    asked: Json = field(compare=False)
+    content: bytes  # all that it asks, serialised for comparing
+    interaction: Json = field(compare=False)
     tool_call: Json = field(compare=False)
-    parent: str = field(compare=False)  # of a subagent's conversation
+    parent: str = field(compare=False)  # the parent of a subagent's conversation
     cwd: str = field(compare=False)
 
 
-def waiting(answer: Json) -> Iterator[Step]:
-    """The service leaves out whatever has its default value."""
-    summaries = table(answer, "trajectorySummaries")
-    for name in summaries:
-        summary = table(summaries, name)
-        folders = (text(each, "workspaceFolderAbsoluteUri") for each in tables(summary, "workspaces"))
-        cwd = local_path(next(folders, ""))
-        for listed in tables(summary, "waitingSteps"):
-            step = table(listed, "step")
-            if step.get("status") not in _WAITING:
-                continue
-            metadata, asked = table(step, "metadata"), table(step, "requestedInteraction")
-            source, tool_call = table(metadata, "sourceTrajectoryStepInfo"), table(metadata, "toolCall")
-            conversation = text(source, "cascadeId") or name
-            yield Step(
-                conversation,
-                text(source, "trajectoryId") or text(summary, "trajectoryId"),
-                int(number(source if source else listed, "stepIndex")),
-                jsonio.dumps([text(metadata, "executionId"), tool_call, asked], sort=True),
-                asked,
-                tool_call,
-                text(table(table(summaries, conversation), "trajectoryMetadata"), "parentConversationId"),
-                cwd,
-            )
+# Listing
 
 
-def read(step: Step, request_id: str) -> Ask:
-    permission = table(step.asked, "permission")
-    wanted, target = (text(table(permission, "resource"), name) for name in ("action", "target"))
+def waiting(listing: Json) -> Iterator[WaitingStep]:
+    """The waiting steps of every conversation. The service leaves out whatever has its default value."""
+    summaries = table(listing, "trajectorySummaries")
+    for conversation in summaries:
+        for entry in tables(table(summaries, conversation), "waitingSteps"):
+            if table(entry, "step").get("status") in _WAITING_STATUS:
+                yield _waiting_step(entry, conversation, summaries)
+
+
+def _waiting_step(entry: Json, listed_under: str, summaries: Json) -> WaitingStep:
+    summary = table(summaries, listed_under)
+    step = table(entry, "step")
+    interaction = table(step, "requestedInteraction")
+    metadata = table(step, "metadata")
+    tool_call = table(metadata, "toolCall")
+    source = table(metadata, "sourceTrajectoryStepInfo")
+    conversation = text(source, "cascadeId") or listed_under
+    return WaitingStep(
+        conversation=conversation,
+        trajectory=text(source, "trajectoryId") or text(summary, "trajectoryId"),
+        index=int(number(source or entry, "stepIndex")),
+        content=jsonio.dumps([text(metadata, "executionId"), tool_call, interaction], sort=True),
+        interaction=interaction,
+        tool_call=tool_call,
+        parent=text(table(table(summaries, conversation), "trajectoryMetadata"), "parentConversationId"),
+        cwd=_first_workspace(summary),
+    )
+
+
+def _first_workspace(summary: Json) -> str:
+    workspaces = tables(summary, "workspaces")
+    return local_path(text(workspaces[0], "workspaceFolderAbsoluteUri")) if workspaces else ""
+
+
+# Decoding
+
+
+def read(step: WaitingStep, request_id: str) -> Ask:
+    permission = table(step.interaction, "permission")
+    resource = table(permission, "resource")
+    permission_kind = text(resource, "action")
+    target = text(resource, "target")
     arguments = jsonio.load_object(text(step.tool_call, "argumentsJson")) or {}
-    details = {"permission": wanted, "target": target, "reason": text(permission, "actionDescription")}
-    details = {**arguments, **{name: value for name, value in details.items() if value}}
-    action: Action = Dialog()
-    if step.trajectory and target:
-        action, summary = _permission(wanted, target, details), target
-    elif step.trajectory and (questions := _questions(step)):
-        action, summary = questions, questions.questions[0].text
+    about = {"permission": permission_kind, "target": target, "reason": text(permission, "actionDescription")}
+    details = arguments | {name: value for name, value in about.items() if value}
+
+    action: Action
+    if not step.trajectory:
+        action = Dialog()  # an answer must name the trajectory
+    elif target:
+        action = _permission_action(permission_kind, target, details)
     else:
-        summary = ""
-    if isinstance(action, Shell):
-        summary = action.command
-    tool = text(step.tool_call, "name") or wanted or next(iter(step.asked), "input needed")
+        action = _questions(step) or Dialog()
+
+    tool = text(step.tool_call, "name") or permission_kind or next(iter(step.interaction), "input needed")
+    summary = _summary(action, target)
     return Ask(
-        call=Call(request_id, tool, request_id, summary[:LONGEST_SUMMARY]),
+        call=Call(id=request_id, tool=tool, fingerprint=request_id, summary=summary[:LONGEST_SUMMARY]),
         action=action,
         input=details,
         prompt=Prompt.RACING,
@@ -78,61 +96,93 @@ def read(step: Step, request_id: str) -> Ask:
         subagent=step.conversation if step.parent else "",
         offers=frozenset({Offer.REASON} if target else ()),
         # A rule about a command says nothing of whatever else is asked for along with it.
-        forced=isinstance(action, Shell) and wanted != "command",
+        forced=isinstance(action, Shell) and permission_kind != "command",
     )
 
 
-def _permission(wanted: str, target: str, details: Json) -> Action:
-    # The target may be only a part of the line that would run.
-    command = text(details, "CommandLine") or target * (wanted in ("command", "unsandboxed"))
+def _summary(action: Action, target: str) -> str:
+    if isinstance(action, Shell):
+        return action.command
+    if isinstance(action, Questions):
+        return action.questions[0].text
+    if isinstance(action, Dialog):
+        return ""
+    return target
+
+
+def _permission_action(kind: str, target: str, details: Json) -> Action:
+    # The call's own line comes first, since the target may be only a part of what would run.
+    command = text(details, "CommandLine")
+    if not command and kind in ("command", "unsandboxed"):
+        command = target
     if command:
-        told = (command, "command", text(details, "reason"))
-        return Shell(command, told[2], {name: value for name, value in details.items() if value not in told})
-    if wanted.endswith("_url"):
-        return Web(target, {name: value for name, value in details.items() if value != target})
-    path = (local_path(target) or target,)
-    return Other(details, reads=path * (wanted == "read_file"), writes=path * (wanted == "write_file"))
+        reason = text(details, "reason")
+        return Shell(command, reason, _without_values(details, command, reason, "command"))
+    if kind.endswith("_url"):
+        return Web(target, _without_values(details, target))
+    path = local_path(target) or target
+    if kind == "read_file":
+        return Other(details, reads=(path,))
+    if kind == "write_file":
+        return Other(details, writes=(path,))
+    return Other(details)
 
 
-def _asked_questions(step: Step) -> list[Json]:
-    return tables(table(step.asked, "askQuestion"), "questions")
+def _without_values(details: Json, *shown: str) -> Json:
+    """The details that the card does not show already."""
+    return {name: value for name, value in details.items() if value not in shown}
 
 
-def _questions(step: Step) -> Questions | None:
-    questions = tuple(
-        Question(
-            text(asked, "question"),
-            options=tuple(Option(text(option, "text")) for option in tables(asked, "options")),
-            multiple=asked.get("isMultiSelect") is True,
-        )
-        for asked in _asked_questions(step)
-    )
-    # An answer names an option by its words, so they must tell the options apart.
-    clear = all(each.text and len(set(each.options)) == len(each.options) for each in questions)
-    return Questions(questions) if questions and clear else None
+def _question_entries(step: WaitingStep) -> list[Json]:
+    return tables(table(step.interaction, "askQuestion"), "questions")
 
 
-def answer(step: Step, ask: Ask, decision: Decision) -> Json:
-    given: Json
-    if not isinstance(ask.action, Questions):
-        reason = {"userDenyInstruction": decision.reason} if decision.reason else {}
-        given = {"permission": {"allow": decision.allow, "scope": "PERMISSION_SCOPE_ONCE", **reason}}
-    elif decision.allow:
-        pairs = zip(_asked_questions(step), decision.answers, strict=True)
-        given = {"askQuestion": {"cancelled": False, "responses": [_response(*pair) for pair in pairs]}}
+def _questions(step: WaitingStep) -> Questions | None:
+    questions = []
+    for entry in _question_entries(step):
+        options = tuple(Option(text(option, "text")) for option in tables(entry, "options"))
+        # An answer names an option by its label, so the labels must differ.
+        has_duplicates = len(set(options)) < len(options)
+        if has_duplicates or not text(entry, "question"):
+            return None
+        multiple = entry.get("isMultiSelect") is True
+        questions.append(Question(text(entry, "question"), options=options, multiple=multiple))
+    return Questions(tuple(questions)) if questions else None
+
+
+# Answering
+
+
+def answer(step: WaitingStep, ask: Ask, decision: Decision) -> Json:
+    interaction: dict[str, Any] = {"trajectoryId": step.trajectory, "stepIndex": step.index}
+    if isinstance(ask.action, Questions):
+        interaction["askQuestion"] = _questions_answer(step, decision)
     else:
-        given = {"askQuestion": {"cancelled": True}}
-    place = {"trajectoryId": step.trajectory, "stepIndex": step.index}
-    return {"cascadeId": step.conversation, "interaction": {**place, **given}}
+        interaction["permission"] = _permission_answer(decision)
+    return {"cascadeId": step.conversation, "interaction": interaction}
 
 
-def _response(asked: Json, chosen: tuple[str, ...]) -> Json:
-    ids = {text(option, "text"): text(option, "id") for option in tables(asked, "options")}
+def _permission_answer(decision: Decision) -> Json:
+    permission = {"allow": decision.allow, "scope": "PERMISSION_SCOPE_ONCE"}
+    if decision.reason:
+        permission["userDenyInstruction"] = decision.reason
+    return permission
+
+
+def _questions_answer(step: WaitingStep, decision: Decision) -> Json:
+    if not decision.allow:
+        return {"cancelled": True}
+    pairs = zip(_question_entries(step), decision.answers, strict=True)
+    return {"cancelled": False, "responses": [_response(entry, chosen) for entry, chosen in pairs]}
+
+
+def _response(entry: Json, chosen: tuple[str, ...]) -> Json:
+    option_ids = {text(option, "text"): text(option, "id") for option in tables(entry, "options")}
     return {
-        "question": text(asked, "question"),
-        "isMultiSelect": asked.get("isMultiSelect") is True,
-        "options": tables(asked, "options"),
-        "selectedOptionIds": [ids[words] for words in chosen if words in ids],
-        "writeInResponse": ", ".join(words for words in chosen if words not in ids),
+        "question": text(entry, "question"),
+        "isMultiSelect": entry.get("isMultiSelect") is True,
+        "options": tables(entry, "options"),
+        "selectedOptionIds": [option_ids[choice] for choice in chosen if choice in option_ids],
+        "writeInResponse": ", ".join(choice for choice in chosen if choice not in option_ids),
         "skipped": not chosen,
     }

@@ -1,13 +1,17 @@
-"""Codex."""
+"""Codex. Its requests come through its hook, or through a channel to its daemon or its desktop app.
+
+Codex calls a session a thread. A client process is a `codex` in a terminal, which shows one thread at a time.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
-from sayso.agents.codex import approvals, patch, threads, transcript
-from sayso.agents.codex.insight import Insight
-from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, Trust
+from sayso.agents.codex import approvals, patch, transcript
+from sayso.agents.codex.channel_state import ChannelState
+from sayso.agents.codex.finder import ThreadFinder, is_server
+from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, HookTrust
 from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.agents.tools import Tools
 from sayso.core.actions import Action, Edit, Other
@@ -18,19 +22,21 @@ from sayso.core.request import Ask, Prompt
 from sayso.fileedit.hook_entries import Placed
 from sayso.system import jsonl
 
-_TRUST = (
+_KNOWN_KEYS = frozenset({"hooks", "description"})  # at the top level of hooks.json
+_TRUST_ADVICE = (
     "Codex runs a hook only once you trust it. Start Codex and accept “Hooks need review”, or type /hooks "
     "there and press t. A session that was already running needs a restart first."
 )
 
 
-class _Tools(Tools):
+class _CodexTools(Tools):
     """A patch comes as the `command` of its own tool."""
 
     def summary(self, tool: str, tool_input: Json) -> str:
         if tool != transcript.PATCH:
             return super().summary(tool, tool_input)
-        return ", ".join(change.path for change in patch.parse(text(tool_input, "command")) or ())
+        changes = patch.parse(text(tool_input, "command")) or ()
+        return ", ".join(change.path for change in changes)
 
     def identity(self, tool: str, tool_input: Json) -> object:
         if tool != transcript.PATCH:
@@ -41,11 +47,15 @@ class _Tools(Tools):
         if tool != transcript.PATCH:
             return super().action(tool, tool_input)
         changes = patch.parse(text(tool_input, "command"))
+        if not changes:
+            return Other(tool_input, unparsed=True)
         rest = {name: value for name, value in tool_input.items() if name != "command"}
-        return Edit(changes, rest) if changes else Other(tool_input, unparsed=True)
+        return Edit(changes, rest)
 
 
 class Codex(DialectAgent):
+    """The adapter for Codex's CLI and desktop app."""
+
     name = command = "codex"
     title = "Codex"
     folder_name = ".codex"
@@ -68,11 +78,11 @@ class Codex(DialectAgent):
     )
     handler_extras: ClassVar = {
         REQUEST: {"statusMessage": "Waiting for your answer in Sayso"},
-        # Asking for more brings a warning at every start.
+        # A longer timeout brings a warning at every start.
         **{event: {"timeout": SHORT_TIMEOUT} for event in SHORT_EVENTS},
     }
-    tools = _Tools(
-        question=("request_user_input",),
+    tools = _CodexTools(
+        question=(transcript.QUESTION_TOOL,),
         harmless=("view_image", "web_search", "read_mcp_resource", "list_mcp_resources"),
     )
     fact_markers = (b'"turn_context"',)
@@ -80,33 +90,35 @@ class Codex(DialectAgent):
     quota_marker = b'"used_percent"'
 
     def __init__(self) -> None:
-        self._insight = Insight()
+        self._channel_state = ChannelState()
 
     def protected_files(self) -> tuple[Path, ...]:
         return tuple(self.folder() / name for name in (self.settings_name, "config.toml", "rules"))
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        trust = Trust(self.folder())
-        if strays := set(jsonl.read_object(self.settings_file()) or ()) - {"hooks", "description"}:
-            return Concern("file ignored", f"Codex ignores this file while it has the key {min(strays)!r}.")
-        if trust.hooks_off or any(map(trust.is_switched_off, ours)):
-            return Concern(
-                "hooks disabled", "Codex's config.toml turns these hooks off. See /hooks in Codex."
-            )
-        return None if all(map(trust.is_trusted, ours)) else Concern("needs trust", _TRUST)
+        settings = jsonl.read_object(self.settings_file()) or {}
+        if unknown_keys := settings.keys() - _KNOWN_KEYS:
+            advice = f"Codex ignores this file while it has the key {min(unknown_keys)!r}."
+            return Concern("file ignored", advice)
+        trust = HookTrust(self.folder())
+        if trust.all_hooks_disabled or any(trust.is_disabled(hook) for hook in ours):
+            advice = "Codex's config.toml turns these hooks off. See /hooks in Codex."
+            return Concern("hooks disabled", advice)
+        if not all(trust.is_trusted(hook) for hook in ours):
+            return Concern("needs trust", _TRUST_ADVICE)
+        return None
 
     def side_effects(self, path: Path, before: Sequence[Placed], after: Sequence[Placed]) -> list[str]:
-        trust = Trust(path.parent)
-        moved = (
-            old
-            for old, new in zip(before, after, strict=False)
-            if trust.is_trusted(old) > trust.is_trusted(new)
-        )
-        return [
-            f"Your {hook.event} hook ({text(hook.handler, 'command')}) moves up, and Codex trusts by place. "
-            "It will be untrusted until you trust it again in /hooks."
-            for hook in moved
-        ]
+        trust = HookTrust(path.parent)
+        warnings = []
+        for old, new in zip(before, after, strict=False):
+            if trust.is_trusted(old) and not trust.is_trusted(new):
+                command = text(old.handler, "command")
+                warnings.append(
+                    f"Your {old.event} hook ({command}) moves up, and Codex trusts a hook by its position. "
+                    "It will be untrusted until you trust it again in /hooks."
+                )
+        return warnings
 
     def note(self) -> str:
         return (
@@ -115,7 +127,7 @@ class Codex(DialectAgent):
         )
 
     def leftovers(self) -> str:
-        if not Trust(self.folder()).has_records:
+        if not HookTrust(self.folder()).has_records:
             return ""
         return "Codex keeps a record of trusted hooks in its config.toml, which Sayso never writes."
 
@@ -126,32 +138,38 @@ class Codex(DialectAgent):
         report, ask = decoded
         if ask is None or ask.subagent or ask.prompt is Prompt.NONE:
             return decoded
-        left = self._insight.leave_to_channel(report.key.id, text(payload, "turn_id"), ask.call.tool)
-        return report, None if left else ask
+        if self._channel_state.leave_to_channel(report.key.id, text(payload, "turn_id"), ask.call.tool):
+            return report, None
+        return decoded
 
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
         facts = report.facts
         facts.mode = None  # always "default"; the transcript has the real one
-        report.sole = facts.process is not None and not threads.is_server(facts.process)
-        if facts.process and not report.sole:
-            facts.pane = facts.tmux = None  # they belong to whichever window started the daemon
+        is_in_server = facts.process is not None and is_server(facts.process)
+        report.sole = facts.process is not None and not is_in_server
+        if is_in_server:
+            # These belong to whichever client process started the daemon.
+            facts.pane = None
+            facts.tmux = None
 
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
-        asks_person = transcript.asks_a_person(text(payload, "transcript_path"), text(payload, "turn_id"))
-        return Prompt.BRIEF if asks_person else Prompt.NONE
+        if transcript.asks_a_person(text(payload, "transcript_path"), text(payload, "turn_id")):
+            return Prompt.BRIEF
+        return Prompt.NONE
 
     async def run_channel(self, port: Port) -> None:
+        # Only a hub runs channels, and quick commands must not wait for anyio to load.
         import anyio
 
-        from sayso.agents.codex import daemon, desktop
+        from sayso.agents.codex import daemon_channel, desktop_channel
 
         async with anyio.create_task_group() as tasks:
-            for channel in (daemon, desktop):
-                tasks.start_soon(channel.follow, port, self.folder(), self._insight)
+            tasks.start_soon(daemon_channel.run, port, self.folder(), self._channel_state)
+            tasks.start_soon(desktop_channel.run, port, self.folder(), self._channel_state)
 
     def finder(self) -> Finder:
-        return threads.ThreadFinder(self.name, self.folder(), self._insight)
+        return ThreadFinder(self.name, self.folder(), self._channel_state)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools.call)
@@ -164,7 +182,7 @@ class Codex(DialectAgent):
             yield from (self.folder() / folder).rglob("rollout-*.jsonl")
 
     def spending(self) -> SpendReader:
-        return transcript.Spending().read
+        return transcript.CodexSpendReader()
 
     def mcp_config(self) -> McpConfig:
         return McpConfig(self.folder() / "config.toml", key="mcp_servers")

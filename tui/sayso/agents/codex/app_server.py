@@ -11,12 +11,12 @@ from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import WebSocketException
 
 from sayso import __version__
-from sayso.agents.codex.connection import LONGEST_MESSAGE, Rejected, Replies
+from sayso.agents.codex.connection import CONNECTION_LOST, MAX_MESSAGE_BYTES, PendingReplies, Rejected
 from sayso.core import jsonio
 from sayso.core.jsonio import Json, table, text
 
-# The bulk of what a subscriber is sent.
-_UNWANTED = (
+# These are the bulk of what a subscriber is sent, and Sayso uses none of them.
+_UNWANTED_NOTIFICATIONS = (
     "item/agentMessage/delta",
     "item/commandExecution/outputDelta",
     "item/fileChange/outputDelta",
@@ -29,24 +29,24 @@ _UNWANTED = (
 
 
 class AppServer:
-    """Every method raises OSError if it fails."""
+    """A connection to the daemon. Every method raises OSError if it fails."""
 
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
-        self._replies = Replies()
-        self._numbers = itertools.count()
+        self._replies = PendingReplies()
+        self._request_numbers = itertools.count()
 
-    async def greet(self) -> None:
+    async def initialize(self) -> None:
         client = {"name": "sayso", "title": "Sayso", "version": __version__}
-        # Without the experimental part, a request does not list its decisions.
-        wishes = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED}
-        await self.call("initialize", clientInfo=client, capabilities=wishes)
+        # Without the experimental API, a request does not list its decisions.
+        capabilities = {"experimentalApi": True, "optOutNotificationMethods": _UNWANTED_NOTIFICATIONS}
+        await self.call("initialize", clientInfo=client, capabilities=capabilities)
         await self._send({"method": "initialized"})
 
     async def call(self, method: str, **params: object) -> Json:
-        name = f"sayso-{next(self._numbers)}"
-        send = partial(self._send, {"id": name, "method": method, "params": params})
-        reply = await self._replies.exchange(name, send)
+        request_id = f"sayso-{next(self._request_numbers)}"
+        send = partial(self._send, {"id": request_id, "method": method, "params": params})
+        reply = await self._replies.send_and_wait(request_id, send)
         if "error" in reply:
             raise Rejected(text(table(reply, "error"), "message") or "Codex refused it")
         return table(reply, "result")
@@ -54,17 +54,17 @@ class AppServer:
     async def answer(self, request_id: object, result: Json) -> None:
         await self._send({"id": request_id, "result": result})
 
-    async def read(self, hear: Callable[[Json], None]) -> None:
+    async def read(self, on_message: Callable[[Json], None]) -> None:
         """Pass on requests and notifications until the connection is lost."""
         try:
             while True:
                 message = jsonio.load_object(await self._socket.recv(decode=False)) or {}
                 if "method" in message:
-                    hear(message)
+                    on_message(message)
                 else:
-                    self._replies.take(message.get("id"), message)
+                    self._replies.resolve(message.get("id"), message)
         except WebSocketException:
-            raise ConnectionError("the connection was lost") from None
+            raise ConnectionError(CONNECTION_LOST) from None
         finally:
             self._replies.fail_all()
 
@@ -72,16 +72,20 @@ class AppServer:
         try:
             await self._socket.send(jsonio.dumps(message), text=True)
         except WebSocketException:
-            raise ConnectionError("the connection was lost") from None
+            raise ConnectionError(CONNECTION_LOST) from None
 
 
 @contextlib.asynccontextmanager
 async def connect(path: Path) -> AsyncIterator[AppServer]:
-    silent = logging.Logger(__name__, logging.CRITICAL + 1)  # its log would quote frames
+    # The library's log would quote frames, which hold content.
+    silent_logger = logging.Logger(__name__, logging.CRITICAL + 1)
     try:
-        # The link's own path may be too long for a socket.
         socket = await unix_connect(
-            str(path.resolve()), max_size=LONGEST_MESSAGE, compression=None, ping_interval=None, logger=silent
+            str(path.resolve()),  # it is a symlink, whose own path may be too long for a socket
+            max_size=MAX_MESSAGE_BYTES,
+            compression=None,
+            ping_interval=None,
+            logger=silent_logger,
         )
     except (WebSocketException, EOFError):
         raise ConnectionError("it is not Codex's daemon") from None

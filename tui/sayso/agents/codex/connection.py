@@ -1,91 +1,121 @@
-"""What the two channels share: when to connect, and waiting for replies."""
+"""What the daemon's and the desktop app's channels share: reconnecting, and waiting for replies."""
 
-import contextlib
 import os
 import stat
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterator
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 
 from sayso.agents.base import Port
 from sayso.core.jsonio import Json
 
-LONGEST_MESSAGE = 256 * 1024 * 1024
-_PATIENCE = 15.0
-_FIRST_RETRY, _LAST_RETRY = 1.0, 60.0
+MAX_MESSAGE_BYTES = 256 * 1024 * 1024
+CONNECTION_LOST = "the connection was lost"
+_REPLY_TIMEOUT = 15.0
+_MIN_RETRY_DELAY = 1.0
+_MAX_RETRY_DELAY = 60.0
 
 
 class Rejected(OSError):
     """The other side answered with an error."""
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+class _SocketId(NamedTuple):
+    """Changes when a server restarts and binds the same path."""
+
+    inode: int
+    modified_ns: int
+
+
+def _socket_id(path: Path) -> _SocketId | None:
     """None unless it is a socket of this user's, in a folder of this user's."""
     try:
-        found, folder = os.stat(path), os.stat(path.parent)
+        file = os.stat(path)
+        folder = os.stat(path.parent)
     except OSError:
         return None
-    is_ours = stat.S_ISSOCK(found.st_mode) and found.st_uid == folder.st_uid == os.geteuid()
-    return (found.st_ino, found.st_mtime_ns) if is_ours else None
-
-
-async def keep_connected(
-    port: Port, locate: Callable[[], Path | None], converse: Callable[[Path], Awaitable[None]]
-) -> None:
-    """Hold a conversation whenever there is a socket. One that fails is tried less and less often."""
-    failed, retry_at, pause = None, 0.0, _FIRST_RETRY
-
-    def ready() -> Path | None:
-        path = locate() if port.sessions() else None
-        identity = _identity(path) if path else None
-        return path if identity and (identity != failed or time.monotonic() >= retry_at) else None
-
-    while True:
-        await port.until(ready)
-        if path := ready():
-            failed, began = _identity(path), time.monotonic()
-            try:
-                await converse(path)
-            except* OSError:
-                pass
-            pause = _FIRST_RETRY if time.monotonic() - began > _LAST_RETRY else min(pause * 2, _LAST_RETRY)
-            retry_at = time.monotonic() + pause
+    if stat.S_ISSOCK(file.st_mode) and file.st_uid == folder.st_uid == os.geteuid():
+        return _SocketId(file.st_ino, file.st_mtime_ns)
+    return None
 
 
 def first_socket(*paths: Path) -> Path | None:
-    return next((path for path in paths if _identity(path)), None)
+    return next((path for path in paths if _socket_id(path)), None)
 
 
-class Replies:
+async def keep_connected(
+    port: Port, find_socket: Callable[[], Path | None], run_connection: Callable[[Path], Awaitable[None]]
+) -> None:
+    """Stay connected while there are sessions and a socket. One that fails is tried less and less often."""
+    last_tried: _SocketId | None = None
+    retry_at = 0.0
+    retry_delay = _MIN_RETRY_DELAY
+
+    def socket_to_try() -> Path | None:
+        path = find_socket() if port.sessions() else None
+        socket_id = _socket_id(path) if path else None
+        if socket_id is None:
+            return None
+        if socket_id == last_tried and time.monotonic() < retry_at:
+            return None
+        return path
+
+    while True:
+        await port.until(socket_to_try)
+        path = socket_to_try()
+        if path is None:
+            continue
+        last_tried = _socket_id(path)
+        connected_at = time.monotonic()
+        try:
+            await run_connection(path)
+        except* OSError:
+            pass
+        if time.monotonic() - connected_at > _MAX_RETRY_DELAY:
+            retry_delay = _MIN_RETRY_DELAY
+        else:
+            retry_delay = min(retry_delay * 2, _MAX_RETRY_DELAY)
+        retry_at = time.monotonic() + retry_delay
+
+
+@dataclass
+class _PendingReply:
+    arrived: anyio.Event = field(default_factory=anyio.Event)
+    message: Json | None = None  # empty if the connection was lost
+
+
+class PendingReplies:
+    """Matches replies to the requests that were sent on one connection."""
+
     def __init__(self) -> None:
-        self._waiting: dict[Hashable, tuple[anyio.Event, list[Json]]] = {}
+        self._pending: dict[str, _PendingReply] = {}
 
-    async def exchange(self, name: str, send: Callable[[], Awaitable[None]]) -> Json:
+    async def send_and_wait(self, request_id: str, send: Callable[[], Awaitable[None]]) -> Json:
         """Raises OSError, also if no reply comes."""
-        with self._expecting(name) as (arrived, replies), anyio.move_on_after(_PATIENCE):
-            await send()
-            await arrived.wait()
-        if not replies:
+        reply = self._pending[request_id] = _PendingReply()
+        try:
+            with anyio.move_on_after(_REPLY_TIMEOUT):
+                await send()
+                await reply.arrived.wait()
+        finally:
+            del self._pending[request_id]
+        if reply.message is None:
             raise TimeoutError("it did not reply")
-        if not replies[0]:
-            raise ConnectionError("the connection was lost")
-        return replies[0]
+        if not reply.message:
+            raise ConnectionError(CONNECTION_LOST)
+        return reply.message
 
-    def take(self, name: object, reply: Json) -> None:
-        if isinstance(name, str) and (waiting := self._waiting.get(name)):
-            waiting[1].append(reply)
-            waiting[0].set()
+    def resolve(self, request_id: object, message: Json) -> None:
+        """Only the first reply to a request counts."""
+        reply = self._pending.get(request_id) if isinstance(request_id, str) else None
+        if reply and reply.message is None:
+            reply.message = message
+            reply.arrived.set()
 
     def fail_all(self) -> None:
-        for name in self._waiting:
-            self.take(name, {})
-
-    @contextlib.contextmanager
-    def _expecting(self, name: str) -> Iterator[tuple[anyio.Event, list[Json]]]:
-        self._waiting[name] = anyio.Event(), []
-        try:
-            yield self._waiting[name]
-        finally:
-            del self._waiting[name]
+        for request_id in self._pending:
+            self.resolve(request_id, {})

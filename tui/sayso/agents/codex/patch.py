@@ -4,56 +4,82 @@ from collections.abc import Iterator
 
 from sayso.core.actions import FileChange, Hunk
 
-_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
+_BEGIN = "*** Begin Patch"
+_END = "*** End Patch"
+_ADD = "*** Add File: "
+_UPDATE = "*** Update File: "
+_DELETE = "*** Delete File: "
 _MOVE = "*** Move to: "
+_END_OF_FILE = "*** End of File"
+_FILE_HEADERS = (_ADD, _UPDATE, _DELETE)
 
 
 def parse(patch: str) -> tuple[FileChange, ...] | None:
     """None unless every line is understood, since a line that was skipped might change a file."""
     lines = [line.removesuffix("\r") for line in patch.strip().split("\n")]
-    if len(lines) < 3 or (lines[0].strip(), lines[-1].strip()) != ("*** Begin Patch", "*** End Patch"):
+    body = lines[1:-1]
+    if not body or lines[0].strip() != _BEGIN or lines[-1].strip() != _END:
         return None
-    sections: list[list[str]] = []
-    for line in lines[1:-1]:
-        if line.startswith(_HEADERS):
-            sections.append([line])
-        elif not sections or line.lstrip().startswith(_HEADERS):
-            return None  # an indented header is a header to Codex in some places, and context in others
-        else:
-            sections[-1].append(line)
     try:
-        return tuple(_change(header, body) for header, *body in sections)
+        return tuple(_file_change(header, rest) for header, *rest in _split_by_file(body))
     except ValueError:
         return None
 
 
-def _change(header: str, body: list[str]) -> FileChange:
+def _split_by_file(lines: list[str]) -> list[list[str]]:
+    sections: list[list[str]] = []
+    for line in lines:
+        if line.startswith(_FILE_HEADERS):
+            sections.append([line])
+        elif not sections:
+            raise ValueError("a line before the first header")
+        elif line.lstrip().startswith(_FILE_HEADERS):
+            # Codex reads it as a header in some places, and as context in others.
+            raise ValueError("an indented header")
+        else:
+            sections[-1].append(line)
+    return sections
+
+
+def _file_change(header: str, body: list[str]) -> FileChange:
     path = header.partition(": ")[2].rstrip()
-    if header.startswith(_HEADERS[0]):
+    if header.startswith(_ADD):
         if not all(line.startswith("+") for line in body):
-            raise ValueError
+            raise ValueError("a line of a new file that is not added")
         return FileChange(path, content="".join(f"{line[1:]}\n" for line in body))
-    if header.startswith(_HEADERS[2]):
+    if header.startswith(_DELETE):
         if any(body):
-            raise ValueError
+            raise ValueError("a deletion with a body")
         return FileChange(path, deletes=True)
-    moves_to = body.pop(0).removeprefix(_MOVE).rstrip() if body and body[0].startswith(_MOVE) else ""
+    moves_to = ""
+    if body and body[0].startswith(_MOVE):
+        moves_to = body[0].removeprefix(_MOVE).rstrip()
+        body = body[1:]
     return FileChange(path, hunks=tuple(_hunks(body)), moves_to=moves_to)
 
 
 def _hunks(body: list[str]) -> Iterator[Hunk]:
-    old, new, anchors = list[str](), list[str](), list[str]()
-    for line in (*body, "@@"):
-        at_end = line.strip() == "*** End of File"
+    old: list[str] = []
+    new: list[str] = []
+    anchors: list[str] = []
+    for line in (*body, "@@"):  # the extra marker ends the last hunk
+        at_end = line.strip() == _END_OF_FILE
         if line.startswith("@@") or at_end:
-            if any(old) or any(new) or old != new:
+            is_blank = old == new and not any(old)
+            if not is_blank:
                 yield Hunk(tuple(old), tuple(new), tuple(anchors), at_end)
                 anchors = []
-            old, new = [], []
-            if line.startswith("@@ ") and line[3:].strip():
-                anchors.append(line[3:])
-        elif line[:1] in " -+":
-            old += [line[1:]] * (line[:1] != "+")
-            new += [line[1:]] * (line[:1] != "-")
+            old = []
+            new = []
+            anchor = line.removeprefix("@@ ")
+            if line.startswith("@@ ") and anchor.strip():
+                anchors.append(anchor)
+        elif line.startswith("-"):
+            old.append(line[1:])
+        elif line.startswith("+"):
+            new.append(line[1:])
+        elif line.startswith(" ") or not line:
+            old.append(line[1:])
+            new.append(line[1:])
         else:
-            raise ValueError
+            raise ValueError("a line that is neither a change nor context")

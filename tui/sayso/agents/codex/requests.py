@@ -1,13 +1,16 @@
-"""The requests of Codex's app-server, which its desktop app passes on too, and their answers."""
+"""The requests of Codex's app-server, which its desktop app passes on too, and their answers.
+
+Each decoder returns None for a request that a card cannot show or answer in full.
+"""
 
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
-from sayso.agents.codex.insight import MCP
-from sayso.agents.codex.transcript import PATCH, SHELL
+from sayso.agents.codex.transcript import MCP_PREFIX, PATCH, QUESTION_TOOL, SHELL
 from sayso.core.actions import Action, Edit, FileChange, Option, Other, Question, Questions, Shell
 from sayso.core.events import LONGEST_SUMMARY, Call
 from sayso.core.jsonio import Json, table, tables, text
@@ -18,142 +21,204 @@ FILES = "item/fileChange/requestApproval"
 QUESTIONS = "item/tool/requestUserInput"
 ELICITATION = "mcpServer/elicitation/request"
 PERMISSIONS = "item/permissions/requestApproval"
-FOR_A_PERSON = (COMMAND, FILES, QUESTIONS, ELICITATION, PERMISSIONS)
+PROMPT_METHODS = (COMMAND, FILES, QUESTIONS, ELICITATION, PERMISSIONS)  # these wait on a person
 
-_DECISIONS = ("accept", "acceptForSession", "decline", "cancel")  # of a request that lists none
+_DEFAULT_DECISIONS = ("accept", "acceptForSession", "decline", "cancel")  # of a request that lists none
 _SYSTEM_SHELL = re.compile(r"(/usr|/usr/local|/opt/homebrew|/run/current-system/sw)?/bin/(ba|z|da)?sh")
+# An escaped $ or ` in double quotes. A shell drops that backslash, and shlex keeps it.
+_ESCAPED_EXPANSION = re.compile(r'"[^"]*(?<!\\)(\\\\)*\\[$`]')
 
 
 @dataclass(frozen=True, slots=True)
 class Posed:
+    """A decoded request: what it asks, and how to turn a decision into its JSON-RPC result."""
+
     ask: Ask
     result: Callable[[Decision], Json]
 
 
-def ask(tool: str, summary: str, action: Action, given: Json, cwd: str = "") -> Ask:
-    # No answer on a channel carries a reason.
+def channel_ask(
+    tool: str, summary: str, action: Action, tool_input: Json | None = None, cwd: str = ""
+) -> Ask:
     call = Call(tool=tool, summary=summary[:LONGEST_SUMMARY])
-    return Ask(call, action, given, Prompt.RACING, cwd, offers=frozenset())
+    # No offers, since no answer on a channel carries a reason.
+    return Ask(call, action, tool_input or {}, Prompt.RACING, cwd, offers=frozenset())
+
+
+def user_input(message: str) -> list[Json]:
+    """A user's message, as the input of a turn."""
+    return [{"type": "text", "text": message, "text_elements": []}]
+
+
+def _present_fields(params: Json, *names: str) -> dict[str, Any]:
+    return {name: params[name] for name in names if params.get(name)}
+
+
+# Commands and patches
 
 
 def command(params: Json) -> Posed | None:
     if text(params, "kind") not in ("", "command"):
         return None
-    script, reason = _script(text(params, "command")), text(params, "reason")
-    more = {
-        name: params[name] for name in ("networkApprovalContext", "additionalPermissions") if params.get(name)
-    }
+    script = _unwrap_shell(text(params, "command"))
+    reason = text(params, "reason")
+    extras = _present_fields(params, "networkApprovalContext", "additionalPermissions")
     if text(params, "environmentId") not in ("", "local"):
-        more["environment"] = params["environmentId"]
-    if not (script or more):
+        extras["environment"] = params["environmentId"]
+    action: Action
+    if script:
+        action = Shell(script, reason, extras)
+    elif extras:
+        action = Other({**extras, "reason": reason})
+    else:
         return None
-    action = Shell(script, reason, more) if script else Other({**more, "reason": reason})
-    asked = ask(SHELL, script or reason, action, {"command": script, **more}, text(params, "cwd"))
+    tool_input = {"command": script, **extras}
+    ask = channel_ask(SHELL, script or reason, action, tool_input, cwd=text(params, "cwd"))
     # A rule is about a command, not about what else is granted with it.
-    return _approval(replace(asked, forced=bool(more)), params, "this command")
+    return _approval(replace(ask, forced=bool(extras)), params, subject="this command")
 
 
-def _script(line: str) -> str:
+def _unwrap_shell(line: str) -> str:
     """The command without the shell that Codex wraps it in, as the hook gives it."""
     try:
-        words = shlex.split(line)
-    except ValueError:
+        shell, flag, script = shlex.split(line)
+    except ValueError:  # bad quoting, or another number of words
         return line
-    is_wrapped = len(words) == 3 and words[1] in ("-c", "-lc")
-    # The model may name any program as its shell. And shlex keeps a backslash that a shell would drop.
-    is_plain = is_wrapped and not re.search(r'"[^"]*(?<!\\)(\\\\)*\\[$`]', line)
-    known = is_plain and (_SYSTEM_SHELL.fullmatch(words[0]) or words[0] == os.environ.get("SHELL"))
-    return words[2] if known else line
+    if flag not in ("-c", "-lc") or _ESCAPED_EXPANSION.search(line):
+        return line
+    # The model may name any program as its shell.
+    if _SYSTEM_SHELL.fullmatch(shell) or shell == os.environ.get("SHELL"):
+        return script
+    return line
 
 
 def files(params: Json, changes: tuple[FileChange, ...], cwd: str) -> Posed | None:
     if not changes:
         return None
-    more = {name: params[name] for name in ("reason", "grantRoot") if params.get(name)}
+    extras = _present_fields(params, "reason", "grantRoot")
     summary = ", ".join(change.path.removeprefix(f"{cwd}/") for change in changes)
-    texts = [
-        f"{each.content or each.diff}" or [line for hunk in each.hunks for line in hunk.new]
-        for each in changes
-    ]
-    asked = ask(PATCH, summary, Edit(changes, more), {"changes": texts}, cwd)
-    return _approval(replace(asked, forced="grantRoot" in more), params, "changes to these files")
+    tool_input = {"changes": [_new_text(change) for change in changes]}
+    ask = channel_ask(PATCH, summary, Edit(changes, extras), tool_input, cwd=cwd)
+    return _approval(replace(ask, forced="grantRoot" in extras), params, subject="changes to these files")
+
+
+def _new_text(change: FileChange) -> str | list[str]:
+    if whole := change.content or change.diff:
+        return whole
+    return [line for hunk in change.hunks for line in hunk.new]
 
 
 def file_changes(item: Json) -> tuple[FileChange, ...]:
-    """Nothing unless every change is understood."""
+    """The changes of a `fileChange` item. Empty unless every one is understood."""
     changes = []
-    for change in tables(item, "changes"):
-        path, diff, kind = text(change, "path"), text(change, "diff"), table(change, "kind")
-        moves_to = text(kind, "move_path")
-        known = {
-            "add": FileChange(path, content=diff),
-            "delete": FileChange(path, deletes=True),
-            "update": FileChange(
-                path, diff=diff.removesuffix(f"\n\nMoved to: {moves_to}"), moves_to=moves_to
-            ),
-        }
-        if not path or text(kind, "type") not in known:
+    for entry in tables(item, "changes"):
+        change = _file_change(entry)
+        if change is None:
             return ()
-        changes.append(known[kind["type"]])
+        changes.append(change)
     return tuple(changes)
 
 
-def _approval(asked: Ask, params: Json, subject: str) -> Posed | None:
-    listed = params.get("availableDecisions")
-    decisions = listed if isinstance(listed, list) else list(_DECISIONS)
-    can_deny, can_stop = "decline" in decisions, "cancel" in decisions
+def _file_change(entry: Json) -> FileChange | None:
+    path = text(entry, "path")
+    if not path:
+        return None
+    diff = text(entry, "diff")
+    kind = table(entry, "kind")
+    match text(kind, "type"):
+        case "add":
+            return FileChange(path, content=diff)
+        case "delete":
+            return FileChange(path, deletes=True)
+        case "update":
+            moves_to = text(kind, "move_path")
+            return FileChange(path, diff=diff.removesuffix(f"\n\nMoved to: {moves_to}"), moves_to=moves_to)
+    return None
+
+
+def _approval(ask: Ask, params: Json, subject: str) -> Posed | None:
+    """Offer the answers that the request lists. `subject` is what a grant for the session would allow."""
+    decisions = params.get("availableDecisions")
+    if not isinstance(decisions, list):
+        decisions = list(_DEFAULT_DECISIONS)
+    can_deny = "decline" in decisions
+    can_stop = "cancel" in decisions
     if "accept" not in decisions or not (can_deny or can_stop):
         return None
-    grant = next(_grants(decisions, subject), None)
+    grant = _first_grant(decisions, subject)
 
     def result(decision: Decision) -> Json:
+        if decision.allow and decision.grant and grant:
+            return {"decision": grant.data}
         if decision.allow:
-            return {"decision": grant.data if grant and decision.grant else "accept"}
-        # A deny rule stops the turn where that is the only refusal on offer.
-        return {"decision": "decline" if can_deny and not decision.stop else "cancel"}
+            return {"decision": "accept"}
+        if can_deny and not decision.stop:
+            return {"decision": "decline"}
+        # A plain denial also stops the turn where that is the only refusal on offer.
+        return {"decision": "cancel"}
 
     offers = frozenset({Offer.STOP} if can_stop else ())
-    return Posed(replace(asked, can_deny=can_deny, offers=offers, grant=grant), result)
+    return Posed(replace(ask, can_deny=can_deny, offers=offers, grant=grant), result)
 
 
-def _grants(decisions: list[object], subject: str) -> Iterator[Grant]:
+def _first_grant(decisions: list[object], subject: str) -> Grant | None:
     for decision in decisions:
-        given = decision if isinstance(decision, dict) else {}
-        prefix = table(given, "acceptWithExecpolicyAmendment").get("execpolicy_amendment")
-        network = table(table(given, "applyNetworkPolicyAmendment"), "network_policy_amendment")
-        if decision == "acceptForSession":
-            yield Grant((f"Allow {subject} for this session.",), decision)
-        elif isinstance(prefix, list) and prefix:
-            words = shlex.join(map(str, prefix))
-            yield Grant(
-                (f"Allow commands that start with {words} everywhere, saved in Codex's rules.",), decision
-            )
-        elif text(network, "action") == "allow" and (host := text(network, "host")):
-            yield Grant((f"Allow connections to {host} everywhere, saved in Codex's rules.",), decision)
+        if effect := _grant_effect(decision, subject):
+            return Grant((effect,), decision)
+    return None
+
+
+def _grant_effect(decision: object, subject: str) -> str:
+    """What a decision would allow from now on, in words. Empty if it is no grant."""
+    if decision == "acceptForSession":
+        return f"Allow {subject} for this session."
+    if not isinstance(decision, dict):
+        return ""
+    prefix = table(decision, "acceptWithExecpolicyAmendment").get("execpolicy_amendment")
+    if isinstance(prefix, list) and prefix:
+        words = shlex.join(map(str, prefix))
+        return f"Allow commands that start with {words} everywhere, saved in Codex's rules."
+    network = table(table(decision, "applyNetworkPolicyAmendment"), "network_policy_amendment")
+    host = text(network, "host")
+    if host and text(network, "action") == "allow":
+        return f"Allow connections to {host} everywhere, saved in Codex's rules."
+    return ""
+
+
+# Questions
 
 
 def questions(params: Json) -> Posed | None:
-    given = tables(params, "questions")
-    # A card would show a secret as it is typed.
-    if not given or any(
-        each.get("isSecret") or not (text(each, "id") and text(each, "question")) for each in given
-    ):
+    entries = tables(params, "questions")
+    if not entries or not all(_fits_card(entry) for entry in entries):
         return None
-    action = Questions(tuple(map(_question, given)))
+    action = Questions(tuple(_question(entry) for entry in entries))
 
     def result(decision: Decision) -> Json:
-        pairs = zip(given, decision.answers, strict=False)
-        return {"answers": {each["id"]: {"answers": list(chosen)} for each, chosen in pairs if chosen}}
+        answers = {}
+        for entry, chosen in zip(entries, decision.answers, strict=False):
+            if chosen:
+                answers[entry["id"]] = {"answers": list(chosen)}
+        return {"answers": answers}
 
-    return Posed(ask("request_user_input", action.questions[0].text, action, {}), result)
+    return Posed(channel_ask(QUESTION_TOOL, action.questions[0].text, action), result)
 
 
-def _question(given: Json) -> Question:
+def _fits_card(entry: Json) -> bool:
+    if entry.get("isSecret"):
+        return False  # a card would show the secret as it is typed
+    return bool(text(entry, "id") and text(entry, "question"))
+
+
+def _question(entry: Json) -> Question:
     options = tuple(
-        Option(text(each, "label"), text(each, "description")) for each in tables(given, "options")
+        Option(text(option, "label"), text(option, "description")) for option in tables(entry, "options")
     )
-    own_words = bool(given.get("isOther")) or not options
-    return Question(text(given, "question"), text(given, "header"), options, own_words=own_words)
+    own_words = bool(entry.get("isOther")) or not options
+    return Question(text(entry, "question"), text(entry, "header"), options, own_words=own_words)
+
+
+# MCP calls and permissions
 
 
 def connector(params: Json) -> str:
@@ -162,35 +227,53 @@ def connector(params: Json) -> str:
 
 def tool_call(params: Json) -> Posed | None:
     """An elicitation that only asks for a yes or a no about a tool. A form is left to Codex."""
-    meta, message = table(params, "_meta"), text(params, "message")
+    meta = table(params, "_meta")
     is_approval = text(params, "mode") == "form" and text(meta, "codex_approval_kind") == "mcp_tool_call"
-    if not is_approval or table(table(params, "requestedSchema"), "properties"):
+    has_fields = bool(table(table(params, "requestedSchema"), "properties"))
+    if not is_approval or has_fields:
         return None
-    tool = f"{MCP}{text(params, 'serverName') or connector(params)}__{text(meta, 'tool_name')}"
-    given = table(meta, "tool_params")
-    # A connector asks about an app or a site, which only its message names, and which no rule knows of.
-    is_plain = bool(text(meta, "tool_name")) and not connector(params)
-    shown = given if is_plain else {"asks": message, **({"with": given} if given else {})}
+    server = text(params, "serverName") or connector(params)
+    tool_name = text(meta, "tool_name")
+    arguments = table(meta, "tool_params")
+    is_plain_call = bool(tool_name) and not connector(params)
+    if is_plain_call:
+        shown = dict(arguments)
+    else:
+        # A connector asks about an app or a site, which only its message names, and which no rule covers.
+        shown = {"asks": text(params, "message")}
+        if arguments:
+            shown["with"] = arguments
     summary = next((value for value in shown.values() if isinstance(value, str)), "")
-    scopes = meta.get("persist")
-    lasts = "session" in (scopes if isinstance(scopes, list) else [scopes])
-    grant = Grant(("Allow it for this session.",), {"persist": "session"}) if lasts else None
+    grant = _session_grant(meta)
 
     def result(decision: Decision) -> Json:
         if not decision.allow:
             return {"action": "decline", "content": None, "_meta": None}
         return {"action": "accept", "content": {}, "_meta": grant.data if grant and decision.grant else None}
 
-    return Posed(replace(ask(tool, summary, Other(shown), shown), grant=grant, forced=not is_plain), result)
+    ask = channel_ask(f"{MCP_PREFIX}{server}__{tool_name}", summary, Other(shown), shown)
+    return Posed(replace(ask, grant=grant, forced=not is_plain_call), result)
+
+
+def _session_grant(meta: Json) -> Grant | None:
+    scopes = meta.get("persist")
+    if not isinstance(scopes, list):
+        scopes = [scopes]
+    if "session" not in scopes:
+        return None
+    return Grant(("Allow it for this session.",), {"persist": "session"})
 
 
 def permissions(params: Json) -> Posed | None:
-    wanted, reason = table(params, "permissions"), text(params, "reason")
-    wanted = {name: value for name, value in wanted.items() if value is not None}
+    wanted = {name: value for name, value in table(params, "permissions").items() if value is not None}
     if not wanted:
         return None
-    shown = {**wanted, **({"reason": reason} if reason else {})}
-    asked = ask("request_permissions", reason or ", ".join(wanted), Other(shown), shown, text(params, "cwd"))
+    reason = text(params, "reason")
+    shown = dict(wanted)
+    if reason:
+        shown["reason"] = reason
+    summary = reason or ", ".join(wanted)
+    ask = channel_ask("request_permissions", summary, Other(shown), shown, cwd=text(params, "cwd"))
 
     def result(decision: Decision) -> Json:
         return {
@@ -198,8 +281,4 @@ def permissions(params: Json) -> Posed | None:
             "scope": "session" if decision.grant else "turn",
         }
 
-    return Posed(replace(asked, forced=True, grant=Grant(("Grant this for the whole session.",))), result)
-
-
-def user_input(message: str) -> list[Json]:
-    return [{"type": "text", "text": message, "text_elements": []}]
+    return Posed(replace(ask, forced=True, grant=Grant(("Grant this for the whole session.",))), result)

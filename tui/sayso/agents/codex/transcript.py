@@ -1,4 +1,4 @@
-"""Codex's rollout lines, as events and as tokens."""
+"""Codex's transcript lines, as events and as tokens. Codex calls a transcript a rollout."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,16 +13,26 @@ from sayso.core.text import ends_with_question
 from sayso.core.usage import Limit, Spend, Tokens
 from sayso.system import jsonl
 
-MakeCall = Callable[[str, str, Json], Call]
+MakeCall = Callable[[str, str, Json], Call]  # from a call's id, tool and input
 MakeEvent = Callable[..., Event]
 
+# Tools, under the names that hooks give them.
 PATCH = "apply_patch"
 SHELL = "Bash"
-UNATTENDED_MODES = ("auto review", "never")
+QUESTION_TOOL = "request_user_input"
+MCP_PREFIX = "mcp__"
+
+_AUTO_REVIEW = "auto review"
+UNATTENDED_MODES = (_AUTO_REVIEW, "never")
+
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
-_ESCALATED = "require_escalated"
+_SCRIPT_TOOL = "exec"  # runs a script of the model's, which calls the other tools
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")')
-_TURN_EDGES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
+_ESCALATED = "require_escalated"  # a command asks to leave the sandbox
+_TURN_MARKERS = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
+
+
+# Looking up single lines
 
 
 def header(path: str) -> Json:
@@ -35,49 +45,53 @@ def asks_a_person(path: str, turn_id: str) -> bool:
     if header(path).get("source") == "exec":
         return False
     context = table(jsonl.last_record(path, b'"turn_context"') or {}, "payload")
-    return text(context, "turn_id") != turn_id or text(context, "approvals_reviewer") in ("", "user")
+    return text(context, "turn_id") != turn_id or not _is_auto_reviewed(context)
+
+
+def _is_auto_reviewed(turn_context: Json) -> bool:
+    return text(turn_context, "approvals_reviewer") not in ("", "user")
 
 
 def is_in_turn(path: str) -> bool:
-    return text(table(jsonl.last_record(path, *_TURN_EDGES) or {}, "payload"), "type") == "task_started"
+    record = jsonl.last_record(path, *_TURN_MARKERS) or {}
+    return text(table(record, "payload"), "type") == "task_started"
 
 
-def patch_of(path: str, call_id: str) -> str:
+def pending_patch(path: str, call_id: str) -> str:
     """The patch of a call that has no result yet. Empty for one that a script made."""
-    payload = table(
-        jsonl.last_record(path, jsonio.dumps(call_id), budget=jsonl.LONGEST_LINE) or {}, "payload"
-    )
-    return text(payload, "input") if (payload.get("call_id"), payload.get("name")) == (call_id, PATCH) else ""
+    record = jsonl.last_record(path, jsonio.dumps(call_id), budget=jsonl.MAX_LINE_BYTES) or {}
+    payload = table(record, "payload")
+    if payload.get("call_id") == call_id and payload.get("name") == PATCH:
+        return text(payload, "input")
+    return ""
 
 
-def read(record: Json, call: MakeCall) -> Iterator[Event | Facts]:
-    kind, payload = text(record, "type"), table(record, "payload")
-    event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
+# Events
+
+
+def read(record: Json, make_call: MakeCall) -> Iterator[Event | Facts]:
+    kind = text(record, "type")
+    payload = table(record, "payload")
+    make_event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
     if kind == "turn_context":
-        reviewed = text(payload, "approvals_reviewer") not in ("", "user")
-        mode = "auto review" if reviewed else text(payload, "approval_policy")
+        mode = _AUTO_REVIEW if _is_auto_reviewed(payload) else text(payload, "approval_policy")
         yield Facts(cwd=text(payload, "cwd") or None, model=text(payload, "model") or None, mode=mode or None)
     elif kind == "event_msg":
-        yield from _message(payload, event, call)
+        yield from _read_event_message(payload, make_event, make_call)
     elif kind == "response_item":
-        yield from _item(payload, event, call)
+        yield from _read_response_item(payload, make_event, make_call)
 
 
-def _message(payload: Json, event: MakeEvent, call: MakeCall) -> Iterator[Event | Facts]:
-    kind, item = text(payload, "type"), table(payload, "item")
+def _read_event_message(payload: Json, make_event: MakeEvent, make_call: MakeCall) -> Iterator[Event | Facts]:
+    kind = text(payload, "type")
+    item = table(payload, "item")
     if kind == "task_started":
         yield Facts(context_window=int(number(payload, "model_context_window")) or None)
-        yield event(Kind.TURN_STARTED)
+        yield make_event(Kind.TURN_STARTED)
     elif kind == "task_complete":
-        reply, error = text(payload, "last_agent_message"), table(payload, "error")
-        if error:
-            yield event(Kind.FAILED, text=text(error, "message") or text(error, "codex_error_info"))
-        elif reply:
-            yield event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
-        else:  # a compaction, for one
-            yield event(Kind.INTERRUPTED, label="no reply")
+        yield _turn_end(payload, make_event)
     elif kind == "turn_aborted":
-        yield event(Kind.INTERRUPTED)
+        yield make_event(Kind.INTERRUPTED)
     elif kind == "token_count":
         info = table(payload, "info")
         yield Facts(
@@ -85,75 +99,102 @@ def _message(payload: Json, event: MakeEvent, call: MakeCall) -> Iterator[Event 
             context_window=int(number(info, "model_context_window")) or None,
         )
     elif kind == "item_completed" and text(item, "type") == "CommandExecution":
-        # The only trace of a command that a script ran.
-        yield event(
-            Kind.CALL_ENDED, call=call(text(item, "id"), SHELL, {"command": _command(item.get("command"))})
-        )
+        # This is the only trace of a command that a script ran.
+        tool_input = {"command": _command_text(item.get("command"))}
+        yield make_event(Kind.CALL_ENDED, call=make_call(text(item, "id"), SHELL, tool_input))
 
 
-def _command(given: object) -> str:
-    return str(given[-1]) if isinstance(given, list) and given else given if isinstance(given, str) else ""
+def _turn_end(payload: Json, make_event: MakeEvent) -> Event:
+    if error := table(payload, "error"):
+        return make_event(Kind.FAILED, text=text(error, "message") or text(error, "codex_error_info"))
+    if reply := text(payload, "last_agent_message"):
+        return make_event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
+    return make_event(Kind.INTERRUPTED, label="no reply")  # a compaction, for example
 
 
-def _item(payload: Json, event: MakeEvent, call: MakeCall) -> Iterator[Event]:
+def _command_text(command: object) -> str:
+    """A command is a string, or a shell's arguments with the script last."""
+    if isinstance(command, str):
+        return command
+    if isinstance(command, list) and command:
+        return str(command[-1])
+    return ""
+
+
+def _read_response_item(payload: Json, make_event: MakeEvent, make_call: MakeCall) -> Iterator[Event]:
     kind = text(payload, "type")
     if kind == "reasoning":
-        yield event(Kind.THOUGHT)
+        yield make_event(Kind.THOUGHT)
     elif kind in ("function_call", "custom_tool_call"):
-        yield event(Kind.CALL_MADE, call=_call(payload, call))
-        if text(payload, "name") == "request_user_input":
-            yield event(Kind.PROMPT_SHOWN, label="input needed")
+        yield make_event(Kind.CALL_MADE, call=_read_call(payload, make_call))
+        if text(payload, "name") == QUESTION_TOOL:
+            yield make_event(Kind.PROMPT_SHOWN, label="input needed")
     elif kind in ("function_call_output", "custom_tool_call_output"):
-        yield event(Kind.CALL_ENDED, call=Call(text(payload, "call_id")))
+        yield make_event(Kind.CALL_ENDED, call=Call(text(payload, "call_id")))
 
 
-def _call(payload: Json, call: MakeCall) -> Call:
+def _read_call(payload: Json, make_call: MakeCall) -> Call:
     """The call under the name and input that a hook would give it."""
-    call_id, name, source = text(payload, "call_id"), text(payload, "name"), text(payload, "input")
+    call_id = text(payload, "call_id")
+    tool = text(payload, "name")
+    raw_input = text(payload, "input")
     arguments = load_object(text(payload, "arguments")) or {}
-    if name in _SHELL_TOOLS:
-        command = _command(arguments.get("cmd") or arguments.get("command"))
-        escalated = arguments.get("sandbox_permissions") == _ESCALATED
-        return replace(call(call_id, SHELL, {"command": command}), may_prompt=escalated)
-    if name == PATCH:
-        return replace(call(call_id, PATCH, {"command": source or text(arguments, "input")}), may_prompt=True)
-    if name == "exec" and len(commands := _SCRIPTED_COMMAND.findall(source)) == 1:
-        only = load_object(f'{{"command":{commands[0]}}}') or {}
-        return replace(call(call_id, SHELL, only), may_prompt=_ESCALATED in source)
-    return call(call_id, name, arguments or {"input": source})
+    if tool in _SHELL_TOOLS:
+        command = _command_text(arguments.get("cmd") or arguments.get("command"))
+        call = make_call(call_id, SHELL, {"command": command})
+        return replace(call, may_prompt=arguments.get("sandbox_permissions") == _ESCALATED)
+    if tool == PATCH:
+        call = make_call(call_id, PATCH, {"command": raw_input or text(arguments, "input")})
+        return replace(call, may_prompt=True)
+    if tool == _SCRIPT_TOOL:
+        quoted_commands = _SCRIPTED_COMMAND.findall(raw_input)
+        if len(quoted_commands) == 1:
+            tool_input = load_object(f'{{"command":{quoted_commands[0]}}}') or {}
+            return replace(make_call(call_id, SHELL, tool_input), may_prompt=_ESCALATED in raw_input)
+    return make_call(call_id, tool, arguments or {"input": raw_input})
 
 
-class Spending:
-    """`token_count` lines repeat the last message when only the limits changed."""
+# Tokens
+
+
+class CodexSpendReader:
+    """Reads spends and quota windows from the lines of one transcript, in order."""
 
     def __init__(self) -> None:
-        self._folder = self._scope = ""
-        self._total = 0.0
+        self._folder = ""
+        self._id_prefix = ""  # the turn's id, or the thread's before the first turn
+        self._running_total = 0.0
 
-    def read(self, record: Json) -> Iterator[Spend | Limit]:
-        payload, at = table(record, "payload"), timestamp(text(record, "timestamp"))
+    def __call__(self, record: Json) -> Iterator[Spend | Limit]:
+        payload = table(record, "payload")
         if text(record, "type") == "session_meta":
-            self._folder, self._scope = self._folder or text(payload, "cwd"), text(payload, "id")
+            self._folder = self._folder or text(payload, "cwd")
+            self._id_prefix = text(payload, "id")
         elif text(payload, "type") == "task_started":
-            # A fork copies its parent's turns, ids and all.
-            self._scope = text(payload, "turn_id") or self._scope
+            # A fork copies its parent's turns with their ids, so the copies count once.
+            self._id_prefix = text(payload, "turn_id") or self._id_prefix
         elif text(payload, "type") == "token_count":
-            yield from _limits(table(payload, "rate_limits"), at)
+            at = timestamp(text(record, "timestamp"))
+            yield from _quota_windows(table(payload, "rate_limits"), at)
             info = table(payload, "info")
-            total, last = (
-                number(table(info, "total_token_usage"), "total_tokens"),
-                table(info, "last_token_usage"),
-            )
-            if total not in (0, self._total):
-                self._total, given = total, int(number(last, "input_tokens"))
-                cached = min(given, int(number(last, "cached_input_tokens")))
-                tokens = Tokens(given - cached, cached, int(number(last, "output_tokens")))
-                yield Spend(f"{self._scope}:{total}", at, self._folder, tokens)
+            total = number(table(info, "total_token_usage"), "total_tokens")
+            # The line repeats the last message's tokens when only the limits have changed.
+            if total not in (0, self._running_total):
+                self._running_total = total
+                tokens = _tokens(table(info, "last_token_usage"))
+                yield Spend(f"{self._id_prefix}:{total}", at, self._folder, tokens)
 
 
-def _limits(limits: Json, at: float) -> Iterator[Limit]:
-    # Some models have a quota of their own, under another id.
-    for name in ("primary", "secondary") if text(limits, "limit_id") in ("", "codex") else ():
+def _tokens(usage: Json) -> Tokens:
+    sent = int(number(usage, "input_tokens"))
+    cached = min(sent, int(number(usage, "cached_input_tokens")))
+    return Tokens(input=sent - cached, cached=cached, output=int(number(usage, "output_tokens")))
+
+
+def _quota_windows(limits: Json, at: float) -> Iterator[Limit]:
+    if text(limits, "limit_id") not in ("", "codex"):
+        return  # some models have a quota of their own, under another id
+    for name in ("primary", "secondary"):
         window = table(limits, name)
         if minutes := int(number(window, "window_minutes")):
             yield Limit(at, minutes, number(window, "used_percent"), number(window, "resets_at"))

@@ -6,56 +6,72 @@ import re
 import tomllib
 from pathlib import Path
 
-from sayso.core.jsonio import table, text
+from sayso.core.jsonio import Json, table, text
 from sayso.fileedit.hook_entries import Placed
 from sayso.system.jsonl import open_regular
 
+# Codex cuts the timeout of these events' hooks to a few seconds.
 SHORT_EVENTS = ("SessionEnd", "Interrupt")
 SHORT_TIMEOUT = 3
+_DEFAULT_TIMEOUT = 600
 
 
 def digest(hook: Placed) -> str:
-    given = hook.handler.get("timeout")
-    timeout = given if isinstance(given, int) else 600
+    """The hash that Codex records when the user trusts this hook."""
     handler = {
         "type": hook.handler.get("type"),
         "command": hook.handler.get("command"),
         "async": hook.handler.get("async", False),
-        "timeout": min(timeout, SHORT_TIMEOUT) if hook.event in SHORT_EVENTS else timeout,
+        "timeout": _effective_timeout(hook),
     }
     if "statusMessage" in hook.handler:
         handler["statusMessage"] = hook.handler["statusMessage"]
-    identity = {"event_name": _snake(hook.event), "hooks": [handler]}
+    identity = {"event_name": _snake_case(hook.event), "hooks": [handler]}
     if hook.matcher is not None:
         identity["matcher"] = hook.matcher
     compact = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(compact.encode(errors="replace")).hexdigest()
 
 
-def _snake(event: str) -> str:
+def _effective_timeout(hook: Placed) -> int:
+    timeout = hook.handler.get("timeout")
+    if not isinstance(timeout, int):
+        timeout = _DEFAULT_TIMEOUT
+    return min(timeout, SHORT_TIMEOUT) if hook.event in SHORT_EVENTS else timeout
+
+
+def _snake_case(event: str) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
 
 
-class Trust:
-    def __init__(self, folder: Path) -> None:
-        self._file = folder.resolve() / "hooks.json"
-        try:
-            with open_regular(folder / "config.toml") as file:
-                config = tomllib.loads(file.read().decode("utf-8-sig"))
-        except (OSError, ValueError):
-            config = {}
-        self.hooks_off = table(config, "features").get("hooks") is False
-        self._state = table(table(config, "hooks"), "state")
+def _read_config(path: Path) -> Json:
+    try:
+        with open_regular(path) as file:
+            return tomllib.loads(file.read().decode("utf-8-sig"))
+    except (OSError, ValueError):
+        return {}
 
-    def _key(self, hook: Placed) -> str:
-        return f"{self._file}:{_snake(hook.event)}:{hook.group}:{hook.index}"
+
+class HookTrust:
+    """What Codex's config.toml says about the hooks in its hooks.json."""
+
+    def __init__(self, folder: Path) -> None:
+        config = _read_config(folder / "config.toml")
+        self.all_hooks_disabled = table(config, "features").get("hooks") is False
+        self._hooks_file = folder.resolve() / "hooks.json"
+        self._records = table(table(config, "hooks"), "state")
 
     @property
     def has_records(self) -> bool:
-        return any(key.startswith(f"{self._file}:") for key in self._state)
+        return any(key.startswith(f"{self._hooks_file}:") for key in self._records)
 
     def is_trusted(self, hook: Placed) -> bool:
-        return text(table(self._state, self._key(hook)), "trusted_hash") == digest(hook)
+        return text(self._record(hook), "trusted_hash") == digest(hook)
 
-    def is_switched_off(self, hook: Placed) -> bool:
-        return table(self._state, self._key(hook)).get("enabled") is False
+    def is_disabled(self, hook: Placed) -> bool:
+        return self._record(hook).get("enabled") is False
+
+    def _record(self, hook: Placed) -> Json:
+        """A record is keyed by the hook's position in the file."""
+        key = f"{self._hooks_file}:{_snake_case(hook.event)}:{hook.group}:{hook.index}"
+        return table(self._records, key)

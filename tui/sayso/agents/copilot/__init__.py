@@ -20,11 +20,18 @@ from sayso.fileedit.hook_entries import Placed
 from sayso.system import process_scan
 
 _GATE = "permissionRequest"
-# The transcript tells the rest. `agentStop` only has it read at once.
-_EVENTS = ("sessionStart", "userPromptSubmitted", "notification", "agentStop", "sessionEnd")
+# The transcript gives the rest. `agentStop` is there only so that the transcript is read at once.
+_STATUS_EVENTS = ("sessionStart", "userPromptSubmitted", "notification", "agentStop", "sessionEnd")
+_EVENT_KINDS = {
+    "sessionStart": Kind.OPENED,
+    "userPromptSubmitted": Kind.TURN_STARTED,
+    "sessionEnd": Kind.CLOSED,
+}
 
 
 class Copilot(FlatFileAgent):
+    """The adapter for GitHub Copilot CLI."""
+
     name = command = "copilot"
     title = "Copilot CLI"
     folder_name = ".copilot"
@@ -37,16 +44,20 @@ class Copilot(FlatFileAgent):
     spend_markers = (b'"session.usage_record"', b'"session.start"')
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
-        return _EVENTS + (_GATE,) * (mode is Mode.GATE)
+        if mode is Mode.GATE:
+            return (*_STATUS_EVENTS, _GATE)
+        return _STATUS_EVENTS
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
-        def handler(event: str) -> dict[str, Any]:
-            command = entry.command(launcher, self.name, event, asks=event == _GATE)
-            common = {"type": "command", "command": command, "timeoutSec": entry.STATUS_TIMEOUT}
-            gate = {"matcher": transcript.SHELL, "timeoutSec": entry.REQUEST_TIMEOUT}
-            return common | gate if event == _GATE else common
+        return {event: [self._handler(launcher, event)] for event in self.required_events(mode)}
 
-        return {event: [handler(event)] for event in self.required_events(mode)}
+    def _handler(self, launcher: Path, event: str) -> dict[str, Any]:
+        command = entry.command(launcher, self.name, event, asks=event == _GATE)
+        handler = {"type": "command", "command": command, "timeoutSec": entry.STATUS_TIMEOUT}
+        if event == _GATE:
+            handler["timeoutSec"] = entry.REQUEST_TIMEOUT
+            handler["matcher"] = transcript.SHELL
+        return handler
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
         for file in self._own_settings():
@@ -74,35 +85,34 @@ class Copilot(FlatFileAgent):
         return process_scan.hook_caller(hook.pid, self.command)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
-        session_id, subagent = text(payload, "sessionId"), text(payload, "agentId")
-        # Most hooks of a subagent give its id as the session's. They add nothing to the transcript.
-        if not session_id or (session_id == subagent and hook.event != _GATE):
+        session_id = text(payload, "sessionId")
+        subagent = text(payload, "agentId")
+        if not session_id:
             return None
-        at = min(number(payload, "timestamp") / 1000 or hook.at, hook.at)
+        # Most hooks of a subagent give its id as the session's. They add nothing to the transcript.
+        if session_id == subagent and hook.event != _GATE:
+            return None
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK)
         if not subagent:
             report.facts.cwd = text(payload, "cwd") or None
             report.facts.transcript = str(transcript.path(self.folder(), session_id))
-        kinds = {
-            "sessionStart": Kind.OPENED,
-            "userPromptSubmitted": Kind.TURN_STARTED,
-            "sessionEnd": Kind.CLOSED,
-        }
-        if kind := kinds.get(hook.event):
-            report.events.append(Event(kind, at, Source.HOOK, subagent))
-        elif text(payload, "notification_type") == "elicitation_dialog":
-            # An MCP server's question is the one wait that the transcript leaves out.
-            report.events.append(Event(Kind.PROMPT_SHOWN, at, Source.HOOK, subagent, label="input needed"))
+        report.events.extend(_events(hook, payload))
         self.locate(hook, report)
-        if (process := report.facts.process) and not shows_one_session(process):
+        process = report.facts.process
+        if process and not shows_one_session(process):
             report.facts.pane = None
-        return report, _ask(payload, process) if hook.asks and hook.event == _GATE else None
+        if hook.asks and hook.event == _GATE:
+            return report, _gate_ask(payload, process)
+        return report, None
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
         if decision.allow:
             return b""
-        verdict = {"behavior": "deny", "message": decision.reason or "The user denied this request."}
-        return jsonio.dumps({**verdict, "interrupt": True} if decision.stop else verdict)
+        message = decision.reason or "The user denied this request."
+        output: dict[str, object] = {"behavior": "deny", "message": message}
+        if decision.stop:
+            output["interrupt"] = True
+        return jsonio.dumps(output)
 
     def finder(self) -> Finder:
         return LockFinder(self.name, self.folder())
@@ -114,18 +124,31 @@ class Copilot(FlatFileAgent):
         return self.folder().glob("session-state/*/events.jsonl")
 
     def spending(self) -> SpendReader:
-        return transcript.Spending()
+        return transcript.CopilotSpendReader()
 
 
-def _ask(payload: Json, process: Process | None) -> Ask | None:
-    tool, given, cwd = text(payload, "toolName"), table(payload, "toolInput"), text(payload, "cwd")
-    action = transcript.TOOLS.action(tool, given)
+def _events(hook: HookCall, payload: Json) -> Iterator[Event]:
+    sent_at = number(payload, "timestamp") / 1000
+    at = min(sent_at or hook.at, hook.at)
+    subagent = text(payload, "agentId")
+    if hook.event in _EVENT_KINDS:
+        yield Event(_EVENT_KINDS[hook.event], at, Source.HOOK, subagent)
+    elif text(payload, "notification_type") == "elicitation_dialog":
+        # An MCP server's question is the only dialog that the transcript leaves out.
+        yield Event(Kind.PROMPT_SHOWN, at, Source.HOOK, subagent, label="input needed")
+
+
+def _gate_ask(payload: Json, process: Process | None) -> Ask | None:
+    tool = text(payload, "toolName")
+    tool_input = table(payload, "toolInput")
+    cwd = text(payload, "cwd")
+    action = transcript.TOOLS.action(tool, tool_input)
     if not isinstance(action, Shell):
         return None
     return Ask(
-        call=transcript.TOOLS.call("", tool, given, cwd),
+        call=transcript.TOOLS.call("", tool, tool_input, cwd),
         action=action,
-        input=given,
+        input=tool_input,
         # A hook can make it ask, but a Yes at that prompt overrides its deny rules as an allow would.
         prompt=Prompt.NONE if is_headless(process) else Prompt.SOFT_GATE,
         cwd=cwd,

@@ -1,4 +1,4 @@
-"""Copilot CLI's transcript lines, as events. Subagents write to their session's file."""
+"""Copilot CLI's transcript lines, as events and as tokens. Subagents write to their session's file."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,7 +22,8 @@ TOOLS = Tools(
     question=("ask_user",),
     plan=("exit_plan_mode",),
 )
-_KINDS = {
+# The lines whose type alone makes an event.
+_EVENT_KINDS = {
     "user.message": Kind.TURN_STARTED,
     "assistant.turn_start": Kind.THOUGHT,
     "abort": Kind.INTERRUPTED,
@@ -37,58 +38,66 @@ def path(folder: Path, session_id: str) -> Path:
 
 
 def read(record: Json) -> Iterator[Event | Facts]:
-    name, data, subagent = text(record, "type"), table(record, "data"), text(record, "agentId")
-    event = partial(
-        Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT, subagent=subagent
-    )
+    line_type = text(record, "type")
+    data = table(record, "data")
+    subagent = text(record, "agentId")
+    at = timestamp(text(record, "timestamp"))
+    make_event = partial(Event, at=at, source=Source.TRANSCRIPT, subagent=subagent)
     call = Call(text(data, "toolCallId"))
-    if kind := _KINDS.get(name):
-        yield event(kind)
-    elif name == "assistant.message" and not tables(data, "toolRequests"):
-        said = text(data, "content")
-        yield event(Kind.REPLIED, text=said, question=ends_with_question(said))
-    elif name == "tool.execution_start":  # written before any approval
+    if line_type in _EVENT_KINDS:
+        yield make_event(_EVENT_KINDS[line_type])
+    elif line_type == "assistant.message" and not tables(data, "toolRequests"):
+        reply = text(data, "content")
+        yield make_event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
+    elif line_type == "tool.execution_start":  # written before any approval
         tool = text(data, "toolName")
-        yield event(Kind.CALL_MADE, call=TOOLS.call(call.id, tool, table(data, "arguments")))
+        yield make_event(Kind.CALL_MADE, call=TOOLS.call(call.id, tool, table(data, "arguments")))
         if TOOLS.is_dialog(tool):
-            yield event(Kind.PROMPT_SHOWN, call=call, label="input needed")
-    elif name == "permission.requested" and not data.get("resolvedByHook"):
+            yield make_event(Kind.PROMPT_SHOWN, call=call, label="input needed")
+    elif line_type == "permission.requested" and not data.get("resolvedByHook"):
         call = Call(text(table(data, "permissionRequest"), "toolCallId"))
-        yield event(Kind.PROMPT_SHOWN, call=call, label="permission prompt")
-    elif name == "permission.completed":
-        approved = text(table(data, "result"), "kind").startswith("approved")
-        yield event(Kind.CALL_STARTED if approved else Kind.CALL_ENDED, call=call)
-    elif name == "tool.execution_complete":
-        yield event(Kind.CALL_ENDED, call=call)
-    elif name == "session.error":
-        yield event(Kind.FAILED, text=text(data, "message"))
+        yield make_event(Kind.PROMPT_SHOWN, call=call, label="permission prompt")
+    elif line_type == "permission.completed":
+        is_approved = text(table(data, "result"), "kind").startswith("approved")
+        yield make_event(Kind.CALL_STARTED if is_approved else Kind.CALL_ENDED, call=call)
+    elif line_type == "tool.execution_complete":
+        yield make_event(Kind.CALL_ENDED, call=call)
+    elif line_type == "session.error":
+        yield make_event(Kind.FAILED, text=text(data, "message"))
     elif not subagent:
-        yield _facts(name, data)
+        yield _facts(line_type, data)
 
 
-def _facts(name: str, data: Json) -> Facts:
-    if name == "session.usage_record":
+def _facts(line_type: str, data: Json) -> Facts:
+    if line_type == "session.usage_record":
         usage = table(data, "usage")
         return Facts(
             model=text(usage, "model") or None,
             context_used=int(number(usage, "inputTokens") + number(usage, "outputTokens")) or None,
             context_window=int(number(usage, "maxPromptTokens")) or None,
         )
-    return Facts(model=text(data, "newModel") or None) if name == "session.model_change" else Facts()
+    if line_type == "session.model_change":
+        return Facts(model=text(data, "newModel") or None)
+    return Facts()
 
 
-class Spending:
+class CopilotSpendReader:
+    """Reads spends from the lines of one transcript, in order. Only the first line names the folder."""
+
     def __init__(self) -> None:
         self._folder = ""
 
     def __call__(self, record: Json) -> Iterator[Spend]:
-        name, data = text(record, "type"), table(record, "data")
-        if name == "session.start":
+        line_type = text(record, "type")
+        data = table(record, "data")
+        if line_type == "session.start":
             self._folder = text(table(data, "context"), "cwd")
-        elif name == "session.usage_record":
-            usage = table(data, "usage")
-            sent, cached, output = (
-                int(number(usage, f"{n}Tokens")) for n in ("input", "cacheRead", "output")
-            )
-            tokens = Tokens(max(sent - cached, 0), cached, output)
-            yield Spend(text(record, "id"), timestamp(text(record, "timestamp")), self._folder, tokens)
+        elif line_type == "session.usage_record":
+            at = timestamp(text(record, "timestamp"))
+            yield Spend(text(record, "id"), at, self._folder, _tokens(table(data, "usage")))
+
+
+def _tokens(usage: Json) -> Tokens:
+    sent = int(number(usage, "inputTokens"))
+    cached = int(number(usage, "cacheReadTokens"))
+    return Tokens(input=max(sent - cached, 0), cached=cached, output=int(number(usage, "outputTokens")))

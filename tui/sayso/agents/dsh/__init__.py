@@ -8,10 +8,10 @@ from typing import Any
 
 from sayso.agents.base import Ability, Finder, HookCall, Installed, Site
 from sayso.agents.dsh import records, requests
-from sayso.agents.dsh.logs import LogFinder, Spending
+from sayso.agents.dsh.logs import LogFinder, LogSpends
 from sayso.agents.kit.plugin_file import OwnFileAgent
 from sayso.core import jsonio
-from sayso.core.events import Call, Event, Facts, Kind, Report, SessionKey, Source
+from sayso.core.events import Event, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
@@ -20,28 +20,32 @@ from sayso.fileedit import files
 from sayso.fileedit.files import Edits, SettingsError
 from sayso.system import processes
 
-_ID = "sayso"
-_PLUGIN = "sayso-dsh.mjs"
+_PLUGIN_ID = "sayso"
+_PLUGIN_FILE = "sayso-dsh.mjs"
 
 
-def _row(plugin: Path) -> str:
+def _patch_row(plugin: Path) -> str:
+    """The YAML that makes dsh load the plugin."""
     # A row whose module is missing keeps dsh from starting, unless it is disabled.
     # The URL is ASCII with every quote escaped, so it is safe in both YAML and JavaScript.
     url = plugin.as_uri()
-    missing = f"!process.getBuiltinModule('node:fs').existsSync(new URL('{url}'))"
+    is_missing = f"!process.getBuiltinModule('node:fs').existsSync(new URL('{url}'))"
     return (
         "- insert:\n"
-        f"    - id: {_ID} # Added by Sayso. `sayso hooks disable dsh` removes this row.\n"
+        f"    - id: {_PLUGIN_ID} # Added by Sayso. `sayso hooks disable dsh` removes this row.\n"
         f"      name: {json.dumps(url)}\n"
-        f"      disabled: !!js {json.dumps(missing)}\n"
+        f"      disabled: !!js {json.dumps(is_missing)}\n"
     )
 
 
 def _is_our_entry(entry: dict[str, Any]) -> bool:
-    return text(entry, "name").partition("?")[0].endswith(f"/{_PLUGIN}")
+    url_without_query = text(entry, "name").partition("?")[0]
+    return url_without_query.endswith(f"/{_PLUGIN_FILE}")
 
 
 class DeepSeekHarness(OwnFileAgent):
+    """The adapter for DeepSeek Harness, whose command is dsh."""
+
     name = "dsh"
     title = "DeepSeek Harness"
     command = "dsh"
@@ -61,50 +65,47 @@ class DeepSeekHarness(OwnFileAgent):
         return super().content(Mode.APPROVE, site)
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
-        from sayso.fileedit import yaml_row
+        from sayso.fileedit import yaml_row  # the YAML parser is slow to import
 
-        plugin = site.data / _PLUGIN
-        module = super().plan(plugin, mode, site).changes
+        plugin = site.data / _PLUGIN_FILE
+        plugin_changes = super().plan(plugin, mode, site).changes
+        # The row is removed before the plugin's file, and added after it.
         if mode is Mode.OFF:
-            return Edits((yaml_row.plan(path, None, _is_our_entry, site.store), *module))
+            remove_row = yaml_row.plan(path, None, _is_our_entry, site.store)
+            return Edits((remove_row, *plugin_changes))
         for entry in yaml_row.entries(path, files.read(path)):
-            if entry.get("id") == _ID and not _is_our_entry(entry):
-                raise SettingsError(path, f"has another plugin with the id {_ID}, and dsh allows only one")
-        return Edits((*module, yaml_row.plan(path, _row(plugin), _is_our_entry, site.store)))
+            if entry.get("id") == _PLUGIN_ID and not _is_our_entry(entry):
+                problem = f"has another plugin with the id {_PLUGIN_ID}, and dsh allows only one"
+                raise SettingsError(path, problem)
+        add_row = yaml_row.plan(path, _patch_row(plugin), _is_our_entry, site.store)
+        return Edits((*plugin_changes, add_row))
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
-        if (data := files.read(path)) is None:
+        data = files.read(path)
+        if data is None:
             return None
-        from sayso.fileedit import yaml_row
+        from sayso.fileedit import yaml_row  # the YAML parser is slow to import
 
-        plugin = site.data / _PLUGIN
         ours = [entry for entry in yaml_row.entries(path, data) if _is_our_entry(entry)]
         if not ours:
             return None
-        whole = ours == yaml_row.entries(path, _row(plugin).encode()) and super().inspect(plugin, mode, site)
-        return whole or Installed(self.incomplete())
+        plugin = site.data / _PLUGIN_FILE
+        expected = yaml_row.entries(path, _patch_row(plugin).encode())
+        if ours != expected:
+            return Installed(self.incomplete())
+        return super().inspect(plugin, mode, site) or Installed(self.incomplete())
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
-        session_id, subagent = text(payload, "session_id"), text(payload, "subagent")
+        session_id = text(payload, "session_id")
         if not session_id:
             return None
-        record = table(payload, "record")
-        facts = Facts() if subagent else records.facts(record, text(payload, "cwd"))
-        report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts)
+        report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK)
+        if not text(payload, "subagent"):
+            report.facts = records.facts(table(payload, "record"), text(payload, "cwd"))
         self.locate(hook, report)
-
-        def add(kind: Kind, **more: Any) -> None:
-            report.events.append(Event(kind, hook.at, Source.HOOK, subagent, **more))
-
-        if hook.event == "record":
-            report.events += records.events(record, hook.at, Source.HOOK, subagent, text(payload, "reply"))
-        elif hook.event == "start":
-            add(Kind.SUBAGENT_STARTED if subagent else Kind.OPENED)
-        elif hook.event == "end":
-            add(Kind.SUBAGENT_ENDED if subagent else Kind.CLOSED)
-        elif hook.event == "settled":
-            add(Kind.CALL_STARTED, call=Call(text(payload, "id"), fingerprint=text(payload, "id")))
-        return report, requests.read(hook.event, payload) if hook.asks else None
+        report.events.extend(_events(hook, payload))
+        ask = requests.read(hook.event, payload) if hook.asks else None
+        return report, ask
 
     def locate(self, hook: HookCall, report: Report) -> None:
         # The pane is only the server's: its prompts are in a browser.
@@ -117,8 +118,22 @@ class DeepSeekHarness(OwnFileAgent):
         return LogFinder(self.name, self.folder() / "sessions")
 
     @cached_property
-    def _spending(self) -> Spending:
-        return Spending()
+    def _log_spends(self) -> LogSpends:
+        return LogSpends()
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
-        return iter(self._spending.of(self.folder() / "sessions", session_id))
+        return iter(self._log_spends.read(self.folder() / "sessions", session_id))
+
+
+def _events(hook: HookCall, payload: Json) -> Iterator[Event]:
+    subagent = text(payload, "subagent")
+    if hook.event == "record":
+        record = table(payload, "record")
+        yield from records.events(record, hook.at, Source.HOOK, subagent, reply=text(payload, "reply"))
+    elif hook.event == "start":
+        yield Event(Kind.SUBAGENT_STARTED if subagent else Kind.OPENED, hook.at, Source.HOOK, subagent)
+    elif hook.event == "end":
+        yield Event(Kind.SUBAGENT_ENDED if subagent else Kind.CLOSED, hook.at, Source.HOOK, subagent)
+    elif hook.event == "settled":
+        call = records.request_call(text(payload, "id"))
+        yield Event(Kind.CALL_STARTED, hook.at, Source.HOOK, subagent, call)

@@ -1,4 +1,7 @@
-"""dsh's session logs: lines of JSON in zstd frames, of which each write appends one."""
+"""dsh's session logs: reading them, counting their tokens, and finding the live ones.
+
+A log is lines of JSON in zstd frames. Each write appends one frame.
+"""
 
 import contextlib
 import math
@@ -8,61 +11,76 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.agents.base import Presence
 from sayso.agents.dsh import records
 from sayso.agents.kit.live_files import LiveFiles
-from sayso.core.events import TURN_ENDS, Call, Event, Facts, Kind, Process, Report, SessionKey, Source
+from sayso.core.events import TURN_ENDS, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.usage import Spend
 from sayso.system import jsonl, process_scan, processes
 
-_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl\.zstd")
-_CHUNK = 16 * 1024
-# Most of a log is replies in pieces, which are not worth parsing.
-_PIECES = re.compile(rb'\{"type":"(assistant/chunk|[a-z-]+-chunks)"')
-_MOST_EVENTS = 200
-_FACTS = ("title", "mode", "model", "context_used", "context_window")
+_LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl\.zstd")
+_CHUNK_BYTES = 16 * 1024
+# Most of a log is the streamed pieces of replies, which are not worth parsing.
+_STREAMED_PIECE = re.compile(rb'\{"type":"(assistant/chunk|[a-z-]+-chunks)"')
+_MAX_EVENTS = 200
+_LOGGED_FACTS = ("title", "mode", "model", "context_used", "context_window")
+_MILLISECOND = 0.001
 
 
-def _files(root: Path) -> Iterator[str]:
-    """Each session's log. Older formats stay on disk beside the newest."""
-    for project in jsonl.entries(root):
-        for session in jsonl.entries(project.path):
-            found = (
-                (int(name[1] or 0), each.path)
-                for each in jsonl.entries(session.path)
-                if (name := _NAME.fullmatch(each.name))
-            )
-            if newest := max(found, default=None):
-                yield newest[1]
+# Reading
+
+
+def _project_folders(root: Path) -> Iterator[str]:
+    return (project.path for project in jsonl.entries(root))
+
+
+def _log_paths(root: Path) -> Iterator[str]:
+    """The log of each session."""
+    for project in _project_folders(root):
+        for session in jsonl.entries(project):
+            if path := _newest_log(session.path):
+                yield path
+
+
+def _newest_log(session_folder: str) -> str | None:
+    """Logs in older formats stay on disk beside the newest."""
+    versions = {}
+    for file in jsonl.entries(session_folder):
+        if match := _LOG_NAME.fullmatch(file.name):
+            versions[file.path] = int(match["version"] or 0)
+    return max(versions, key=lambda path: (versions[path], path), default=None)
 
 
 class Log:
-    """One log, read on from the last whole frame."""
+    """One session's log, read on from the last whole frame."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self._offset = 0
-        self._stamp: tuple[int, int, int] | None = None
-        self.header: Json = next(islice(self._records(), 1), {})
-        self._offset = 0
-        self.id, self.cwd = text(self.header, "id"), text(self.header, "cwd")
+        self._stamp: jsonl.FileStamp | None = None
+        self.header: Json = next(self._read_frames(), {})
+        self._offset = 0  # the header is also the first of `new_records`
+        self.id = text(self.header, "id")
+        self.cwd = text(self.header, "cwd")
         # A fork names a parent too, but is a session of its own.
-        self.parent = text(self.header, "parentSession") if text(self.header, "origin") == "subagent" else ""
+        is_subagent = text(self.header, "origin") == "subagent"
+        self.parent_id = text(self.header, "parentSession") if is_subagent else ""
 
-    def news(self) -> Iterator[Json]:
+    def new_records(self) -> Iterator[Json]:
         stamp = jsonl.stamp(self.path)
         if stamp is None or stamp == self._stamp:
             return
-        if self._stamp and (stamp[0] != self._stamp[0] or stamp[1] < self._offset):
-            self._offset = 0
-        yield from self._records()
+        if self._stamp and (stamp.inode != self._stamp.inode or stamp.size < self._offset):
+            self._offset = 0  # it was replaced or truncated
+        yield from self._read_frames()
         self._stamp = stamp
 
-    def _records(self) -> Iterator[Json]:
+    def _read_frames(self) -> Iterator[Json]:
+        # Imported here to keep it out of start-up for those who have no dsh.
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
@@ -70,133 +88,193 @@ class Log:
 
         with contextlib.suppress(OSError, zstd.ZstdError), jsonl.open_regular(self.path) as file:
             file.seek(self._offset)
-            frame, parts, rest = zstd.ZstdDecompressor(), list[bytes](), b""
-            while chunk := rest or file.read(_CHUNK):
-                parts.append(frame.decompress(chunk))
-                rest = frame.unused_data
-                if not frame.eof:
-                    continue
-                for line in b"".join(parts).split(b"\n"):
-                    if line and not _PIECES.match(line) and (record := jsonl.parse(line)):
-                        yield record
-                self._offset = file.tell() - len(rest)
-                frame, parts = zstd.ZstdDecompressor(), []
+            decompressor = zstd.ZstdDecompressor()
+            parts = []
+            after_frame = b""
+            while chunk := after_frame or file.read(_CHUNK_BYTES):
+                parts.append(decompressor.decompress(chunk))
+                after_frame = decompressor.unused_data
+                if decompressor.eof:
+                    yield from _parse_lines(b"".join(parts))
+                    self._offset = file.tell() - len(after_frame)
+                    decompressor = zstd.ZstdDecompressor()
+                    parts = []
 
 
-def _top(log: Log, by_id: dict[str, Log]) -> str:
+def _parse_lines(frame: bytes) -> Iterator[Json]:
+    for line in frame.split(b"\n"):
+        if not line or _STREAMED_PIECE.match(line):
+            continue
+        if record := jsonl.parse(line):
+            yield record
+
+
+def _main_session_id(log: Log, logs_by_id: dict[str, Log]) -> str:
     """The session that a log belongs to, through any depth of subagents."""
     seen = {log.id}
-    while log.parent in by_id and log.parent not in seen:
-        log = by_id[log.parent]
+    while log.parent_id in logs_by_id and log.parent_id not in seen:
+        log = logs_by_id[log.parent_id]
         seen.add(log.id)
-    return log.parent or log.id
+    return log.parent_id or log.id
 
 
-class Spending:
+# Tokens
+
+
+class _CountedLog(NamedTuple):
+    log: Log
+    spends: dict[str, Spend]  # by id
+
+
+class LogSpends:
+    """The spends in every log. It keeps what it has read, and may be called from any thread."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._logs: dict[str, tuple[Log, dict[str, Spend]]] = {}
+        self._by_path: dict[str, _CountedLog] = {}
 
-    def of(self, root: Path, session_id: str | None) -> list[Spend]:
+    def read(self, root: Path, session_id: str | None) -> list[Spend]:
+        """The spends of one session and its subagents, or of all sessions."""
         with self._lock:
-            known = (self._logs.get(path) or (Log(path), {}) for path in _files(root))
-            self._logs = {log.path: (log, spends) for log, spends in known if log.id}
-            by_id = {log.id: log for log, _ in self._logs.values()}
+            self._list_logs(root)
+            logs_by_id = {log.id: log for log, _ in self._by_path.values()}
             found: list[Spend] = []
-            for log, spends in self._logs.values():
-                if session_id in (None, _top(log, by_id)):
-                    spends.update((spend.id, spend) for spend in _spends(log))
+            for log, spends in self._by_path.values():
+                if session_id is None or session_id == _main_session_id(log, logs_by_id):
+                    for spend in _new_spends(log):
+                        spends[spend.id] = spend
                     found += spends.values()
             return found
 
+    def _list_logs(self, root: Path) -> None:
+        by_path = {}
+        for path in _log_paths(root):
+            counted = self._by_path.get(path) or _CountedLog(Log(path), {})
+            if counted.log.id:
+                by_path[path] = counted
+        self._by_path = by_path
 
-def _spends(log: Log) -> Iterator[Spend]:
-    for record in log.news():
-        if text(record, "type") == "assistant/message" and (tokens := records.tokens(record)).total:
-            # A fork copies its parent's messages, ids and all, so they count once.
+
+def _new_spends(log: Log) -> Iterator[Spend]:
+    for record in log.new_records():
+        if text(record, "type") != "assistant/message":
+            continue
+        tokens = records.tokens(record)
+        if tokens.total:
+            # A fork copies its parent's messages with their ids, so the copies count once.
             message_id = text(table(table(record, "data"), "message"), "id")
-            at = number(record, "time") / 1000
-            yield Spend(message_id or f"{log.id}:{number(record, 'seq')}", at, log.cwd, tokens)
+            spend_id = message_id or f"{log.id}:{number(record, 'seq')}"
+            yield Spend(spend_id, number(record, "time") / 1000, log.cwd, tokens)
+
+
+# Live sessions
 
 
 @dataclass
 class _Live:
-    """A log that was written while its process ran."""
+    """A log that was written while its process ran, and what it has shown so far."""
 
     log: Log
     facts: Facts = field(default_factory=Facts)
-    events: list[Event] = field(default_factory=list)
-    at: float = 0.0
+    events: list[Event] = field(default_factory=list)  # since the last turn's end
+    at: float = 0.0  # of the last record
     reply: str = ""
 
     def catch_up(self) -> None:
-        for record in self.log.news():
-            at = min((number(record, "time") or number(record, "createdAt")) / 1000, time.time())
-            # Records of one millisecond keep the file's order.
-            self.at = math.nextafter(self.at, math.inf) if 0 <= self.at - at < 0.001 else at
-            found = records.facts(record, "")
-            known = {name: value for name in _FACTS if (value := getattr(found, name)) is not None}
-            self.facts = replace(self.facts, **known) if known else self.facts
-            self.events += self._events(record)
-        del self.events[:-_MOST_EVENTS]
+        for record in self.log.new_records():
+            self._advance_time(record)
+            self._add_facts(record)
+            self._add_events(record)
+            # A subagent's requests are refused without a prompt.
+            if not self.log.parent_id:
+                self._add_prompt_events(record)
+        del self.events[:-_MAX_EVENTS]
 
-    def _events(self, record: Json) -> Iterator[Event]:
-        kind, data, subagent = text(record, "type"), table(record, "data"), self.log.parent and self.log.id
-        if kind in ("turn/start", "assistant/message"):
-            self.reply = records.said(record)
+    def _advance_time(self, record: Json) -> None:
+        milliseconds = number(record, "time") or number(record, "createdAt")
+        at = min(milliseconds / 1000, time.time())
+        if 0 <= self.at - at < _MILLISECOND:
+            # Records of one millisecond keep the file's order.
+            self.at = math.nextafter(self.at, math.inf)
+        else:
+            self.at = at
+
+    def _add_facts(self, record: Json) -> None:
+        found = records.facts(record, cwd="")
+        for name in _LOGGED_FACTS:
+            value = getattr(found, name)
+            if value is not None:
+                setattr(self.facts, name, value)
+
+    def _add_events(self, record: Json) -> None:
+        if text(record, "type") in ("turn/start", "assistant/message"):
+            self.reply = records.reply_text(record)
+        subagent = self.log.id if self.log.parent_id else ""
         for event in records.events(record, self.at, Source.TRANSCRIPT, subagent, self.reply):
             if event.kind in TURN_ENDS:
                 self.events.clear()
-            yield event
-        # Only the plugin can tell which request is which. A subagent's are refused unasked.
-        if subagent:
-            return
-        if kind == "approval/asked" or (kind == "tool/call" and records.TOOLS.is_dialog(text(data, "name"))):
-            label = "permission prompt" if kind == "approval/asked" else "input needed"
-            yield Event(Kind.PROMPT_SHOWN, math.nextafter(self.at, math.inf), Source.TRANSCRIPT, label=label)
+            self.events.append(event)
+
+    def _add_prompt_events(self, record: Json) -> None:
+        """The log shows that a prompt is up. Only the plugin can tell which request is which."""
+        kind = text(record, "type")
+        data = table(record, "data")
+        if kind == "approval/asked":
+            self._add_prompt("permission prompt")
+        elif kind == "tool/call" and records.TOOLS.is_dialog(text(data, "name")):
+            self._add_prompt("input needed")
         elif kind == "approval/decided":
-            call = Call(text(data, "id"), fingerprint=text(data, "id"))
-            yield Event(Kind.CALL_STARTED, self.at, Source.TRANSCRIPT, call=call)
+            call = records.request_call(text(data, "id"))
+            self.events.append(Event(Kind.CALL_STARTED, self.at, Source.TRANSCRIPT, call=call))
+
+    def _add_prompt(self, label: str) -> None:
+        just_after = math.nextafter(self.at, math.inf)
+        self.events.append(Event(Kind.PROMPT_SHOWN, just_after, Source.TRANSCRIPT, label=label))
 
 
 class LogFinder:
-    """Sessions that a running dsh has written to. No file says which process that was, so it is inferred."""
+    """Finds the sessions that a running dsh has written to. No file names the process, so it is inferred."""
 
     def __init__(self, agent: str, root: Path) -> None:
         self._agent = agent
         self._root = root
-        self._files = LiveFiles(
-            lambda: _files(root), lambda: (each.path for each in jsonl.entries(root)), _adopt
-        )
+        self._files = LiveFiles(lambda: _log_paths(root), lambda: _project_folders(root), _find_writer)
 
     def find(self) -> list[Presence]:
-        found = self._files.find(process_scan.running(self._agent) if self._root.is_dir() else [])
-        by_id = {live.log.id: live.log for _, live in found}
+        running = process_scan.running(self._agent) if self._root.is_dir() else []
+        found = self._files.find(running)
         reports: dict[str, Report] = {}
-        for process, live in sorted(found, key=lambda each: bool(each[1].log.parent)):
+        for process, live in found:
             live.catch_up()
-            if not live.log.parent:
+            if not live.log.parent_id:
                 facts = replace(live.facts, cwd=live.log.cwd or None, process=process)
                 key = SessionKey(self._agent, live.log.id)
-                reports[key.id] = Report(key, live.at, Source.PROCESS, facts)
-            if report := reports.get(_top(live.log, by_id)):
-                report.events += live.events
+                reports[key.id] = Report(key, live.at, Source.PROCESS, facts, list(live.events))
+
+        logs_by_id = {live.log.id: live.log for _, live in found}
+        subagents = [live for _, live in found if live.log.parent_id]
+        for subagent in subagents:
+            if report := reports.get(_main_session_id(subagent.log, logs_by_id)):
+                report.events += subagent.events
         return [Presence(report) for report in reports.values()]
 
 
-def _adopt(path: str, running: list[Process]) -> tuple[Process, _Live] | None:
+def _find_writer(path: str, oldest_first: list[Process]) -> tuple[Process, _Live] | None:
     log = Log(path)
-    writer = next((process for process in reversed(running) if _may_write(process, log)), None)
-    return (writer, _Live(log)) if writer and log.id else None
+    if not log.id:
+        return None
+    for process in reversed(oldest_first):
+        if _may_have_written(process, log):
+            return process, _Live(log)
+    return None
 
 
-def _may_write(process: Process, log: Log) -> bool:
-    """Only a server's sessions have a preset. A headless run has one session, made in its own folder."""
-    headless = not {"headless", "--profile=headless"}.isdisjoint(processes.arguments(process.pid))
+def _may_have_written(process: Process, log: Log) -> bool:
+    arguments = processes.arguments(process.pid)
+    is_headless = "headless" in arguments or "--profile=headless" in arguments
+    # Only a server's sessions have a preset.
     if text(log.header, "agentPreset"):
-        return not headless
-    return (
-        headless
-        and process.started < number(log.header, "createdAt") / 1000
-        and processes.folder(process.pid) == log.cwd
-    )
+        return not is_headless
+    # A headless run has one session, which it makes in its own folder.
+    created = number(log.header, "createdAt") / 1000
+    return is_headless and process.started < created and processes.folder(process.pid) == log.cwd

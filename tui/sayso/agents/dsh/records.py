@@ -1,6 +1,6 @@
 """The records of a dsh session, which the plugin passes on live and the log keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -11,40 +11,53 @@ from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Tokens
 
+STR_REPLACE_EDITOR = "str_replace_editor"
+QUESTION_TOOL = "ask_user_question"
+PLAN_TOOL = "exit_plan_mode"
 TOOLS = Tools(
     shell=("bash",),
     write=("write",),
-    edit=("edit", "str_replace_editor"),
+    edit=("edit", STR_REPLACE_EDITOR),
     read=("read", "read_image", "glob", "grep"),
     web=("web_fetch",),
     harmless=("web_search", "skill", "get_goal", "job_list", "job_output", "schedule_list"),
-    question=("ask_user_question",),
-    plan=("exit_plan_mode",),
+    question=(QUESTION_TOOL,),
+    plan=(PLAN_TOOL,),
 )
-_CUT_SHORT = {"max-tokens": "The reply reached the token limit.", "blocked": "The turn was blocked."}
+# For the ends of a turn that are failures but come with no error.
+_FAILURE_MESSAGES = {"max-tokens": "The reply reached the token limit.", "blocked": "The turn was blocked."}
 
 
-def arguments(data: Json) -> Json | None:
+def tool_input(data: Json) -> Json | None:
     """A call's input: a string of JSON from the model, or an object from a script of the model's."""
-    given = data.get("arguments")
-    return given if isinstance(given, dict) else jsonio.load_object(given) if isinstance(given, str) else None
+    arguments = data.get("arguments")
+    if isinstance(arguments, str):
+        return jsonio.load_object(arguments)
+    return arguments if isinstance(arguments, dict) else None
 
 
-def said(record: Json) -> str:
+def request_call(request_id: str) -> Call:
+    """The call that stands for a request, and so can settle it."""
+    return Call(request_id, fingerprint=request_id)
+
+
+def reply_text(record: Json) -> str:
     blocks = tables(table(table(record, "data"), "message"), "content")
     return "\n\n".join(text(block, "text") for block in blocks if text(block, "type") == "text")
 
 
 def tokens(record: Json) -> Tokens:
     usage = table(table(record, "data"), "usage")
-    fresh, written, cached, output = (
-        int(number(usage, f"{name}Tokens")) for name in ("input", "cacheWrite", "cacheRead", "output")
+    return Tokens(
+        input=int(number(usage, "inputTokens")) + int(number(usage, "cacheWriteTokens")),
+        cached=int(number(usage, "cacheReadTokens")),
+        output=int(number(usage, "outputTokens")),
     )
-    return Tokens(fresh + written, cached, output)
 
 
 def facts(record: Json, cwd: str) -> Facts:
-    found, data = Facts(cwd=cwd or None), table(record, "data")
+    found = Facts(cwd=cwd or None)
+    data = table(record, "data")
     match text(record, "type"):
         case "session/title":
             found.title = text(data, "title") or None
@@ -60,26 +73,31 @@ def facts(record: Json, cwd: str) -> Facts:
 
 def events(record: Json, at: float, source: Source, subagent: str, reply: str) -> Iterator[Event]:
     """`reply` is what the model last said in this turn."""
-    event, data = partial(Event, at=at, source=source, subagent=subagent), table(record, "data")
+    make_event = partial(Event, at=at, source=source, subagent=subagent)
+    data = table(record, "data")
     call_id = text(data, "callId") or text(table(table(data, "message"), "source"), "callId")
-    # A request has an id of its own, so no call may be taken for it by its content.
+    # A request has an id of its own, so no call may be matched with it by content.
     call = Call(f"{subagent}:{call_id}", fingerprint=f"call {call_id}")
     match text(record, "type"):
         case "turn/start":
-            yield event(Kind.TURN_STARTED)
+            yield make_event(Kind.TURN_STARTED)
         case "step/start":
-            yield event(Kind.THOUGHT)
+            yield make_event(Kind.THOUGHT)
         case "tool/call":
-            made = TOOLS.call(call.id, text(data, "name"), arguments(data) or {})
-            yield event(Kind.CALL_MADE, call=replace(made, fingerprint=call.fingerprint))
+            full_call = TOOLS.call(call.id, text(data, "name"), tool_input(data) or {})
+            yield make_event(Kind.CALL_MADE, call=replace(full_call, fingerprint=call.fingerprint))
         case "tool/result":
-            yield event(Kind.CALL_ENDED, call=call)
+            yield make_event(Kind.CALL_ENDED, call=call)
         case "turn/end":
-            reason = table(data, "reason")
-            kind = text(reason, "kind")
-            if kind == "error" or kind in _CUT_SHORT:
-                yield event(Kind.FAILED, text=_CUT_SHORT.get(kind) or text(table(reason, "error"), "message"))
-            elif kind in ("aborted", "interrupted"):
-                yield event(Kind.INTERRUPTED)
-            else:
-                yield event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
+            yield _turn_end(table(data, "reason"), reply, make_event)
+
+
+def _turn_end(reason: Json, reply: str, make_event: Callable[..., Event]) -> Event:
+    kind = text(reason, "kind")
+    if kind == "error":
+        return make_event(Kind.FAILED, text=text(table(reason, "error"), "message"))
+    if kind in _FAILURE_MESSAGES:
+        return make_event(Kind.FAILED, text=_FAILURE_MESSAGES[kind])
+    if kind in ("aborted", "interrupted"):
+        return make_event(Kind.INTERRUPTED)
+    return make_event(Kind.REPLIED, text=reply, question=ends_with_question(reply))

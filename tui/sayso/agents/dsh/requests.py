@@ -2,37 +2,46 @@
 
 import os
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from sayso.agents.dsh import records
-from sayso.agents.dsh.records import TOOLS
+from sayso.agents.dsh.records import PLAN_TOOL, QUESTION_TOOL, STR_REPLACE_EDITOR, TOOLS
 from sayso.core.actions import Action, Dialog, Other, Plan, Questions, Shell
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
 _DECLINED = "The user chose not to answer."
-# The fields that each command of the other editor uses, and the usual names for them.
-_USED = {
-    "create": {"file_text": "content"},
-    "str_replace": {"old_str": "old_string", "new_str": "new_string"},
+# For each command of str_replace_editor that gets a diff: the fields that it uses, and their usual names.
+_EDITOR_FIELDS = {
+    "create": {"path": "path", "file_text": "content"},
+    "str_replace": {"path": "path", "old_str": "old_string", "new_str": "new_string"},
 }
 
 
+class _Decoded(NamedTuple):
+    tool: str
+    tool_input: Json
+    action: Action
+
+
 def read(event: str, payload: Json) -> Ask | None:
-    request_id, cwd = text(payload, "id"), text(payload, "cwd")
-    offers = frozenset[Offer]()
-    if event == "approval" and (tool := text(payload, "tool")):
-        given, action = _approval(tool, payload)
-        if isinstance(action, Shell):
-            cwd = os.path.join(cwd, text(given, "workdir")) if text(given, "workdir") else cwd
+    if event == "approval" and text(payload, "tool"):
+        tool, tool_input, action = _decode_approval(payload)
+        offers = frozenset[Offer]()
     elif event == "question":
-        tool, given, action = _question(tables(payload, "questions"))
+        tool, tool_input, action = _decode_questions(tables(payload, "questions"))
         offers = frozenset({Offer.REASON})
     else:
         return None
+    cwd = text(payload, "cwd")
+    workdir = text(tool_input, "workdir")
+    if isinstance(action, Shell) and workdir:
+        cwd = os.path.join(cwd, workdir)
+    request_id = text(payload, "id")
     return Ask(
-        call=replace(TOOLS.call(request_id, tool, given, cwd), fingerprint=request_id, path=""),
+        call=replace(TOOLS.call(request_id, tool, tool_input, cwd), fingerprint=request_id, path=""),
         action=action,
-        input=given,
+        input=tool_input,
         prompt=Prompt.RACING,
         cwd=cwd,
         subagent=text(payload, "subagent"),
@@ -40,54 +49,76 @@ def read(event: str, payload: Json) -> Ask | None:
     )
 
 
-def _approval(tool: str, payload: Json) -> tuple[Json, Action]:
-    given, reason = records.arguments(payload), text(payload, "reason")
-    if given is None or TOOLS.is_dialog(tool):
-        # The plugin came after the call, or the call is not what is asked about. Nobody approves blind.
-        return {"reason": reason}, Dialog()
-    if tool == "str_replace_editor":
-        used = _USED.get(text(given, "command"))
-        if used is None:
-            path = text(given, "path")
-            is_read = text(given, "command") == "view"
-            return given, Other(
-                given, reads=(path,) * is_read, writes=(path,) * (not is_read), unparsed=not path
-            )
-        given = {name: given.get(theirs) for theirs, name in {"path": "path", **used}.items()}
-    action = TOOLS.action(tool, given)
+def _decode_approval(payload: Json) -> _Decoded:
+    tool = text(payload, "tool")
+    tool_input = records.tool_input(payload)
+    reason = text(payload, "reason")
+    if tool_input is None or TOOLS.is_dialog(tool):
+        # The plugin loaded after the call, or the call is not what is asked about. A card cannot show it.
+        return _Decoded(tool, {"reason": reason}, Dialog())
+    if tool == STR_REPLACE_EDITOR:
+        return _decode_editor_call(tool_input)
+    action = TOOLS.action(tool, tool_input)
     if isinstance(action, Shell):
         rest = {name: value for name, value in action.arguments.items() if name != "justification"}
-        return given, replace(action, reason=text(given, "justification") or reason, arguments=rest)
-    return given, action
+        action = replace(action, reason=text(tool_input, "justification") or reason, arguments=rest)
+    return _Decoded(tool, tool_input, action)
 
 
-def _question(questions: list[Json]) -> tuple[str, Json, Action]:
-    given: Json = {"questions": questions}
-    if len(questions) == 1 and text(table(questions[0], "intent"), "kind") == "plan-review":
-        tool, given = TOOLS.plan[0], {"plan": text(questions[0], "detail"), "review": questions[0]}
-        return tool, given, TOOLS.action(tool, given)
-    # A card has no place for a question's supporting text.
-    whole = not any(question.get("detail") for question in questions)
-    return TOOLS.question[0], given, TOOLS.action(TOOLS.question[0], given) if whole else Dialog()
+def _decode_editor_call(tool_input: Json) -> _Decoded:
+    command = text(tool_input, "command")
+    path = text(tool_input, "path")
+    if command in _EDITOR_FIELDS:
+        tool_input = {usual: tool_input.get(name) for name, usual in _EDITOR_FIELDS[command].items()}
+        action = TOOLS.action(STR_REPLACE_EDITOR, tool_input)
+    elif command == "view":
+        action = Other(tool_input, reads=(path,), unparsed=not path)
+    else:
+        action = Other(tool_input, writes=(path,), unparsed=not path)
+    return _Decoded(STR_REPLACE_EDITOR, tool_input, action)
+
+
+def _decode_questions(questions: list[Json]) -> _Decoded:
+    tool_input: Json
+    is_plan = len(questions) == 1 and text(table(questions[0], "intent"), "kind") == "plan-review"
+    if is_plan:
+        tool_input = {"plan": text(questions[0], "detail"), "review": questions[0]}
+        return _Decoded(PLAN_TOOL, tool_input, TOOLS.action(PLAN_TOOL, tool_input))
+    tool_input = {"questions": questions}
+    if any(question.get("detail") for question in questions):
+        # A card has no place for a question's supporting text.
+        return _Decoded(QUESTION_TOOL, tool_input, Dialog())
+    return _Decoded(QUESTION_TOOL, tool_input, TOOLS.action(QUESTION_TOOL, tool_input))
 
 
 def answer(ask: Ask, decision: Decision) -> Json:
     if isinstance(ask.action, Plan):
-        review = table(ask.input, "review")
-        chosen = [text(table(review, "intent"), "approve")] if decision.allow else []
-        return {"answers": [_item(review, chosen, decision.reason)]}
-    if not isinstance(ask.action, Questions):
-        return {"outcome": "allowed-once" if decision.allow else "rejected"}
-    asked = tables(ask.input, "questions")
+        return {"answers": [_plan_answer(table(ask.input, "review"), decision)]}
+    if isinstance(ask.action, Questions):
+        return {"answers": _question_answers(tables(ask.input, "questions"), ask.action, decision)}
+    return {"outcome": "allowed-once" if decision.allow else "rejected"}
+
+
+def _plan_answer(review: Json, decision: Decision) -> Json:
+    approve_label = text(table(review, "intent"), "approve")
+    selected = [approve_label] if decision.allow else []
+    return _answer_item(review, selected, custom=decision.reason)
+
+
+def _question_answers(entries: list[Json], action: Questions, decision: Decision) -> list[Json]:
     if not decision.allow:
-        return {"answers": [_item(each, [], decision.reason or _DECLINED) for each in asked]}
+        return [_answer_item(entry, [], custom=decision.reason or _DECLINED) for entry in entries]
     answers = []
-    for each, question, given in zip(asked, ask.action.questions, decision.answers, strict=True):
+    for entry, question, chosen in zip(entries, action.questions, decision.answers, strict=True):
         labels = {option.label for option in question.options}
-        own = ", ".join(words for words in given if words not in labels)
-        answers.append(_item(each, [words for words in given if words in labels], own))
-    return {"answers": answers}
+        selected = [choice for choice in chosen if choice in labels]
+        custom = ", ".join(choice for choice in chosen if choice not in labels)
+        answers.append(_answer_item(entry, selected, custom=custom))
+    return answers
 
 
-def _item(question: Json, selected: list[str], custom: str) -> Json:
-    return {"id": text(question, "id"), "selected": selected, **({"custom": custom} if custom else {})}
+def _answer_item(question: Json, selected: list[str], *, custom: str) -> Json:
+    item: dict[str, Any] = {"id": text(question, "id"), "selected": selected}
+    if custom:
+        item["custom"] = custom
+    return item

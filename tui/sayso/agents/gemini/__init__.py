@@ -8,6 +8,7 @@ from typing import Any
 
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, timestamp
 from sayso.agents.gemini import approvals, chats, transcript
+from sayso.agents.gemini.finder import ChatFinder
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import entry
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
@@ -20,10 +21,13 @@ from sayso.system import process_scan
 
 _HOOK_NAME = "sayso"
 _EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd")
-_KINDS = {"SessionStart": Kind.OPENED, "BeforeAgent": Kind.TURN_STARTED, "SessionEnd": Kind.CLOSED}
+_EVENT_KINDS = {"SessionStart": Kind.OPENED, "BeforeAgent": Kind.TURN_STARTED, "SessionEnd": Kind.CLOSED}
+_HEADLESS_OPTIONS = ("-p", "--prompt", "--acp", "--experimental-acp")
 
 
 class Gemini(HookFileAgent):
+    """The adapter for Gemini CLI."""
+
     name = command = "gemini"
     title = "Gemini CLI"
     folder_name = ".gemini"
@@ -31,19 +35,23 @@ class Gemini(HookFileAgent):
     tested_with = "0.72.0"
     modes = (Mode.WATCH,)
     abilities = (Ability.TOKENS,)
-    reads_comments = takes_pastes = True
+    reads_comments = True
+    takes_pastes = True
     prompt_marks = ">*"  # the second under --yolo
     spend_markers = (b'"tokens"', b'"projectHash"')
 
     def folder(self) -> Path:
-        # The variable stands for the home, not for the folder.
         folder = super().folder()
-        return folder / self.folder_name if os.environ.get(self.folder_variable) else folder
+        if os.environ.get(self.folder_variable):
+            return folder / self.folder_name  # the variable stands for the home, not for the folder
+        return folder
 
     def found(self) -> bool:
-        # Antigravity keeps its files in the same folder.
-        own = ("settings.json", "projects.json", "tmp")
-        return bool(shutil.which(self.command)) or any((self.folder() / name).exists() for name in own)
+        if shutil.which(self.command):
+            return True
+        # The folder alone proves nothing, since Antigravity keeps its files there too.
+        own_files = ("settings.json", chats.PROJECTS_FILE, "tmp")
+        return any((self.folder() / name).exists() for name in own_files)
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder() / "trustedFolders.json"
@@ -52,18 +60,22 @@ class Gemini(HookFileAgent):
         return _EVENTS
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
-        # The name shows in its status line in place of the command. The timeout is in milliseconds.
-        common = {"type": "command", "name": _HOOK_NAME, "timeout": entry.STATUS_TIMEOUT * 1000}
+        return {event: [{"hooks": [self._handler(launcher, event)]}] for event in _EVENTS}
+
+    def _handler(self, launcher: Path, event: str) -> dict[str, Any]:
         return {
-            event: [{"hooks": [{**common, "command": entry.command(launcher, self.name, event, asks=False)}]}]
-            for event in _EVENTS
+            "type": "command",
+            "name": _HOOK_NAME,  # shown in its status line in place of the command
+            "timeout": entry.STATUS_TIMEOUT * 1000,  # in milliseconds
+            "command": entry.command(launcher, self.name, event, asks=False),
         }
 
     def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        switches = table(self.settings(), "hooksConfig")
-        if switches.get("enabled") is False:
+        hooks_config = table(self.settings(), "hooksConfig")
+        if hooks_config.get("enabled") is False:
             return Concern("hooks disabled", '"hooksConfig.enabled" in this file turns every hook off.')
-        if isinstance(disabled := switches.get("disabled"), list) and _HOOK_NAME in disabled:
+        disabled = hooks_config.get("disabled")
+        if isinstance(disabled, list) and _HOOK_NAME in disabled:
             return Concern("hooks disabled", f"`/hooks enable {_HOOK_NAME}` in {self.title} turns them on.")
         return None
 
@@ -75,21 +87,22 @@ class Gemini(HookFileAgent):
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         path = text(payload, "transcript_path")
-        session_id = chats.session_id(text(payload, "session_id"), path)
+        session_id = chats.real_session_id(text(payload, "session_id"), path)
         if not session_id:
             return None
+        facts = Facts(cwd=text(payload, "cwd") or None)
         # A resumed session starts by naming a file that it never uses.
-        facts = Facts(text(payload, "cwd") or None)
-        facts.transcript = path if path and text(payload, "source") != "resume" else None
+        if path and text(payload, "source") != "resume":
+            facts.transcript = path
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts, sole=True)
         report.events.extend(_events(hook, payload))
         self.locate(hook, report)
-        if process_scan.has_option(facts.process, "-p", "--prompt", "--acp", "--experimental-acp"):
+        if process_scan.has_option(facts.process, *_HEADLESS_OPTIONS):
             facts.pane = None  # inherited from whatever started it
         return report, None
 
     def finder(self) -> Finder:
-        return chats.ChatFinder(self.name, self.folder())
+        return ChatFinder(self.name, self.folder())
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record)
@@ -102,20 +115,23 @@ class Gemini(HookFileAgent):
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
         session_id = text(chats.header(main), "sessionId")
-        return iter((main, *(Path(file.path) for file in chats.subagent_files(main, session_id))))
+        subagents = [Path(path) for path in chats.subagent_transcripts(main, session_id)]
+        return iter([main, *subagents])
 
     def spending(self) -> SpendReader:
-        return transcript.Spending(chats.projects(self.folder()))
+        return transcript.GeminiSpendReader(chats.projects(self.folder()))
 
 
 def _events(hook: HookCall, payload: Json) -> Iterator[Event]:
-    at = min(timestamp(text(payload, "timestamp")) or hook.at, hook.at)
-    if kind := _KINDS.get(hook.event):
-        yield Event(kind, at, Source.HOOK)
+    sent_at = timestamp(text(payload, "timestamp"))
+    at = min(sent_at or hook.at, hook.at)
+    if hook.event in _EVENT_KINDS:
+        yield Event(_EVENT_KINDS[hook.event], at, Source.HOOK)
     elif text(payload, "notification_type") == "ToolPermission":
-        asks = text(table(payload, "details"), "type") == "ask_user"
-        yield Event(Kind.PROMPT_SHOWN, at, Source.HOOK, label="input needed" if asks else "permission prompt")
+        is_question = text(table(payload, "details"), "type") == "ask_user"
+        label = "input needed" if is_question else "permission prompt"
+        yield Event(Kind.PROMPT_SHOWN, at, Source.HOOK, label=label)
     elif hook.event == "AfterAgent" and not chats.header(text(payload, "transcript_path")):
-        # The transcript is the better witness: this joins all of a turn's text, and follows an error too.
-        said = text(payload, "prompt_response").removesuffix("[no response text]")
-        yield Event(Kind.REPLIED, at, Source.HOOK, text=said, question=ends_with_question(said))
+        # Used only with no transcript: this hook joins all of a turn's text, and fires after an error too.
+        reply = text(payload, "prompt_response").removesuffix("[no response text]")
+        yield Event(Kind.REPLIED, at, Source.HOOK, text=reply, question=ends_with_question(reply))

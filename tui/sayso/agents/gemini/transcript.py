@@ -1,4 +1,7 @@
-"""Gemini CLI's transcript lines, as events. A message is written again whenever its calls change."""
+"""Gemini CLI's transcript lines, as events and as tokens.
+
+A message is written again whenever its calls change.
+"""
 
 import hashlib
 import re
@@ -22,64 +25,83 @@ TOOLS = Tools(
     question=("ask_user",),
     plan=("exit_plan_mode",),
 )
-# User lines that start no turn of the model's.
-_LOCAL = ("<session_context>", "I ran the following shell command")
-_OVER = ("success", "error", "cancelled")
+_TOOLS_THAT_MAY_PROMPT = (*TOOLS.shell, *TOOLS.write, *TOOLS.edit, *TOOLS.question, *TOOLS.plan)
+# A user line that begins so starts no turn of the model's.
+_NO_TURN_PREFIXES = ("<session_context>", "I ran the following shell command")
+_ENDED_STATUSES = ("success", "error", "cancelled")
+_API_ERROR_MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)+)"')
+_MAX_ERROR_SEARCH_CHARS = 2000
 
 
 def read(record: Json) -> Iterator[Event | Facts]:
-    kind, at = text(record, "type"), timestamp(text(record, "timestamp"))
-    said = text(record, "content") or "".join(text(part, "text") for part in tables(record, "content"))
+    kind = text(record, "type")
+    at = timestamp(text(record, "timestamp"))
+    content = text(record, "content") or "".join(text(part, "text") for part in tables(record, "content"))
     if kind == "gemini" and text(record, "model"):  # one with no model is a filler of the CLI's own
-        used = int(number(table(record, "tokens"), "total"))
-        yield Facts(model=text(record, "model"), context_used=used or None)
-        if calls := tables(record, "toolCalls"):
-            yield from _calls(calls, at)
-        elif said.strip():
-            yield Event(Kind.REPLIED, at, Source.TRANSCRIPT, text=said, question=ends_with_question(said))
-    elif kind == "user" and said and not said.startswith(_LOCAL):
+        context_used = int(number(table(record, "tokens"), "total"))
+        yield Facts(model=text(record, "model"), context_used=context_used or None)
+        if tool_calls := tables(record, "toolCalls"):
+            yield from _call_events(tool_calls, at)
+        elif content.strip():
+            yield Event(
+                Kind.REPLIED, at, Source.TRANSCRIPT, text=content, question=ends_with_question(content)
+            )
+    elif kind == "user" and content and not content.startswith(_NO_TURN_PREFIXES):
         yield Event(Kind.TURN_STARTED, at, Source.TRANSCRIPT)
-    elif kind == "info" and said.startswith("Request cancelled"):
+    elif kind == "info" and content.startswith("Request cancelled"):
         yield Event(Kind.INTERRUPTED, at, Source.TRANSCRIPT)
-    elif kind == "error" and said.startswith("[API Error:"):
-        yield Event(Kind.FAILED, at, Source.TRANSCRIPT, text=_cause(said))
+    elif kind == "error" and content.startswith("[API Error:"):
+        yield Event(Kind.FAILED, at, Source.TRANSCRIPT, text=_error_message(content))
 
 
-def _calls(calls: list[Json], at: float) -> Iterator[Event]:
-    for each in calls:
-        tool = text(each, "name")
-        call = TOOLS.call(text(each, "id"), tool, table(each, "args"))
-        may_prompt = tool in (*TOOLS.shell, *TOOLS.write, *TOOLS.edit) or TOOLS.is_dialog(tool)
-        yield Event(Kind.CALL_MADE, at, Source.TRANSCRIPT, call=replace(call, may_prompt=may_prompt))
-    for each in calls:
-        if text(each, "status") in _OVER:
-            ended = timestamp(text(each, "timestamp")) or at
-            yield Event(Kind.CALL_ENDED, ended, Source.TRANSCRIPT, call=Call(text(each, "id")))
-            if subagent := text(each, "agentId"):
-                yield Event(Kind.SUBAGENT_ENDED, ended, Source.TRANSCRIPT, subagent)
+def _call_events(tool_calls: list[Json], at: float) -> Iterator[Event]:
+    for entry in tool_calls:
+        tool = text(entry, "name")
+        call = TOOLS.call(text(entry, "id"), tool, table(entry, "args"))
+        call = replace(call, may_prompt=tool in _TOOLS_THAT_MAY_PROMPT)
+        yield Event(Kind.CALL_MADE, at, Source.TRANSCRIPT, call=call)
+    for entry in tool_calls:
+        if text(entry, "status") in _ENDED_STATUSES:
+            ended_at = timestamp(text(entry, "timestamp")) or at
+            yield Event(Kind.CALL_ENDED, ended_at, Source.TRANSCRIPT, call=Call(text(entry, "id")))
+            if subagent := text(entry, "agentId"):
+                yield Event(Kind.SUBAGENT_ENDED, ended_at, Source.TRANSCRIPT, subagent)
 
 
-def _cause(error: str) -> str:
-    """The words of an error, which often wraps the API's JSON."""
-    inner = re.search(r'"message": ?"((?:[^"\\]|\\.)+)"', error[:2000])
-    return f"API Error: {inner[1]}" if inner else error.removeprefix("[").removesuffix("]")
+def _error_message(error: str) -> str:
+    """The readable part of an error, which often wraps the API's JSON."""
+    if match := _API_ERROR_MESSAGE.search(error[:_MAX_ERROR_SEARCH_CHARS]):
+        return f"API Error: {match[1]}"
+    return error.removeprefix("[").removesuffix("]")
 
 
-class Spending:
-    def __init__(self, projects: Iterable[str]) -> None:
-        self._projects = projects
+class GeminiSpendReader:
+    """Reads spends from the lines of one transcript, in order. The first line names the folder by a hash."""
+
+    def __init__(self, project_paths: Iterable[str]) -> None:
+        self._project_paths = project_paths
         self._folder = ""
 
     def __call__(self, record: Json) -> Iterator[Spend]:
-        if digest := text(record, "projectHash"):
-            self._folder = next((each for each in self._projects if _digest(each) == digest), "")
-        elif text(record, "type") == "gemini" and (used := table(record, "tokens")):
-            sent, cached, output, thoughts, tool = (
-                int(number(used, name)) for name in ("input", "cached", "output", "thoughts", "tool")
-            )
-            tokens = Tokens(max(sent - cached, 0) + tool, cached, output + thoughts)
-            yield Spend(text(record, "id"), timestamp(text(record, "timestamp")), self._folder, tokens)
+        counts = table(record, "tokens")
+        if project_hash := text(record, "projectHash"):
+            self._folder = self._project_with_hash(project_hash)
+        elif text(record, "type") == "gemini" and counts:
+            at = timestamp(text(record, "timestamp"))
+            yield Spend(text(record, "id"), at, self._folder, _tokens(counts))
+
+    def _project_with_hash(self, project_hash: str) -> str:
+        for path in self._project_paths:
+            if hashlib.sha256(path.encode(errors="replace")).hexdigest() == project_hash:
+                return path
+        return ""
 
 
-def _digest(folder: str) -> str:
-    return hashlib.sha256(folder.encode(errors="replace")).hexdigest()
+def _tokens(counts: Json) -> Tokens:
+    sent = int(number(counts, "input"))
+    cached = int(number(counts, "cached"))
+    return Tokens(
+        input=max(sent - cached, 0) + int(number(counts, "tool")),
+        cached=cached,
+        output=int(number(counts, "output")) + int(number(counts, "thoughts")),
+    )

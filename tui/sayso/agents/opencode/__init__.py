@@ -1,4 +1,4 @@
-"""OpenCode."""
+"""OpenCode: a plugin reports its events and requests, and its database has the rest."""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +7,8 @@ from pathlib import Path
 
 from sayso.agents.base import Ability, Finder
 from sayso.agents.opencode import requests, store
-from sayso.agents.plugin import DENIAL, PluginAgent
+from sayso.agents.plugin import PluginAgent
 from sayso.core import jsonio
-from sayso.core.actions import Questions
 from sayso.core.events import Facts
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
@@ -17,12 +16,15 @@ from sayso.core.request import Ask, Decision
 from sayso.core.usage import Spend
 
 
-def _xdg(variable: str, default: str) -> Path:
+def _xdg_folder(variable: str, default: str) -> Path:
     value = os.environ.get(variable, "")
-    return (Path(value) if os.path.isabs(value) else Path.home() / default) / "opencode"
+    base = Path(value) if os.path.isabs(value) else Path.home() / default
+    return base / "opencode"
 
 
 class OpenCode(PluginAgent):
+    """The adapter for OpenCode."""
+
     name = command = "opencode"
     title = "OpenCode"
     folder_name = ".config/opencode"
@@ -33,18 +35,19 @@ class OpenCode(PluginAgent):
     tools = requests.TOOLS
 
     def folder(self) -> Path:
-        return _xdg("XDG_CONFIG_HOME", ".config")
+        return _xdg_folder("XDG_CONFIG_HOME", ".config")
 
     def database(self) -> Path:
-        return _xdg("XDG_DATA_HOME", ".local/share") / (os.environ.get("OPENCODE_DB") or "opencode.db")
+        name = os.environ.get("OPENCODE_DB") or "opencode.db"
+        return _xdg_folder("XDG_DATA_HOME", ".local/share") / name
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder()
 
     def protected_names(self) -> tuple[str, ...]:
         # Not all of .opencode, which also holds plans.
-        inside = ("plugin", "plugins", "agent", "agents", "tool", "tools", "command", "commands")
-        return ("opencode.json", "opencode.jsonc", *(f".opencode/{name}" for name in inside))
+        folders = ("plugin", "plugins", "agent", "agents", "tool", "tools", "command", "commands")
+        return ("opencode.json", "opencode.jsonc", *(f".opencode/{name}" for name in folders))
 
     def note(self) -> str:
         return (
@@ -59,16 +62,11 @@ class OpenCode(PluginAgent):
         return requests.translate(tool_input)
 
     def read_request(self, payload: Json) -> Ask | None:
-        return requests.read(payload, self.call(text(table(payload, "call"), "id")))
+        request_id = text(table(payload, "call"), "id")
+        return requests.read(payload, self.call(request_id))
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
-        if isinstance(ask.action, Questions):
-            return jsonio.dumps({"answers": decision.answers} if decision.allow else {"reply": "reject"})
-        if decision.allow:
-            return jsonio.dumps({"reply": "always" if decision.grant and ask.grant else "once"})
-        # A rejection with no message ends the turn.
-        message = {} if decision.stop else {"message": decision.reason or DENIAL}
-        return jsonio.dumps({"reply": "reject", **message})
+        return jsonio.dumps(requests.answer(ask, decision))
 
     def finder(self) -> Finder:
         return store.OpenCodeFinder(self.name, self.claims, self.database(), self.call)

@@ -1,15 +1,17 @@
-"""OpenCode's permission requests and questions."""
+"""OpenCode's permission requests and questions, and the answers that it takes."""
 
 import os
 import re
 from dataclasses import replace
 
+from sayso.agents.plugin import DENIAL
 from sayso.agents.tools import Tools
-from sayso.core.actions import Dialog, Edit, FileChange, Other, Shell
+from sayso.core.actions import Action, Dialog, Edit, FileChange, Other, Questions, Shell
 from sayso.core.events import Call
 from sayso.core.jsonio import Json, table, tables, text
-from sayso.core.request import Ask, Grant, Offer, Prompt
+from sayso.core.request import Ask, Decision, Grant, Offer, Prompt
 
+QUESTION_TOOL = "question"
 TOOLS = Tools(
     shell=("bash",),
     write=("write",),
@@ -17,99 +19,144 @@ TOOLS = Tools(
     read=("read", "grep", "glob", "list", "lsp"),
     web=("webfetch",),
     harmless=("websearch", "codesearch", "skill"),
-    question=("question",),
+    question=(QUESTION_TOOL,),
     plan=(),
 )
-_FIELDS = {
+_USUAL_FIELD_NAMES = {
     "filePath": "file_path",
     "oldString": "old_string",
     "newString": "new_string",
     "replaceAll": "replace_all",
 }
-# These are asked on top of a tool's own permission, so a rule about the tool is no answer to them.
-_CAUTIONS = {"external_directory": "outside the project", "doom_loop": "repeats itself"}
+# Permissions that are asked on top of a tool's own, each with its label on the card.
+# A rule about the tool is no answer to them.
+_EXTRA_PERMISSIONS = {"external_directory": "outside the project", "doom_loop": "repeats itself"}
 _DIFF_HEADER = re.compile(r"\A(Index: .*\n)?(=+\n)?--- .*\n\+\+\+ .*\n?")
 
 
 def translate(tool_input: Json) -> Json:
-    return {_FIELDS.get(name, name): value for name, value in tool_input.items()}
+    """A tool's input, with the field names that `Tools` knows."""
+    return {_USUAL_FIELD_NAMES.get(name, name): value for name, value in tool_input.items()}
 
 
 def read(payload: Json, call: Call) -> Ask | None:
     """`call` has the request's id."""
-    if question := table(payload, "question"):
-        ask = _question(question, call)
-    elif text(permission := table(payload, "permission"), "permission"):
-        ask = _permission(permission, table(payload, "call"), call, text(payload, "cwd"))
+    if table(payload, "question"):
+        ask = _question_ask(payload, call)
+    elif text(table(payload, "permission"), "permission"):
+        ask = _permission_ask(payload, call)
     else:
         return None
-    return replace(
-        ask,
-        cwd=ask.cwd or text(payload, "cwd"),
-        subagent=text(payload, "subagent"),
-        subagent_name=text(payload, "subagent_name"),
+    return replace(ask, subagent=text(payload, "subagent"), subagent_name=text(payload, "subagent_name"))
+
+
+def _question_ask(payload: Json, call: Call) -> Ask:
+    request = table(payload, "question")
+    entries = tables(request, "questions")
+    tool_input = {"questions": [{**entry, "multiSelect": entry.get("multiple")} for entry in entries]}
+    action = TOOLS.action(QUESTION_TOOL, tool_input)
+    if not isinstance(action, Dialog) and len(entries) != len(request["questions"]):
+        action = Dialog()  # answers go by position, so no question may be left out
+    return Ask(
+        call=replace(call, tool=QUESTION_TOOL, summary=TOOLS.call("", QUESTION_TOOL, tool_input).summary),
+        action=action,
+        input=tool_input,
+        prompt=Prompt.RACING,
+        cwd=text(payload, "cwd"),
+        offers=frozenset(),
     )
 
 
-def _question(asked: Json, call: Call) -> Ask:
-    items = tables(asked, "questions")
-    given = {"questions": [{**item, "multiSelect": item.get("multiple")} for item in items]}
-    action = TOOLS.action("question", given)
-    if not isinstance(action, Dialog) and len(items) != len(asked["questions"]):
-        action = Dialog()  # answers go by position
-    call = replace(call, tool="question", summary=TOOLS.call("", "question", given).summary)
-    return Ask(call, action, given, Prompt.RACING, offers=frozenset())
+def _permission_ask(payload: Json, call: Call) -> Ask:
+    request = table(payload, "permission")
+    permission = text(request, "permission")
+    metadata = table(request, "metadata")
+    patterns = _strings(request, "patterns")
+    tool_call = table(payload, "call")
+    tool = text(tool_call, "tool") or permission
+    tool_input = translate(table(tool_call, "input")) or metadata or {"patterns": patterns}
 
+    action = _action(permission, metadata, tool, tool_input)
+    if permission in _EXTRA_PERMISSIONS and isinstance(action, Shell | Edit | Other):
+        label = _EXTRA_PERMISSIONS[permission]
+        action = replace(action, arguments={label: ", ".join(patterns), **action.arguments})
 
-def _permission(asked: Json, made: Json, call: Call, cwd: str) -> Ask:
-    name, details, patterns = text(asked, "permission"), table(asked, "metadata"), _texts(asked, "patterns")
-    tool = text(made, "tool") or name
-    given = translate(table(made, "input")) or details or {"patterns": patterns}
-    action = (_edit(details) if name == "edit" else None) or TOOLS.action(tool, given)
-    if isinstance(action, Dialog):
-        action = Other(given)
-    summary = TOOLS.call("", tool, given).summary
     if isinstance(action, Edit):
         summary = ", ".join(change.path for change in action.changes)
-    if name in _CAUTIONS and isinstance(action, Shell | Edit | Other):
-        action = replace(action, arguments={_CAUTIONS[name]: ", ".join(patterns), **action.arguments})
+    else:
+        summary = TOOLS.call("", tool, tool_input).summary
+
+    cwd = text(payload, "cwd")
+    workdir = text(tool_input, "workdir")
+    if tool in TOOLS.shell and workdir:
+        cwd = os.path.join(cwd, workdir)
+
     return Ask(
-        replace(call, tool=name, summary=summary),
-        action,
-        given,
-        Prompt.RACING,
-        cwd=os.path.join(cwd, folder) if tool == "bash" and (folder := text(given, "workdir")) else cwd,
+        call=replace(call, tool=permission, summary=summary),
+        action=action,
+        input=tool_input,
+        prompt=Prompt.RACING,
+        cwd=cwd,
         offers=frozenset({Offer.REASON, Offer.STOP}),
-        grant=_grant(name, _texts(asked, "always")),
-        forced=name in _CAUTIONS,
+        grant=_grant(permission, _strings(request, "always")),
+        forced=permission in _EXTRA_PERMISSIONS,
     )
 
 
-def _texts(record: Json, key: str) -> list[str]:
+def _strings(record: Json, key: str) -> list[str]:
     value = record.get(key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
 
 
-def _edit(details: Json) -> Edit | None:
-    """A patch lists its files. Any other edit has one."""
-    changes = [_patched(file) for file in tables(details, "files")] or [
-        FileChange(text(details, "filepath"), diff=_hunks(text(details, "diff")))
-    ]
-    is_clear = all(each.path and (each.diff or each.deletes or each.moves_to) for each in changes)
-    return Edit(tuple(changes)) if is_clear else None
+def _action(permission: str, metadata: Json, tool: str, tool_input: Json) -> Action:
+    edit = _edit(metadata) if permission == "edit" else None
+    action = edit or TOOLS.action(tool, tool_input)
+    return Other(tool_input) if isinstance(action, Dialog) else action
 
 
-def _patched(file: Json) -> FileChange:
+def _edit(metadata: Json) -> Edit | None:
+    """None unless the request says what would happen to every file."""
+    # A patch lists its files. Any other edit has one.
+    if files := tables(metadata, "files"):
+        changes = [_patched_file(file) for file in files]
+    else:
+        changes = [FileChange(text(metadata, "filepath"), diff=_without_header(text(metadata, "diff")))]
+    for change in changes:
+        has_effect = change.diff or change.deletes or change.moves_to
+        if not change.path or not has_effect:
+            return None
+    return Edit(tuple(changes))
+
+
+def _patched_file(file: Json) -> FileChange:
+    path = text(file, "filePath")
     if text(file, "type") == "delete":
-        return FileChange(text(file, "filePath"), deletes=True)
-    diff = _hunks(text(file, "patch") or text(file, "diff"))
-    return FileChange(text(file, "filePath"), diff=diff, moves_to=text(file, "movePath"))
+        return FileChange(path, deletes=True)
+    diff = _without_header(text(file, "patch") or text(file, "diff"))
+    return FileChange(path, diff=diff, moves_to=text(file, "movePath"))
 
 
-def _hunks(diff: str) -> str:
+def _without_header(diff: str) -> str:
     return _DIFF_HEADER.sub("", diff)
 
 
-def _grant(name: str, patterns: list[str]) -> Grant | None:
-    what = f"every use of {name}" if "*" in patterns else ", ".join(f"{name}({each})" for each in patterns)
-    return Grant((f"Allow {what} until OpenCode restarts.",)) if patterns else None
+def _grant(permission: str, patterns: list[str]) -> Grant | None:
+    if not patterns:
+        return None
+    if "*" in patterns:
+        allowed = f"every use of {permission}"
+    else:
+        allowed = ", ".join(f"{permission}({pattern})" for pattern in patterns)
+    return Grant((f"Allow {allowed} until OpenCode restarts.",))
+
+
+def answer(ask: Ask, decision: Decision) -> Json:
+    if isinstance(ask.action, Questions):
+        return {"answers": decision.answers} if decision.allow else {"reply": "reject"}
+    if decision.allow:
+        return {"reply": "always" if decision.grant and ask.grant else "once"}
+    if decision.stop:
+        return {"reply": "reject"}  # a rejection with no message ends the turn
+    return {"reply": "reject", "message": decision.reason or DENIAL}

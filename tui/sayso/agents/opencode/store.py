@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
+from sayso.agents.opencode.requests import QUESTION_TOOL
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, text
@@ -14,19 +14,24 @@ from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import databases, jsonl
 
-_UNTITLED = re.compile(r"New session - \d{4}-\d\d-\d\dT\S+")
+_PLACEHOLDER_TITLE = re.compile(r"New session - \d{4}-\d\d-\d\dT\S+")
+
+
+def _fields(*paths: str) -> str:
+    """SQL that picks these paths out of the `data` column, each under the last part of its path."""
+    pairs = []
+    for path in paths:
+        name = path.split(".")[-1]
+        pairs.append(f"'{name}', json_extract(data, '$.{path}')")
+    return ", ".join(pairs)
+
 
 # Each query gives one JSON object a row. Messages and parts can be huge, so SQLite picks their fields.
+# Times are in milliseconds.
 _SESSIONS = """
     SELECT json_object('id', id, 'title', title, 'created', time_created, 'updated', time_updated)
     FROM session WHERE directory = ? AND parent_id IS NULL AND time_updated >= ?
     ORDER BY time_updated DESC LIMIT 8"""
-
-
-def _fields(*names: str) -> str:
-    return ", ".join(f"'{name.rpartition('.')[2]}', json_extract(data, '$.{name}')" for name in names)
-
-
 _MESSAGES = f"""
     SELECT json_object('id', id, {_fields("role", "time", "finish", "error", "modelID", "agent", "tokens")})
     FROM message WHERE session_id = ? AND json_valid(data) ORDER BY time_created DESC, id DESC LIMIT 8"""
@@ -38,102 +43,143 @@ _SPENDS = f"""
     SELECT json_object('folder', directory, {_fields("time", "tokens")})
     FROM message JOIN session ON session.id = session_id
     WHERE json_valid(data) AND json_extract(data, '$.role') = 'assistant'"""
-_OF_FAMILY = """
+_OF_SESSION_AND_SUBAGENTS = """
     AND session_id IN (
         WITH RECURSIVE family(id) AS (
             VALUES (?) UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
         SELECT id FROM family)"""
 
 
-def _query(path: Path, sql: str, *values: object) -> list[Json]:
-    """Each row is one JSON object."""
-    rows = databases.query(path, sql, *values)
-    return [record for row in rows for data in row.values() if (record := jsonio.load_object(data))]
+def _query(database: Path, sql: str, *values: object) -> list[Json]:
+    """Raises databases.Unreadable."""
+    records: list[Json] = []
+    for row in databases.query(database, sql, *values):
+        (data,) = row.values()
+        if record := jsonio.load_object(data):
+            records.append(record)
+    return records
 
 
-def title(stored: str) -> str | None:
-    return None if _UNTITLED.fullmatch(stored) else stored or None
+def title(stored_title: str) -> str | None:
+    """None until the session has a real title."""
+    if not stored_title or _PLACEHOLDER_TITLE.fullmatch(stored_title):
+        return None
+    return stored_title
 
 
-def spends(path: Path, session_id: str | None) -> Iterator[Spend]:
+def spends(database: Path, session_id: str | None) -> Iterator[Spend]:
+    """The spends of one session and its subagents, or of all sessions."""
     try:
-        rows = _query(path, _SPENDS) if session_id is None else _query(path, _SPENDS + _OF_FAMILY, session_id)
+        if session_id is None:
+            rows = _query(database, _SPENDS)
+        else:
+            rows = _query(database, _SPENDS + _OF_SESSION_AND_SUBAGENTS, session_id)
     except databases.Unreadable:
         return
     for row in rows:
-        counts, times = table(row, "tokens"), table(row, "time")
-        cache = table(counts, "cache")
-        tokens = Tokens(
-            int(number(counts, "input") + number(cache, "write")),
-            int(number(cache, "read")),
-            int(number(counts, "output") + number(counts, "reasoning")),
-        )
+        tokens = _tokens(table(row, "tokens"))
         if tokens.total:
+            times = table(row, "time")
+            created = number(times, "created")
             # A fork copies messages under new ids, but keeps their times.
-            identity = f"{number(times, 'created')}:{number(times, 'completed')}:{tokens.total}"
-            yield Spend(identity, number(times, "created") / 1000, text(row, "folder"), tokens)
+            spend_id = f"{created}:{number(times, 'completed')}:{tokens.total}"
+            yield Spend(spend_id, created / 1000, text(row, "folder"), tokens)
+
+
+def _tokens(counts: Json) -> Tokens:
+    cache = table(counts, "cache")
+    return Tokens(
+        input=int(number(counts, "input") + number(cache, "write")),
+        cached=int(number(cache, "read")),
+        output=int(number(counts, "output") + number(counts, "reasoning")),
+    )
 
 
 class OpenCodeFinder(GuessingFinder):
+    """Finds, in the database, the sessions of OpenCode processes that have no plugin."""
+
     programs = ("opencode", "opencode.exe")
 
-    def __init__(self, agent: str, claims: Claims, path: Path, call: Callable[..., Call]) -> None:
+    def __init__(self, agent: str, claims: Claims, database: Path, make_call: Callable[..., Call]) -> None:
         super().__init__(agent, claims)
-        self._path = path
-        self._call = call
+        self._database = database
+        self._make_call = make_call
 
     def stamp(self, folder: str) -> object:
-        return jsonl.stamp(self._path), jsonl.stamp(databases.log_of(self._path))
+        return jsonl.stamp(self._database), jsonl.stamp(databases.log_of(self._database))
 
     def stored(self, folder: str, since: float) -> list[Stored] | None:
         try:
-            return [self._session(row, folder) for row in _query(self._path, _SESSIONS, folder, since * 1000)]
+            rows = _query(self._database, _SESSIONS, folder, since * 1000)
+            return [self._read_session(row, folder) for row in rows]
         except databases.Unreadable:
             return None
 
-    def _session(self, row: Json, folder: str) -> Stored:
-        facts, events = Facts(cwd=folder, title=title(text(row, "title"))), list[Event]()
-        for message in reversed(_query(self._path, _MESSAGES, text(row, "id"))):
+    def _read_session(self, row: Json, folder: str) -> Stored:
+        session_id = text(row, "id")
+        facts = Facts(cwd=folder, title=title(text(row, "title")))
+        events = []
+        for message in reversed(_query(self._database, _MESSAGES, session_id)):
             facts.model = text(message, "modelID") or facts.model
             facts.context_used = int(number(table(message, "tokens"), "total")) or facts.context_used
             if text(message, "role") == "user":
                 facts.mode = text(message, "agent") or None
                 events.append(_event(Kind.TURN_STARTED, number(table(message, "time"), "created")))
             else:
-                events += self._answer(message, _query(self._path, _PARTS, text(message, "id")))
+                events += self._assistant_events(message)
         return Stored(
-            text(row, "id"), number(row, "created") / 1000, number(row, "updated") / 1000, facts, events
+            session_id,
+            created=number(row, "created") / 1000,
+            updated=number(row, "updated") / 1000,
+            facts=facts,
+            events=events,
         )
 
-    def _answer(self, message: Json, parts: list[Json]) -> Iterator[Event]:
-        times, error = table(message, "time"), table(message, "error")
-        yield _event(Kind.THOUGHT, number(times, "created"))
+    def _assistant_events(self, message: Json) -> Iterator[Event]:
+        parts = _query(self._database, _PARTS, text(message, "id"))
+        yield _event(Kind.THOUGHT, number(table(message, "time"), "created"))
         for part in parts:
-            if text(part, "type") == "tool" and (status := text(part, "status")) != "pending":
-                call = self._call(text(part, "callID"), text(part, "tool"), table(part, "input"))
-                yield _event(Kind.CALL_MADE, number(part, "at"), call=call)
-                if status != "running":
-                    yield _event(Kind.CALL_ENDED, number(table(part, "time"), "end"), call=call)
-                elif call.tool == "question":
-                    yield _event(Kind.PROMPT_SHOWN, number(part, "at"), call=call)
-        if not number(times, "completed"):
+            if text(part, "type") == "tool":
+                yield from self._call_events(part)
+        if turn_end := _turn_end(message, parts):
+            yield turn_end
+
+    def _call_events(self, part: Json) -> Iterator[Event]:
+        status = text(part, "status")
+        if status == "pending":
             return
-        end = partial(_event, milliseconds=number(times, "completed"))
-        if text(error, "name") == "MessageAbortedError":
-            yield end(Kind.INTERRUPTED)
-        elif error:
-            yield end(Kind.FAILED, text=text(table(error, "data"), "message") or text(error, "name"))
-        elif text(message, "finish") not in ("", "tool-calls"):
-            said = "\n\n".join(text(part, "text") for part in parts if text(part, "type") == "text")
-            yield end(Kind.REPLIED, text=said, question=ends_with_question(said))
-        elif any(_ends_turn(text(part, "error")) for part in parts):
-            yield end(Kind.INTERRUPTED)
+        call = self._make_call(text(part, "callID"), text(part, "tool"), table(part, "input"))
+        yield _event(Kind.CALL_MADE, number(part, "at"), call=call)
+        if status != "running":
+            yield _event(Kind.CALL_ENDED, number(table(part, "time"), "end"), call=call)
+        elif call.tool == QUESTION_TOOL:
+            yield _event(Kind.PROMPT_SHOWN, number(part, "at"), call=call)
 
 
-def _ends_turn(error: str) -> bool:
-    """A rejection ends the turn unless the user gave a reason."""
+def _turn_end(message: Json, parts: list[Json]) -> Event | None:
+    """The end of the turn, if this message of the model's ended it."""
+    completed = number(table(message, "time"), "completed")
+    if not completed:
+        return None
+    error = table(message, "error")
+    if text(error, "name") == "MessageAbortedError":
+        return _event(Kind.INTERRUPTED, completed)
+    if error:
+        return _event(
+            Kind.FAILED, completed, text=text(table(error, "data"), "message") or text(error, "name")
+        )
+    if text(message, "finish") not in ("", "tool-calls"):
+        reply = "\n\n".join(text(part, "text") for part in parts if text(part, "type") == "text")
+        return _event(Kind.REPLIED, completed, text=reply, question=ends_with_question(reply))
+    if any(_is_rejection_without_reason(text(part, "error")) for part in parts):
+        return _event(Kind.INTERRUPTED, completed)
+    return None
+
+
+def _is_rejection_without_reason(error: str) -> bool:
+    """Such a rejection ends the turn. With a reason, the model goes on."""
     return error.startswith(("The user rejected", "The user dismissed")) and "feedback" not in error
 
 
-def _event(kind: Kind, milliseconds: float, **more: Any) -> Event:
-    return Event(kind, milliseconds / 1000, Source.TRANSCRIPT, **more)
+def _event(kind: Kind, milliseconds: float, **fields: Any) -> Event:
+    return Event(kind, milliseconds / 1000, Source.TRANSCRIPT, **fields)

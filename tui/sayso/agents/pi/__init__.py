@@ -1,9 +1,8 @@
-"""Pi."""
+"""Pi. It asks about nothing itself, so its plugin can only report events and gate calls."""
 
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,16 +16,21 @@ from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
+_UNICODE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_URL_PARTS_AROUND_PATH = re.compile(r"^file://[^/]*|[?#].*")
 
-def _as_pi_reads(tool_input: Json) -> Json:
-    """Pi takes `@path` and `file://` for plain paths, so labels and rules must too."""
-    path = re.sub("[\xa0\u2000-\u200a\u202f\u205f\u3000]", " ", text(tool_input, "path")).removeprefix("@")
+
+def _with_plain_path(tool_input: Json) -> Json:
+    """Pi takes `@path` and `file://` for plain paths, so risk labels and rules must too."""
+    path = _UNICODE_SPACES.sub(" ", text(tool_input, "path")).removeprefix("@")
     if path.startswith("file://"):
-        path = unquote(re.sub(r"^file://[^/]*|[?#].*", "", path))
+        path = unquote(_URL_PARTS_AROUND_PATH.sub("", path))
     return {**tool_input, "path": path} if path else tool_input
 
 
 class Pi(PluginAgent):
+    """The adapter for Pi."""
+
     name = command = "pi"
     title = "Pi"
     folder_name = ".pi/agent"
@@ -64,17 +68,17 @@ class Pi(PluginAgent):
         return {**tool_input, "edits": edits} if edits and "path" in tool_input else tool_input
 
     def read_request(self, payload: Json) -> Ask | None:
-        made = table(payload, "call")
-        tool, given = text(made, "tool"), table(made, "input")
+        tool_call = table(payload, "call")
+        tool = text(tool_call, "tool")
         if not tool:
             return None
+        tool_input = table(tool_call, "input")
+        translated = self.translate(tool_input) if tool in self.tools.edit else tool_input
         return Ask(
-            self.call(text(made, "id"), tool, given),
-            self.tools.action(
-                tool, _as_pi_reads(self.translate(given) if tool in self.tools.edit else given)
-            ),
-            given,
-            Prompt.GATE if payload.get("attended") is True else Prompt.NONE,
+            call=self.call(text(tool_call, "id"), tool, tool_input),
+            action=self.tools.action(tool, _with_plain_path(translated)),
+            input=tool_input,
+            prompt=Prompt.GATE if payload.get("attended") is True else Prompt.NONE,
             cwd=text(payload, "cwd"),
             offers=frozenset({Offer.REASON, Offer.STOP}),
             at_gate=True,
@@ -89,23 +93,24 @@ class Pi(PluginAgent):
         return jsonio.dumps({"ask": True})
 
     def _session_folder(self, cwd: str) -> Path:
-        return _moved_sessions() or self.folder() / "sessions" / sessions.folder_name(cwd)
+        return _custom_session_folder() or self.folder() / "sessions" / sessions.folder_name(cwd)
 
     def finder(self) -> Finder:
         return sessions.PiFinder(self.name, self.claims, self._session_folder)
 
     def transcripts(self) -> Iterator[Path]:
-        moved = _moved_sessions()
-        return chain((self.folder() / "sessions").glob("*/*.jsonl"), moved.glob("*.jsonl") if moved else ())
+        yield from (self.folder() / "sessions").glob("*/*.jsonl")
+        if custom_folder := _custom_session_folder():
+            yield from custom_folder.glob("*.jsonl")
 
     def spending(self) -> SpendReader:
-        return sessions.Spending()
+        return sessions.PiSpendReader()
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return sessions.read(record, self.call)
 
 
-def _moved_sessions() -> Path | None:
+def _custom_session_folder() -> Path | None:
     """One folder for the sessions of every project, if the user has named one."""
     value = os.environ.get("PI_CODING_AGENT_SESSION_DIR")
     return Path(os.path.expanduser(value)) if value else None

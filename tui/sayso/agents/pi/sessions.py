@@ -1,4 +1,4 @@
-"""Pi's session files."""
+"""Pi's transcripts: their events, their tokens, and which of them are live."""
 
 import re
 import time
@@ -14,58 +14,72 @@ from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import jsonl
 
-# Resuming an old session changes only its own file, and a folder can hold hundreds.
-_RESCAN_EVERY = 5
+# Resuming an old session changes only its own file. A folder can hold hundreds, too many for every poll.
+_RESCAN_INTERVAL = 5
 
 
 def folder_name(cwd: str) -> str:
-    return "--" + re.sub(r"[/\\:]", "-", cwd.removeprefix("/")) + "--"
+    """The name of the folder that holds a working folder's transcripts."""
+    flattened = re.sub(r"[/\\:]", "-", cwd.removeprefix("/"))
+    return f"--{flattened}--"
 
 
-def read(record: Json, call: Callable[..., Call]) -> Iterator[Event | Facts]:
-    kind, message = text(record, "type"), table(record, "message")
-    role = text(message, "role") if kind == "message" else ""
-    event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
+def read(record: Json, make_call: Callable[..., Call]) -> Iterator[Event | Facts]:
+    kind = text(record, "type")
+    make_event = partial(Event, at=timestamp(text(record, "timestamp")), source=Source.TRANSCRIPT)
     if kind == "session_info":
         yield Facts(title=text(record, "name") or None)
     elif kind == "model_change":
         yield Facts(model=text(record, "modelId") or None)
     elif kind == "context_edit" and record.get("replacement") is None:
-        yield event(Kind.THOUGHT)  # the failure before it is being retried
-    elif role == "user":
-        yield event(Kind.TURN_STARTED)
+        yield make_event(Kind.THOUGHT)  # the failure before it is being retried
+    elif kind == "message":
+        yield from _read_message(table(record, "message"), make_event, make_call)
+
+
+def _read_message(
+    message: Json, make_event: Callable[..., Event], make_call: Callable[..., Call]
+) -> Iterator[Event | Facts]:
+    role = text(message, "role")
+    if role == "user":
+        yield make_event(Kind.TURN_STARTED)
     elif role == "toolResult":
-        yield event(Kind.CALL_ENDED, call=call(text(message, "toolCallId")))
+        yield make_event(Kind.CALL_ENDED, call=make_call(text(message, "toolCallId")))
     elif role == "assistant":
-        used = _tokens(table(message, "usage")).total
-        yield Facts(model=text(message, "model") or None, context_used=used or None)
-        yield from _answer(message, event, call)
+        context_used = _tokens(table(message, "usage")).total
+        yield Facts(model=text(message, "model") or None, context_used=context_used or None)
+        yield from _assistant_events(message, make_event, make_call)
 
 
-def _answer(message: Json, event: Callable[..., Event], call: Callable[..., Call]) -> Iterator[Event]:
-    stop, blocks = text(message, "stopReason"), tables(message, "content")
-    uses = [block for block in blocks if text(block, "type") == "toolCall"]
-    if stop == "aborted":
-        yield event(Kind.INTERRUPTED)
-    elif stop == "error":
-        yield event(Kind.FAILED, text=text(message, "errorMessage"))
-    elif uses:
-        for use in uses:
-            yield event(
-                Kind.CALL_MADE, call=call(text(use, "id"), text(use, "name"), table(use, "arguments"))
-            )
+def _assistant_events(
+    message: Json, make_event: Callable[..., Event], make_call: Callable[..., Call]
+) -> Iterator[Event]:
+    stop_reason = text(message, "stopReason")
+    blocks = tables(message, "content")
+    tool_calls = [block for block in blocks if text(block, "type") == "toolCall"]
+    if stop_reason == "aborted":
+        yield make_event(Kind.INTERRUPTED)
+    elif stop_reason == "error":
+        yield make_event(Kind.FAILED, text=text(message, "errorMessage"))
+    elif tool_calls:
+        for block in tool_calls:
+            call = make_call(text(block, "id"), text(block, "name"), table(block, "arguments"))
+            yield make_event(Kind.CALL_MADE, call=call)
     else:
-        said = "\n\n".join(text(block, "text") for block in blocks if text(block, "type") == "text")
-        yield event(Kind.REPLIED, text=said, question=ends_with_question(said))
+        reply = "\n\n".join(text(block, "text") for block in blocks if text(block, "type") == "text")
+        yield make_event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
 
 
 def _tokens(usage: Json) -> Tokens:
-    fresh = number(usage, "input") + number(usage, "cacheWrite")
-    return Tokens(int(fresh), int(number(usage, "cacheRead")), int(number(usage, "output")))
+    return Tokens(
+        input=int(number(usage, "input") + number(usage, "cacheWrite")),
+        cached=int(number(usage, "cacheRead")),
+        output=int(number(usage, "output")),
+    )
 
 
-class Spending:
-    """Only a file's first line names its folder."""
+class PiSpendReader:
+    """Reads spends from the lines of one transcript, in order. Only the first line names the folder."""
 
     def __init__(self) -> None:
         self._folder = ""
@@ -73,13 +87,17 @@ class Spending:
     def __call__(self, record: Json) -> Iterator[Spend]:
         if text(record, "type") == "session":
             self._folder = text(record, "cwd")
-        elif usage := table(table(record, "message"), "usage") or table(record, "usage"):
+            return
+        usage = table(table(record, "message"), "usage") or table(record, "usage")
+        if usage:
             # An id is unique only within its file. A fork copies both it and the time.
-            when = text(record, "timestamp")
-            yield Spend(f"{text(record, 'id')}@{when}", timestamp(when), self._folder, _tokens(usage))
+            written = text(record, "timestamp")
+            yield Spend(f"{text(record, 'id')}@{written}", timestamp(written), self._folder, _tokens(usage))
 
 
 class PiFinder(GuessingFinder):
+    """Finds, by their transcripts, the sessions of Pi processes that have no plugin."""
+
     programs = ("pi",)
 
     def __init__(self, agent: str, claims: Claims, session_folder: Callable[[str], Path]) -> None:
@@ -87,15 +105,23 @@ class PiFinder(GuessingFinder):
         self._session_folder = session_folder
 
     def stamp(self, folder: str) -> object:
-        return jsonl.stamp(self._session_folder(folder)), time.monotonic() // _RESCAN_EVERY
+        return jsonl.stamp(self._session_folder(folder)), time.monotonic() // _RESCAN_INTERVAL
 
     def stored(self, folder: str, since: float) -> list[Stored]:
-        found = []
-        for entry in jsonl.entries(self._session_folder(folder)):
-            stamp = jsonl.stamp(entry.path) if entry.name.endswith(".jsonl") else None
-            if stamp and (updated := stamp[2] / 1e9) >= since:
-                head = jsonl.first_record(entry.path) or {}
-                if text(head, "id") and text(head, "cwd") == folder:
-                    facts = Facts(cwd=folder, transcript=entry.path)
-                    found.append(Stored(text(head, "id"), timestamp(text(head, "timestamp")), updated, facts))
-        return found
+        sessions = []
+        for file in jsonl.entries(self._session_folder(folder)):
+            if not file.name.endswith(".jsonl"):
+                continue
+            stamp = jsonl.stamp(file.path)
+            if stamp is None or stamp.modified_at < since:
+                continue
+            header = jsonl.first_record(file.path) or {}
+            if text(header, "id") and text(header, "cwd") == folder:
+                session = Stored(
+                    text(header, "id"),
+                    created=timestamp(text(header, "timestamp")),
+                    updated=stamp.modified_at,
+                    facts=Facts(cwd=folder, transcript=file.path),
+                )
+                sessions.append(session)
+        return sessions
