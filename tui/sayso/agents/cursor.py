@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from sayso.agents.base import Ability, Concern, HookCall, McpConfig
 from sayso.agents.flat_file import FlatFileAgent
 from sayso.agents.kit import entry
+from sayso.core.bounded import remember
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
-from sayso.core.session import remember
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import process_scan, processes

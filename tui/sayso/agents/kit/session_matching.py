@@ -8,8 +8,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from sayso.agents.base import Presence
+from sayso.core.bounded import remember
 from sayso.core.events import Event, Facts, Process, Report, SessionKey, Source
-from sayso.core.session import remember
 from sayso.system import process_scan, processes
 
 
