@@ -10,7 +10,6 @@ from typing import Any, BinaryIO, NamedTuple
 from sayso.core import jsonio
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
-LONGEST_LINE = MAX_LINE_BYTES
 _CHUNK_BYTES = 128 * 1024
 _ANCHOR_BYTES = 64
 
