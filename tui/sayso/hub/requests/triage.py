@@ -100,7 +100,7 @@ class Triage:
         if reason_to_show_prompt:
             return HandBack(reason_to_show_prompt)
         if ask.forced:
-            return ShowCard("one of the agent's own rules says to ask")
+            return ShowCard("the agent may have a rule of its own to ask, which no rule of Sayso's overrides")
         return ShowCard("the agent asks, and no rule answers")
 
     def _judge_at_gate(self, request: Request, query: Query | None, config: Config) -> Verdict:
