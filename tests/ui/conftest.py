@@ -11,8 +11,8 @@ import pytest
 from textual import events, messages
 from textual.keys import key_to_character
 
-from sayso.client.link import Link
 from sayso.core import durations
+from sayso.hub import embedded
 from sayso.ui.app import SaysoApp
 from sayso.ui.clock import Clock
 from sayso.ui.key_guard import SETTLING
@@ -28,7 +28,7 @@ _ROUNDING = 1e-6
 
 def new_link():
     """The one place where these tests construct a Link."""
-    return Link()
+    return embedded.link()
 
 
 @dataclass(eq=False)

@@ -18,17 +18,27 @@ from sayso.storage import paths
 from sayso.usage import token_file
 
 _ACT = f"import sys; from {simulated.__name__} import act; act(*sys.argv[1:])"
-_KEPT = ("TERM", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH")
+_KEPT_VARIABLES = (
+    "TERM",
+    "COLORTERM",
+    "TERM_PROGRAM",
+    "NO_COLOR",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "PYTHONPATH",
+)
 _DAYS = 10
 
 
-def _make_up_a_past() -> None:
+def _invent_usage() -> None:
     """Something for the usage screen to chart."""
-    dice = random.Random(0)
+    chance = random.Random(0)
     for rank, (project, part) in enumerate(simulated.CAST.items(), 1):
         for day in range(_DAYS):
-            size = dice.randrange(4_000, 90_000) // rank
-            tokens, at = Tokens(size, 9 * size, size // 3), time.time() - day * 86400
+            size = chance.randrange(4_000, 90_000) // rank
+            tokens = Tokens(input=size, cached=9 * size, output=size // 3)
+            at = time.time() - day * 86400
             spend = Spend(f"{project}:{day}", at, os.path.expanduser(f"~/{project}"), tokens)
             token_file.append(SessionKey(part.agent, "earlier"), [spend])
 
@@ -40,13 +50,13 @@ def staged() -> Iterator[None]:
         tempfile.TemporaryDirectory(prefix="sayso-demo-", dir="/tmp") as home,
         contextlib.ExitStack() as stack,
     ):
-        kept = {name: os.environ[name] for name in _KEPT if name in os.environ}
+        kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         os.environ.clear()
         # An empty PATH keeps the real agents out of it too.
         os.environ.update(kept, HOME=os.path.realpath(home), PATH=home)
         for name in {part.agent for part in simulated.CAST.values()}:
             hook_setup.apply(hook_setup.plan(AGENTS[name], AGENTS[name].default_mode))
-        _make_up_a_past()
+        _invent_usage()
         for project in simulated.CAST:
             # Each ends when its stdin closes, so none outlives the demo, however that ends.
             actor = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that each starts quickly."""
+"""The command line. Each path imports only what it needs, since two of them must start quickly."""
 
 import io
 import sys
@@ -22,11 +22,13 @@ def main() -> None:
             from sayso.cli import run
 
             run.sayso(prog_name="sayso")
-    except UserError as refusal:
+    except UserError as error:
         from sayso.core.text import visible
 
-        sys.exit(f"sayso: {visible(str(refusal))}")
+        sys.exit(f"sayso: {visible(str(error))}")
     except Exception as error:
+        from sayso.storage import fault_log
         from sayso.system import crash
 
+        fault_log.record("command line", error)
         sys.exit(f"Sayso crashed.\n{crash.describe(error)}")

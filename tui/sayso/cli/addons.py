@@ -2,55 +2,53 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
+from sayso.agents.kit.addons import Addon
 from sayso.cli.common import print_table, require_person, say
+from sayso.fileedit.files import Edits, SettingsError
+from sayso.setup import addons
+from sayso.setup.addons import Plan
 from sayso.storage.paths import tilde
-
-if TYPE_CHECKING:
-    from sayso.agents.kit.addons import Addon
-    from sayso.fileedit.files import Edits
-    from sayso.setup.addons import Plan
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
 
 
 def selection(command: Callable[..., None]) -> Callable[..., None]:
+    """The arguments that name agents, with --all and --dry-run."""
     names = click.argument("names", metavar="[AGENT]...", nargs=-1)
-    every = click.option("--all", "every", is_flag=True, help="Every agent that is found.")
-    return names(every(dry_run_option(command)))
+    all_agents = click.option("--all", "all_agents", is_flag=True, help="Every agent that is found.")
+    return names(all_agents(dry_run_option(command)))
 
 
-def show_diff(title: str, edits: "Edits") -> None:
+def show_diff(title: str, edits: Edits) -> None:
     diff = "".join(change.diff() for change in edits.changes)
     say(diff.replace("\r\n", "\n").rstrip("\n") or f"{title}: no change to its file")
 
 
-def show_effects(title: str, edits: "Edits") -> None:
-    say(f"{title}. " + ", ".join(f"{tilde(each.path)} ({each.effect})" for each in edits.changes))
+def show_effects(title: str, edits: Edits) -> None:
+    say(f"{title}. " + ", ".join(f"{tilde(change.path)} ({change.effect})" for change in edits.changes))
 
 
-def choose(names: tuple[str, ...], every: bool, known: Mapping[str, bool], missing: str) -> list[str]:
+def choose(names: tuple[str, ...], all_agents: bool, known: Mapping[str, bool], missing: str) -> list[str]:
     """`known` says of each agent whether it is found."""
-    if bool(names) == every:
+    if (names and all_agents) or not (names or all_agents):
         raise click.UsageError(f"name some agents ({', '.join(known)}), or give --all")
     for name in names:
         if name.lower() not in known:
             raise click.UsageError(f"{missing} for {name!r}; choose from {', '.join(known)}")
-    chosen = list(dict.fromkeys(name.lower() for name in names)) or [name for name in known if known[name]]
+    if names:
+        return list(dict.fromkeys(name.lower() for name in names))
+    chosen = [name for name, is_found in known.items() if is_found]
     if not chosen:
         say("No agent was found on this machine.")
     return chosen
 
 
-def carry_out(planners: "Iterable[Callable[[], Plan]]", dry_run: bool) -> bool:
-    """Returns whether all went well. One agent's bad file does not stop the others."""
-    from sayso.fileedit.files import SettingsError
-    from sayso.setup import addons
-
-    well = True
+def carry_out(planners: Iterable[Callable[[], Plan]], dry_run: bool) -> bool:
+    """Returns whether all went succeeded. One agent's bad file does not stop the others."""
+    succeeded = True
     for planner in planners:
         try:
             plan = planner()
@@ -60,41 +58,37 @@ def carry_out(planners: "Iterable[Callable[[], Plan]]", dry_run: bool) -> bool:
             addons.apply(plan)
         except SettingsError as error:
             say(str(error), error=True)
-            well = False
+            succeeded = False
             continue
         show_effects(plan.title, plan.edits)
         if plan.on and (advice := addons.check(plan.addon).advice):
             say(f"  {advice}")
-    return well
+    return succeeded
 
 
 def switch(
-    known: "Mapping[str, Addon]", on: bool, names: tuple[str, ...], every: bool, dry_run: bool
+    known: Mapping[str, Addon], on: bool, names: tuple[str, ...], all_agents: bool, dry_run: bool
 ) -> None:
-    from sayso.setup import addons
-
-    # An add-on can be on where its agent is not found, or no longer.
-    found = {name: addon.agent.found() or (every and addons.check(addon).on) for name, addon in known.items()}
-    chosen = choose(names, every, found, "Sayso cannot set this up")
+    found = {name: addon.agent.found() for name, addon in known.items()}
+    if all_agents:
+        # An add-on can be on where its agent is not found, or no longer.
+        found = {name: found[name] or addons.check(addon).on for name, addon in known.items()}
+    chosen = choose(names, all_agents, found, "Sayso cannot set this up")
     if not dry_run:
         require_person()
     if not carry_out((partial(addons.plan, known[name], on) for name in chosen), dry_run):
         raise SystemExit(1)
 
 
-def states(known: "Mapping[str, Addon]") -> list[dict[str, object]]:
-    from sayso.setup import addons
-
-    return [
-        {
-            "agent": name,
-            "on": (state := addons.check(addon)).on,
-            "health": state.status,
-            "advice": state.advice,
-            "file": str(addon.parts[0].path()),
-        }
-        for name, addon in known.items()
-    ]
+def states(known: Mapping[str, Addon]) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for name, addon in known.items():
+        state = addons.check(addon)
+        file = str(addon.parts[0].path())
+        rows.append(
+            {"agent": name, "on": state.on, "health": state.status, "advice": state.advice, "file": file}
+        )
+    return rows
 
 
 def print_states(heading: str, rows: list[dict[str, object]]) -> None:

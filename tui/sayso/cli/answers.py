@@ -3,6 +3,7 @@
 import click
 
 from sayso.client import blocking
+from sayso.protocol.commands import Allow, Deny, Release
 
 _request_id = click.argument("request_id", metavar="ID")
 
@@ -11,7 +12,7 @@ _request_id = click.argument("request_id", metavar="ID")
 @_request_id
 def allow(request_id: str) -> None:
     """Allow a request once."""
-    blocking.call("allow", id=request_id)
+    blocking.send(Allow(id=request_id))
     click.echo(f"Allowed {request_id}")
 
 
@@ -20,7 +21,7 @@ def allow(request_id: str) -> None:
 @click.option("-m", "--message", "reason", metavar="REASON", default="", help="What the agent is told.")
 def deny(request_id: str, reason: str) -> None:
     """Deny a request."""
-    blocking.call("deny", id=request_id, reason=reason)
+    blocking.send(Deny(id=request_id, reason=reason))
     click.echo(f"Denied {request_id}")
 
 
@@ -28,5 +29,5 @@ def deny(request_id: str, reason: str) -> None:
 @_request_id
 def release(request_id: str) -> None:
     """Hand a request back to the agent's own prompt."""
-    blocking.call("release", id=request_id)
+    blocking.send(Release(id=request_id))
     click.echo(f"Handed back {request_id}")

@@ -1,19 +1,29 @@
 """What several commands share."""
 
+import contextlib
 import json
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import click
 
 from sayso.client import blocking
 from sayso.core.text import one_line, visible
+from sayso.protocol.commands import GetStatus, MayChange
+from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.wire import UserError
 
-if TYPE_CHECKING:
-    from sayso.protocol.snapshot import Snapshot
+T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+
+
+class BoardReading(NamedTuple):
+    """A snapshot, and whether it came from a running hub."""
+
+    snapshot: Snapshot
+    running: bool
 
 
 def print_json(value: object) -> None:
@@ -21,36 +31,47 @@ def print_json(value: object) -> None:
 
 
 def say(text: str, *, error: bool = False) -> None:
-    click.echo(visible(f"sayso: {text}" if error else text), err=error)
+    if error:
+        text = f"sayso: {text}"
+    click.echo(visible(text), err=error)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    from rich.cells import cell_len
+    # Imported late, because most commands print no table.
+    from rich.cells import cell_len, set_cell_size
 
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        click.echo("  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip())
+        click.echo("  ".join(map(set_cell_size, row, widths)).rstrip())
 
 
-def read_snapshot() -> "tuple[Snapshot, bool]":
-    """The board, and whether a hub is running. With none, the files are read here."""
-    from sayso.core import typed_json
-    from sayso.protocol.snapshot import Snapshot
-
+@contextlib.contextmanager
+def as_user_error(*kinds: type[Exception]) -> Iterator[None]:
+    """For exceptions whose message is written for the user."""
     try:
-        return typed_json.build(Snapshot, blocking.call("status")), True
+        yield
+    except kinds as error:
+        raise UserError(str(error)) from None
+
+
+def read_board() -> BoardReading:
+    """With no hub running, the files are read here."""
+    try:
+        return BoardReading(blocking.send(GetStatus()), running=True)
     except blocking.NotRunning:
+        # Imported late, because it loads every adapter.
         from sayso.hub.polling import offline
 
-        return offline.snapshot(), False
+        return BoardReading(offline.snapshot(), running=False)
 
 
 def require_person() -> None:
     """Refuse to go on from inside an agent, whether or not a hub is running."""
     try:
-        blocking.call("may_change")
+        blocking.send(MayChange())
     except (blocking.NotRunning, blocking.Silent):
+        # Imported late, because it loads every adapter.
         from sayso.hub import caller_check
         from sayso.hub.polling import offline
 

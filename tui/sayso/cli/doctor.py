@@ -7,37 +7,53 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from importlib import metadata
+from typing import Literal
 
 import click
 
 from sayso import __version__
-from sayso.cli.common import json_option, print_json, read_snapshot
+from sayso.agents import AGENTS
+from sayso.cli.common import json_option, print_json, read_board
 from sayso.client import blocking
+from sayso.config import config_file
+from sayso.core import durations
+from sayso.core.modes import Mode
 from sayso.core.text import visible
+from sayso.protocol.commands import GetProbes
+from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
-from sayso.storage import paths
-
-if TYPE_CHECKING:
-    from sayso.setup.health import Health
+from sayso.setup import addons, health, hook_probe
+from sayso.setup.health import INSTALLED, Health
+from sayso.storage import fault_log, paths, rules_file
+from sayso.tmux.server import TmuxError, own_server, run
 
 JSON_VERSION = 1
 _SIGNS = {"ok": ("✓", "green"), "note": ("·", "yellow"), "problem": ("✗", "red")}
+_VERSION_TIMEOUT = 15
+_POPUP_TMUX = (3, 2)
+_INDENT = " " * 14
+_MIN_WIDTH = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One line of the report."""
+
     subject: str
-    level: str
+    level: Literal["ok", "note", "problem"]
     text: str
     advice: str = ""
 
 
 def _version(*command: str) -> str:
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=15)
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_VERSION_TIMEOUT
+        )
         if found := re.search(rb"\d+\.\d[\w.-]*\w|\d+\.\d", done.stdout + done.stderr):
             return found[0].decode()
     return ""
@@ -46,10 +62,10 @@ def _version(*command: str) -> str:
 def _hub() -> Finding:
     where = paths.tilde(paths.socket())
     try:
-        running = blocking.call("probes")["version"]
-    except UserError as refusal:
+        running = blocking.send(GetProbes()).version
+    except UserError as error:
         return Finding(
-            "socket", "problem", str(refusal), "Start `sayso` or `sayso serve`, then run this again."
+            "socket", "problem", str(error), "Start `sayso` or `sayso serve`, then run this again."
         )
     if running != __version__:
         return Finding("socket", "problem", f"Sayso {running} is listening on {where}", "Restart it.")
@@ -57,9 +73,6 @@ def _hub() -> Finding:
 
 
 def _files() -> Iterator[Finding]:
-    from sayso.config import config_file
-    from sayso.storage import rules_file
-
     reading = config_file.read()
     for problem in reading.problems:
         is_last = problem is reading.problems[-1]
@@ -71,16 +84,32 @@ def _files() -> Iterator[Finding]:
         yield Finding("rules", "problem", str(error), "Fix that line.")
 
 
-def _tmux() -> Iterator[Finding]:
-    from sayso.tmux.server import TmuxError, own_server, run
+def _faults() -> Iterator[Finding]:
+    where = paths.tilde(fault_log.path())
+    faults = fault_log.read()
+    if not faults:
+        yield Finding("faults", "ok", f"none logged in {where}")
+        return
+    last = faults[-1]
+    text = (
+        f"{len(faults)} logged, the last {durations.ago(time.time() - last.at)}: {last.type} in {last.where}"
+    )
+    yield Finding(
+        "faults", "note", text, f"{where} has the stacks, and no content. Attach it to a bug report."
+    )
 
-    version, server = _version("tmux", "-V"), own_server()
+
+def _tmux() -> Iterator[Finding]:
+    version = _version("tmux", "-V")
+    server = own_server()
     if not (version and server):
         text = f"{version}, but this is not inside it" if version else "not found"
         yield Finding("tmux", "note", text, "Going to a pane, the popup and the side pane need tmux.")
         return
-    old = tuple(map(int, re.findall(r"\d+", version)[:2])) < (3, 2)
-    yield Finding("tmux", "note" if old else "ok", version, "The popup needs 3.2." * old)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _POPUP_TMUX:
+        yield Finding("tmux", "note", version, "The popup needs 3.2.")
+    else:
+        yield Finding("tmux", "ok", version)
     with contextlib.suppress(TmuxError):
         if "sayso" not in run(server, "list-keys"):
             yield Finding(
@@ -94,77 +123,93 @@ def _tmux() -> Iterator[Finding]:
                 yield Finding("tmux", "note", f"{option} is {useless}", advice)
 
 
-def _agent(state: "Health", running: bool) -> Finding:
-    from sayso.setup import hook_probe
-    from sayso.setup.health import INSTALLED
-
+def _agent(state: Health, running: bool) -> Finding:
     agent = state.agent
     enable = f"Run `sayso hooks enable {agent.name}`"
-    if state.mode == "off":
-        return Finding(
-            agent.name, "problem" if state.advice else "note", state.status, state.advice or f"{enable}."
-        )
-    version = _version(agent.command, "--version") if agent.command and shutil.which(agent.command) else ""
-    tested = f"tested with {agent.tested_with}" if agent.tested_with else "from documentation"
-    about = ", ".join(filter(None, (state.mode, version and f"version {version}", tested)))
+    if state.mode is Mode.OFF and state.advice:
+        return Finding(agent.name, "problem", state.status, state.advice)
+    if state.mode is Mode.OFF:
+        return Finding(agent.name, "note", state.status, f"{enable}.")
+    about = _about(state)
     try:
         count = hook_probe.probe(agent, state.mode) if running else 0
     except (hook_probe.Unreached, UserError) as cause:
         advice = state.advice if state.status != INSTALLED else f"{enable}, which also repairs the launcher."
         return Finding(agent.name, "problem", f"{cause} ({about})", advice)
-    reach = f"{count} hooks reach Sayso" if count > 1 else "it reaches Sayso" if count else "not tried"
     if state.status != INSTALLED:
-        return Finding(agent.name, "problem", f"{state.status}; {reach} ({about})", state.advice)
-    return Finding(agent.name, "ok" if count else "note", f"{reach} ({about})")
+        return Finding(agent.name, "problem", f"{state.status}; {_reach(count)} ({about})", state.advice)
+    return Finding(agent.name, "ok" if count else "note", f"{_reach(count)} ({about})")
+
+
+def _about(state: Health) -> str:
+    agent = state.agent
+    facts: list[str] = [state.mode]
+    is_installed = agent.command and shutil.which(agent.command)
+    if is_installed and (version := _version(agent.command, "--version")):
+        facts.append(f"version {version}")
+    facts.append(f"tested with {agent.tested_with}" if agent.tested_with else "from documentation")
+    return ", ".join(facts)
+
+
+def _reach(hook_count: int) -> str:
+    if hook_count == 0:
+        return "not tried"
+    if hook_count == 1:
+        return "it reaches Sayso"
+    return f"{hook_count} hooks reach Sayso"
+
+
+def _addons() -> Iterator[Finding]:
+    for addon in addons.ALL:
+        state = addons.check(addon)
+        if not state.on:
+            continue
+        text = f"{addon.name}: {state.status}"
+        if state.status == INSTALLED:
+            yield Finding(addon.agent.name, "ok", text)
+        else:
+            yield Finding(addon.agent.name, "problem", text, state.advice)
 
 
 def _findings() -> Iterator[Finding]:
-    from importlib import metadata
-
-    from sayso.agents import AGENTS
-    from sayso.protocol.snapshot import Snapshot
-    from sayso.setup import addons, health
-
     versions = f"{__version__}, Python {platform.python_version()}, Textual {metadata.version('textual')}"
     yield Finding("sayso", "ok", versions)
-    yield (hub := _hub())
+    hub = _hub()
+    running = hub.level == "ok"
+    yield hub
     yield from _files()
+    yield from _faults()
     yield from _tmux()
-    snapshot = read_snapshot()[0] if hub.level == "ok" else Snapshot()
+    snapshot = read_board().snapshot if running else Snapshot()
     for host in snapshot.hosts:
-        yield Finding(
-            host.name,
-            "ok" if host.up else "problem",
-            "connected" if host.up else host.problem or "connecting",
-        )
-    for state in (health.check(agent, snapshot) for agent in AGENTS.values()):
+        if host.up:
+            yield Finding(host.name, "ok", "connected")
+        else:
+            yield Finding(host.name, "problem", host.problem or "connecting")
+    for agent in AGENTS.values():
+        state = health.check(agent, snapshot)
         if state.status != "not found":
-            yield _agent(state, hub.level == "ok")
-    for addon in addons.ALL:
-        if (added := addons.check(addon)).on:
-            is_well = added.status == health.INSTALLED
-            text = f"{addon.name}: {added.status}"
-            yield Finding(
-                addon.agent.name, "ok" if is_well else "problem", text, added.advice * (not is_well)
-            )
+            yield _agent(state, running)
+    yield from _addons()
+
+
+def _print(finding: Finding) -> None:
+    width = max(_MIN_WIDTH, shutil.get_terminal_size().columns) - len(_INDENT)
+    lines = textwrap.wrap(visible(finding.text), width) + textwrap.wrap(visible(finding.advice), width)
+    sign, colour = _SIGNS[finding.level]
+    click.echo(f"{click.style(sign, colour)} {finding.subject:<11} " + f"\n{_INDENT}".join(lines))
 
 
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
     """Try each installed hook, and check the socket and tmux. Exits 1 if there is a problem."""
-    found, indent = [], " " * 14
-    width = max(40, shutil.get_terminal_size().columns)
+    findings = []
     for finding in _findings():
-        found.append(finding)
+        findings.append(finding)
         if not as_json:
-            sign, colour = _SIGNS[finding.level]
-            lines = [
-                line
-                for text in (finding.text, finding.advice)
-                for line in textwrap.wrap(visible(text), width - len(indent))
-            ]
-            click.echo(f"{click.style(sign, colour)} {finding.subject:<11} " + f"\n{indent}".join(lines))
+            _print(finding)  # at once, since each takes a moment
     if as_json:
-        print_json({"version": JSON_VERSION, "findings": [asdict(finding) for finding in found]})
-    sys.exit(any(finding.level == "problem" for finding in found))
+        print_json({"version": JSON_VERSION, "findings": [asdict(finding) for finding in findings]})
+    if any(finding.level == "problem" for finding in findings):
+        sys.exit(1)

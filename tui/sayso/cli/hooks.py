@@ -4,47 +4,49 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import click
 
+from sayso.agents import AGENTS
+from sayso.agents.base import Agent
 from sayso.cli import addons
-from sayso.cli.common import json_option, print_json, print_table, read_snapshot, require_person, say
+from sayso.cli.common import json_option, print_json, print_table, read_board, require_person, say
 from sayso.core import durations
+from sayso.core.modes import Mode
+from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
+from sayso.setup import health, hook_setup, launcher
+from sayso.setup.addons import places, plan_removal
+from sayso.storage import paths
 from sayso.storage.paths import tilde
-
-if TYPE_CHECKING:
-    from sayso.agents.base import Agent
-    from sayso.core.modes import Mode
-    from sayso.protocol.snapshot import Snapshot
 
 JSON_VERSION = 1
 
 
-def _select(names: tuple[str, ...], every: bool) -> "list[Agent]":
-    from sayso.agents import AGENTS
+class _Switch(NamedTuple):
+    agent: Agent
+    mode: Mode
+    file: Path | None = None  # where it is not the usual one
 
-    found = {name: every and agent.found() for name, agent in AGENTS.items()}
-    return [AGENTS[name] for name in addons.choose(names, every, found, "there are no hooks")]
+
+def _select(names: tuple[str, ...], all_agents: bool) -> list[Agent]:
+    found = {name: all_agents and agent.found() for name, agent in AGENTS.items()}
+    return [AGENTS[name] for name in addons.choose(names, all_agents, found, "there are no hooks")]
 
 
-def _snapshot() -> "Snapshot":
-    from sayso.protocol.snapshot import Snapshot
-
+def _snapshot() -> Snapshot:
     try:
-        return read_snapshot()[0]
+        return read_board().snapshot
     except UserError:  # a suspended hub must not stand in the way of the settings
         return Snapshot()
 
 
-def _switch(wanted: "Sequence[tuple[Agent, Mode, Path | None]]", dry_run: bool) -> bool:
-    """Returns whether all went well. One agent's bad file does not stop the others."""
-    from sayso.setup import health, hook_setup
-
+def _switch(wanted: Sequence[_Switch], dry_run: bool) -> bool:
+    """Returns whether all went succeeded. One agent's bad file does not stop the others."""
     if not dry_run:
         require_person()
-    well = True
+    succeeded = True
     for agent, mode, path in wanted:
         try:
             plan = hook_setup.plan(agent, mode, path)
@@ -56,12 +58,12 @@ def _switch(wanted: "Sequence[tuple[Agent, Mode, Path | None]]", dry_run: bool) 
             hook_setup.apply(plan)
         except hook_setup.FAILURES as error:
             say(str(error), error=True)
-            well = False
+            succeeded = False
             continue
         addons.show_effects(plan.title, plan.edits)
-        if mode != "off" and (advice := health.check(agent, _snapshot()).advice):
+        if mode is not Mode.OFF and (advice := health.check(agent, _snapshot()).advice):
             say(f"  {advice}")
-    return well
+    return succeeded
 
 
 @click.group()
@@ -73,9 +75,6 @@ def hooks() -> None:
 @json_option
 def list_hooks(as_json: bool) -> None:
     """Show each agent: found, mode, file and health."""
-    from sayso.agents import AGENTS
-    from sayso.setup import health
-
     snapshot = _snapshot()
     states = [health.check(agent, snapshot) for agent in AGENTS.values()]
     if as_json:
@@ -115,46 +114,41 @@ def list_hooks(as_json: bool) -> None:
 @hooks.command()
 @addons.selection
 @click.option("--mode", metavar="MODE", help="approve (the default), watch or gate.")
-def enable(names: tuple[str, ...], every: bool, dry_run: bool, mode: str | None) -> None:
+def enable(names: tuple[str, ...], all_agents: bool, dry_run: bool, mode: str | None) -> None:
     """Add Sayso's hooks to agents' settings."""
-    from sayso.core.modes import Mode
-    from sayso.protocol.snapshot import Snapshot
-    from sayso.setup import health
+    wanted = [_Switch(agent, _mode_for(agent, mode)) for agent in _select(names, all_agents)]
+    if not _switch(wanted, dry_run):
+        sys.exit(1)
 
-    wanted = []
-    for agent in _select(names, every):
+
+def _mode_for(agent: Agent, given: str | None) -> Mode:
+    """With none given, an agent that is on keeps its mode."""
+    if not given:
         current = health.check(agent, Snapshot()).mode
-        chosen = mode.lower() if mode else agent.default_mode if current is Mode.OFF else current
-        if chosen not in (Mode.OFF, *agent.modes):
-            raise click.UsageError(
-                f"{agent.title} has no mode {mode!r}; choose from {', '.join(agent.modes)}"
-            )
-        wanted.append((agent, Mode(chosen), None))
-    sys.exit(0 if _switch(wanted, dry_run) else 1)
+        return agent.default_mode if current is Mode.OFF else current
+    if given.lower() not in (Mode.OFF, *agent.modes):
+        raise click.UsageError(f"{agent.title} has no mode {given!r}; choose from {', '.join(agent.modes)}")
+    return Mode(given.lower())
 
 
 @hooks.command()
 @addons.selection
-def disable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
+def disable(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
     """Remove Sayso's hooks from agents' settings."""
-    from sayso.core.modes import Mode
-
-    sys.exit(0 if _switch([(agent, Mode.OFF, None) for agent in _select(names, every)], dry_run) else 1)
+    if not _switch([_Switch(agent, Mode.OFF) for agent in _select(names, all_agents)], dry_run):
+        sys.exit(1)
 
 
 @click.command()
 @addons.dry_run_option
 def uninstall(dry_run: bool) -> None:
     """Remove Sayso from every agent's files, and delete its launcher."""
-    from sayso.agents import AGENTS
-    from sayso.core.modes import Mode
-    from sayso.setup import hook_setup, launcher
-    from sayso.setup.addons import places, plan_removal
-    from sayso.storage import paths
-
-    wanted = [(agent, Mode.OFF, path) for agent in AGENTS.values() for path in hook_setup.files_of(agent)]
-    well = _switch(wanted, dry_run)
-    if not addons.carry_out([partial(plan_removal, *place) for place in places()], dry_run) or not well:
+    wanted = [
+        _Switch(agent, Mode.OFF, file) for agent in AGENTS.values() for file in hook_setup.files_of(agent)
+    ]
+    hooks_removed = _switch(wanted, dry_run)
+    addons_removed = addons.carry_out([partial(plan_removal, *place) for place in places()], dry_run)
+    if not (hooks_removed and addons_removed):
         sys.exit(1)
     if not dry_run:
         launcher.remove()

@@ -1,29 +1,33 @@
 """What happened while you were away."""
 
 import time
+from dataclasses import asdict
 
 import click
 
 from sayso.cli.common import json_option, print_json, print_table
 from sayso.core import durations
+from sayso.protocol.snapshot import project_name
+from sayso.storage import request_log
 
 JSON_VERSION = 1
-_SHOWN = 50
+_DEFAULT_COUNT = 50
 
 
 @click.command()
-@click.option("-n", "--last", type=click.IntRange(1), help=f"How many to show: {_SHOWN}, or with --json all.")
+@click.option(
+    "-n", "--last", type=click.IntRange(1), help=f"How many to show: {_DEFAULT_COUNT}, or with --json all."
+)
 @json_option
 def log(last: int | None, as_json: bool) -> None:
     """Show how each request ended, oldest first."""
-    from dataclasses import asdict
-
-    from sayso.protocol.snapshot import project_name
-    from sayso.storage.request_log import read
-
-    entries = read()
+    entries = request_log.read()
+    if not (last or as_json):
+        last = _DEFAULT_COUNT
+    if last:
+        entries = entries[-last:]
     if as_json:
-        print_json({"version": JSON_VERSION, "entries": [asdict(entry) for entry in entries[-(last or 0) :]]})
+        print_json({"version": JSON_VERSION, "entries": [asdict(entry) for entry in entries]})
         return
     rows = [
         (
@@ -37,10 +41,10 @@ def log(last: int | None, as_json: bool) -> None:
             ",".join(entry.risks),
             entry.command or "",
         )
-        for entry in entries[-(last or _SHOWN) :]
+        for entry in entries
     ]
     heading = ("WHEN", "AGENT", "PROJECT", "TOOL", "OUTCOME", "BY", "WAITED", "RISKS")
     if rows:
-        print_table([(*heading, "COMMAND" if any(row[-1] for row in rows) else ""), *rows])
+        print_table([(*heading, "COMMAND" if any(entry.command for entry in entries) else ""), *rows])
     else:
         click.echo("No request has been recorded yet.")

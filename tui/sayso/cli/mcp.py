@@ -4,16 +4,20 @@ import sys
 
 import click
 
+from sayso.agents.kit import mcp_clients
+from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.cli import addons
-from sayso.cli.common import json_option, print_json, say
+from sayso.cli.common import as_user_error, json_option, print_json, say
+from sayso.config import config_file
+from sayso.hub.polling import offline
 from sayso.protocol.wire import UserError
+from sayso.setup.addons import NO_SDK, has_sdk
+from sayso.storage.toml_file import TomlError
 
 JSON_VERSION = 1
 
 
 def _require_sdk() -> None:
-    from sayso.setup.addons import NO_SDK, has_sdk
-
     if not has_sdk():
         raise UserError(NO_SDK)
 
@@ -28,45 +32,35 @@ def mcp(context: click.Context) -> None:
     if sys.stdin.isatty():
         raise click.UsageError("an agent starts this server; `sayso mcp add AGENT` tells it to")
     try:
-        from sayso.mcp.server import server
+        from sayso.mcp import server  # it needs the optional extra
     except ImportError as error:
         raise UserError(
             f"the installed package mcp does not fit ({error}); Sayso needs version 2.4 or later"
         ) from None
-    server.run()
+    server.create(offline.read_board).run()
 
 
 @mcp.command()
 @addons.selection
-def add(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
+def add(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
     """Add the server and its skill to agents."""
-    from sayso.agents.kit.mcp_clients import CLIENTS
-
     _require_sdk()
-    addons.switch(CLIENTS, True, names, every, dry_run)
+    addons.switch(CLIENTS, True, names, all_agents, dry_run)
 
 
 @mcp.command()
 @addons.selection
-def remove(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
+def remove(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
     """Remove the server and its skill from agents."""
-    from sayso.agents.kit.mcp_clients import CLIENTS
-
-    addons.switch(CLIENTS, False, names, every, dry_run)
+    addons.switch(CLIENTS, False, names, all_agents, dry_run)
 
 
 @mcp.command("list")
 @json_option
 def list_agents(as_json: bool) -> None:
     """Show which agents have the server, and what they may do."""
-    from sayso.agents.kit.mcp_clients import CLIENTS
-    from sayso.config import config_file
-    from sayso.storage.toml_file import TomlError
-
-    try:
+    with as_user_error(TomlError):
         settings = config_file.load()
-    except TomlError as error:
-        raise UserError(str(error)) from None
     rows = addons.states(CLIENTS)
     allowed = {"replies": settings.mcp_replies, "messages": settings.mcp_messages}
     if as_json:
@@ -79,6 +73,4 @@ def list_agents(as_json: bool) -> None:
 @mcp.command()
 def snippet() -> None:
     """Print the entry to paste into another agent's MCP settings."""
-    from sayso.agents.kit import mcp_clients
-
     print_json(mcp_clients.snippet())

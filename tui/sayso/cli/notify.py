@@ -1,52 +1,41 @@
 """Where pushes go."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
+import anyio
 import click
 
-from sayso.cli.common import json_option, print_json, print_table, require_person, say
+from sayso.alerts import push_targets
+from sayso.alerts.alert_text import Message
+from sayso.alerts.push_targets import Target
+from sayso.alerts.senders import local, push
+from sayso.alerts.senders.programs import Undelivered
+from sayso.cli.common import as_user_error, json_option, print_json, print_table, require_person, say
 from sayso.client import blocking
+from sayso.config.value_types import parse_finite_duration
 from sayso.core import durations
+from sayso.protocol.commands import GetStatus
 from sayso.protocol.wire import UserError
-
-if TYPE_CHECKING:
-    from sayso.alerts.push_targets import Target
+from sayso.storage.toml_file import TomlError
 
 JSON_VERSION = 1
 
-_NONE = "There are no push targets. Add one with: sayso notify add URL"
+_NO_TARGETS = "There are no push targets. Add one with: sayso notify add URL"
 
 
-@contextmanager
-def _reporting() -> Iterator[None]:
-    from sayso.alerts.senders.programs import Undelivered
-    from sayso.storage.toml_file import TomlError
-
-    try:
-        yield
-    except (TomlError, Undelivered) as error:
-        raise UserError(str(error)) from None
-
-
-def _delay(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    from sayso.config.value_types import parse_finite_duration
-
+def _parse_delay(context: click.Context, parameter: click.Parameter, value: str) -> float:
     try:
         return parse_finite_duration(value)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _named(name: str | None) -> list["Target"]:
-    from sayso.alerts import push_targets
-
-    with _reporting():
+def _targets_named(name: str | None) -> list[Target]:
+    with as_user_error(TomlError, Undelivered):
         targets = push_targets.load()
     if not targets:
-        raise UserError(_NONE)
+        raise UserError(_NO_TARGETS)
     if named := [target for target in targets if name in (None, target.id, target.url)]:
         return named
     raise UserError(f"there is no such target, only {', '.join(map(str, targets))}")
@@ -64,7 +53,7 @@ def notify() -> None:
     metavar="TIME",
     default="30s",
     show_default=True,
-    callback=_delay,
+    callback=_parse_delay,
     help="Push only what still needs you after this long.",
 )
 @click.option("--details", is_flag=True, help="Send the command or the reply too. They can hold secrets.")
@@ -73,13 +62,10 @@ def add(url: str, after: float, details: bool) -> None:
 
     With - for the URL, it is read from stdin and stays out of your shell's history.
     """
-    from sayso.alerts import push_targets
-    from sayso.alerts.senders import push
-
     require_person()
-    with _reporting():
+    with as_user_error(TomlError, Undelivered):
         push.require_apprise()
-        from sayso.alerts.senders import apprise_process
+        from sayso.alerts.senders import apprise_process  # it needs the optional extra
 
         if url == "-":
             url = click.prompt("URL", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
@@ -93,48 +79,50 @@ def add(url: str, after: float, details: bool) -> None:
 @json_option
 def list_targets(as_json: bool) -> None:
     """Show the targets, with their URLs masked."""
-    from sayso.alerts import push_targets
-
-    with _reporting():
+    with as_user_error(TomlError, Undelivered):
         targets = push_targets.load()
     failures: dict[str, str] = {}
     with suppress(UserError):
-        failures = blocking.call("status").get("alerts", {}).get("push_failures", {})
+        failures = blocking.send(GetStatus()).alerts.push_failures
     if as_json:
         described = [
             {
-                "id": t.id,
-                "url": t.masked,
-                "after": t.after,
-                "details": t.details,
-                "failure": failures.get(t.id),
+                "id": target.id,
+                "url": target.masked,
+                "after": target.after,
+                "details": target.details,
+                "failure": failures.get(target.id),
             }
-            for t in targets
+            for target in targets
         ]
         print_json({"version": JSON_VERSION, "targets": described})
     elif targets:
         rows = [
-            (t.id, t.masked, durations.span(t.after), "yes" if t.details else "no", failures.get(t.id, "-"))
-            for t in targets
+            (
+                target.id,
+                target.masked,
+                durations.span(target.after),
+                "yes" if target.details else "no",
+                failures.get(target.id, "-"),
+            )
+            for target in targets
         ]
         print_table([("ID", "URL", "AFTER", "DETAILS", "FAILURE"), *rows])
     else:
-        say(_NONE)
+        say(_NO_TARGETS)
 
 
 @notify.command()
 @click.argument("name", metavar="[ID]", required=False)
-@click.option("--all", "every", is_flag=True, help="Remove every target.")
-def remove(name: str | None, every: bool) -> None:
+@click.option("--all", "all_targets", is_flag=True, help="Remove every target.")
+def remove(name: str | None, all_targets: bool) -> None:
     """Remove a target, by its id or its URL. If there is only one, it needs no name."""
-    from sayso.alerts import push_targets
-
     require_person()
-    targets = _named(name)
-    if name is None and len(targets) > 1 and not every:
+    targets = _targets_named(name)
+    if name is None and len(targets) > 1 and not all_targets:
         raise UserError(f"name one of {', '.join(map(str, targets))}, or give --all")
     for target in targets:
-        with _reporting():
+        with as_user_error(TomlError, Undelivered):
             push_targets.remove(target)
         say(f"Removed {target}.")
 
@@ -143,16 +131,11 @@ def remove(name: str | None, every: bool) -> None:
 @click.argument("name", metavar="[ID]", required=False)
 def test(name: str | None) -> None:
     """Send a test push to every target, or to one."""
-    import anyio
-
-    from sayso.alerts.alert_text import Message
-    from sayso.alerts.senders import local, push
-    from sayso.alerts.senders.programs import Undelivered
-
-    targets, failed = _named(name), []
+    targets = _targets_named(name)
+    failed = []
     message = Message("A test from Sayso", (f"Pushes from {local.name()} arrive here.",))
 
-    async def send(target: "Target") -> None:
+    async def send(target: Target) -> None:
         try:
             await push.send(target, message)
             say(f"{target}: delivered")
@@ -166,4 +149,5 @@ def test(name: str | None) -> None:
                 tasks.start_soon(send, target)
 
     anyio.run(send_all)
-    sys.exit(bool(failed))
+    if failed:
+        sys.exit(1)

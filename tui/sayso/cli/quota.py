@@ -1,29 +1,28 @@
-"""Rate limits, and the tap on agents' status lines that tells of them."""
+"""Rate limits, and the tap on agents' status lines that reports them."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+from sayso.agents.kit.status_lines import TAPS
 from sayso.cli import addons
 from sayso.cli.common import json_option, print_json, print_table, say
 from sayso.core.formatting import bar
-
-if TYPE_CHECKING:
-    from sayso.protocol.quota import QuotaWindow
+from sayso.protocol.quota import QuotaWindow
+from sayso.usage import quota_service
 
 JSON_VERSION = 1
-_BAR = 20
+_BAR_WIDTH = 20
 
 
-def print_windows(windows: "Sequence[QuotaWindow]") -> None:
+def print_windows(windows: Sequence[QuotaWindow]) -> None:
     rows = [
         (
             window.agent,
             window.name,
-            f"{bar(window.used_percent / 100, _BAR):─<{_BAR}} {window.used_percent:3.0f}%",
+            f"{bar(window.used_percent / 100, _BAR_WIDTH):─<{_BAR_WIDTH}} {window.used_percent:3.0f}%",
             window.reset_text(time.time()),
         )
         for window in windows
@@ -38,10 +37,8 @@ def quota(context: click.Context, as_json: bool) -> None:
     """Show how much of each rate limit is used."""
     if context.invoked_subcommand:
         return
-    from sayso.agents.kit.status_lines import TAPS
-    from sayso.usage.quota_service import current
-
-    windows, taps = current(), addons.states(TAPS)
+    windows = quota_service.current()
+    taps = addons.states(TAPS)
     if as_json:
         print_json({"version": JSON_VERSION, "windows": list(map(asdict, windows)), "taps": taps})
         return
@@ -55,17 +52,13 @@ def quota(context: click.Context, as_json: bool) -> None:
 
 @quota.command()
 @addons.selection
-def enable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
+def enable(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
     """Tap agents' status lines. Your own status line shows as before."""
-    from sayso.agents.kit.status_lines import TAPS
-
-    addons.switch(TAPS, True, names, every, dry_run)
+    addons.switch(TAPS, True, names, all_agents, dry_run)
 
 
 @quota.command()
 @addons.selection
-def disable(names: tuple[str, ...], every: bool, dry_run: bool) -> None:
+def disable(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
     """Remove the tap from agents' status lines."""
-    from sayso.agents.kit.status_lines import TAPS
-
-    addons.switch(TAPS, False, names, every, dry_run)
+    addons.switch(TAPS, False, names, all_agents, dry_run)

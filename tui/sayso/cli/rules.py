@@ -1,43 +1,34 @@
 """Rules that answer for you."""
 
+import math
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import asdict
 
 import click
 
-from sayso.cli.common import json_option, print_json, print_table, require_person, say
+from sayso.agents import AGENTS
+from sayso.cli.common import as_user_error, json_option, print_json, print_table, require_person, say
 from sayso.core import durations
-from sayso.protocol.wire import UserError
-from sayso.storage import paths
+from sayso.policy.rules import Effect, Match, Rule
+from sayso.storage import paths, rules_file
 
 JSON_VERSION = 1
 
 
-@contextmanager
-def _reporting() -> Iterator[None]:
-    from sayso.storage.rules_file import RulesError
-
+def _parse_expiry(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
     try:
-        yield
-    except RulesError as error:
-        raise UserError(str(error)) from None
-
-
-def _expiry(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
-    try:
-        seconds = None if value is None else durations.parse(value)
+        seconds = durations.parse(value)
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
     if seconds == 0:
         raise click.BadParameter("the rule would be over at once")
-    return None if seconds is None or seconds == float("inf") else time.time() + seconds
+    return None if math.isinf(seconds) else time.time() + seconds
 
 
-def _session(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    from sayso.agents import AGENTS
-
+def _check_session(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     agent, _, session_id = (value or "").partition(":")
     if value is not None and not (agent in AGENTS and session_id):
         raise click.BadParameter("write it as AGENT:ID, with both from `sayso status --json`")
@@ -58,10 +49,12 @@ def rules() -> None:
 @click.option(
     "--project", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Only in this folder."
 )
-@click.option("--session", metavar="AGENT:ID", callback=_session, help="Only in this session.")
-@click.option("--for", "expires", metavar="TIME", callback=_expiry, help="Only for this long, such as 1h.")
+@click.option("--session", metavar="AGENT:ID", callback=_check_session, help="Only in this session.")
+@click.option(
+    "--for", "expires", metavar="TIME", callback=_parse_expiry, help="Only for this long, such as 1h."
+)
 def add(
-    effect: str,
+    effect: Effect,
     pattern: str,
     exact: bool,
     tool: bool,
@@ -71,26 +64,23 @@ def add(
     expires: float | None,
 ) -> None:
     """Allow or deny the shell commands that start with the words in PREFIX."""
-    from typing import cast
-
-    from sayso.policy.rules import Effect, Rule
-    from sayso.storage import rules_file
-
-    if exact + tool + path > 1:
+    flags: dict[Match, bool] = {"command": exact, "tool": tool, "path": path}
+    matches = [match for match, is_given in flags.items() if is_given]
+    if len(matches) > 1:
         raise click.UsageError("give only one of --exact, --tool and --path")
     require_person()
     if path and pattern.strip():
         pattern = os.path.realpath(os.path.expanduser(pattern))
     rule = Rule(
-        "",
-        cast(Effect, effect),
-        "command" if exact else "tool" if tool else "path" if path else "prefix",
-        pattern,
-        project and os.path.realpath(project),
-        session,
-        expires,
+        id="",
+        effect=effect,
+        match=matches[0] if matches else "prefix",
+        pattern=pattern,
+        project=os.path.realpath(project) if project else None,
+        session=session,
+        expires=expires,
     )
-    with _reporting():
+    with as_user_error(rules_file.RulesError):
         rule = rules_file.add(paths.rules_file(), rule, time.time())
     say(f"{rule.id}: {rule.describe()} {rules_file.scope(rule)}")
 
@@ -99,15 +89,10 @@ def add(
 @json_option
 def list_rules(as_json: bool) -> None:
     """Show the rules in force."""
-    from dataclasses import asdict
-
-    from sayso.storage import rules_file
-
     now = time.time()
-    with _reporting():
-        live = [
-            rule for rule in rules_file.load(paths.rules_file()) if rule.expires is None or rule.expires > now
-        ]
+    with as_user_error(rules_file.RulesError):
+        saved = rules_file.load(paths.rules_file())
+    live = [rule for rule in saved if rule.expires is None or rule.expires > now]
     if as_json:
         print_json({"version": JSON_VERSION, "rules": [asdict(rule) for rule in live]})
     elif live:
@@ -129,8 +114,6 @@ def list_rules(as_json: bool) -> None:
 @click.argument("rule_id", metavar="ID")
 def remove(rule_id: str) -> None:
     """Revoke a rule."""
-    from sayso.storage import rules_file
-
     require_person()
-    with _reporting():
+    with as_user_error(rules_file.RulesError):
         say(f"Removed: {rules_file.remove(paths.rules_file(), rule_id).describe()}")

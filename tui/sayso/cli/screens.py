@@ -20,13 +20,13 @@ def _resume_collector() -> None:
 def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> int:
     require_terminal()
     # What start-up loads stays for good, so the collector rests until the first frame, and then skips it.
+    # That is why these are imported only now.
     gc.disable()
     import anyio
 
-    from sayso.client.link import Link
+    from sayso.hub import embedded
     from sayso.ui import app
     from sayso.ui.model import Model
 
-    return anyio.run(
-        app.run, app.SaysoApp(Model(Link(wait, hosts), caption=caption), on_first_frame=_resume_collector)
-    )
+    model = Model(embedded.link(wait, hosts), caption=caption)
+    return anyio.run(app.run, app.SaysoApp(model, on_first_frame=_resume_collector))

@@ -1,33 +1,13 @@
 """The board, once."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from sayso.cli import status_bar
-from sayso.cli.common import json_option, print_json, print_table, read_snapshot, say
+from sayso.cli.common import json_option, print_json, print_table, read_board, say
 from sayso.core import durations
-
-if TYPE_CHECKING:
-    from sayso.protocol.snapshot import RequestView, Snapshot
+from sayso.protocol.snapshot import RequestView, SessionView, Snapshot, on_host
 
 JSON_VERSION = 1
-_SESSION_FIELDS = (
-    *("agent", "session_id", "state", "source", "cwd", "pid", "pane", "project", "title", "activity"),
-    *("blocked", "new_reply", "subagents", "host", "cut_off"),
-)
-_REQUEST_FIELDS = (
-    "id",
-    "agent",
-    "session_id",
-    "kind",
-    "tool",
-    "summary",
-    "cwd",
-    "subagent",
-    "may_be_settled",
-    "host",
-)
 
 
 @click.command()
@@ -35,14 +15,12 @@ _REQUEST_FIELDS = (
 @click.option("--tmux", "for_tmux", is_flag=True, help="Print short coloured counts, for tmux's status bar.")
 def status(as_json: bool, for_tmux: bool) -> None:
     """Show the sessions and the open requests."""
-    from sayso.protocol.snapshot import on_host
-
     if for_tmux and as_json:
         raise click.UsageError("give --json or --tmux, not both")
     if for_tmux:
         status_bar.show()
         return
-    snapshot, running = read_snapshot()
+    snapshot, running = read_board()
     if as_json:
         print_json(_as_json(snapshot, running))
         return
@@ -58,7 +36,7 @@ def status(as_json: bool, for_tmux: bool) -> None:
         (
             row.agent,
             on_host(row.host, row.project),
-            "offline" if row.cut_off else "blocked" if row.blocked and not row.held else row.state,
+            _state_word(row),
             durations.age(snapshot.wall - row.since),
             row.activity or row.title,
         )
@@ -68,43 +46,85 @@ def status(as_json: bool, for_tmux: bool) -> None:
     if snapshot.requests:
         click.echo()
         requests = [
-            (r.id, r.agent, r.project, _countdown(snapshot, r), r.tool, _request_text(r))
-            for r in snapshot.requests
+            (
+                request.id,
+                request.agent,
+                request.project,
+                _countdown(snapshot, request),
+                request.tool,
+                _request_text(request),
+            )
+            for request in snapshot.requests
         ]
         print_table([("ID", "AGENT", "PROJECT", "LEFT", "TOOL", "REQUEST"), *requests])
 
 
-def _request_text(request: "RequestView") -> str:
+def _state_word(session: SessionView) -> str:
+    if session.cut_off:
+        return "offline"
+    if session.blocked and not session.held:
+        return "blocked"
+    return session.state
+
+
+def _request_text(request: RequestView) -> str:
     return "".join(f"[{risk.label}] " for risk in request.risks) + request.summary
 
 
-def _left(snapshot: "Snapshot", request: "RequestView") -> float | None:
+def _seconds_left(snapshot: Snapshot, request: RequestView) -> float | None:
     return None if request.deadline is None else round(max(0.0, request.deadline - snapshot.monotonic), 1)
 
 
-def _countdown(snapshot: "Snapshot", request: "RequestView") -> str:
-    left = _left(snapshot, request)
+def _countdown(snapshot: Snapshot, request: RequestView) -> str:
+    left = _seconds_left(snapshot, request)
     return "-" if left is None else durations.countdown(left)
 
 
-def _as_json(snapshot: "Snapshot", running: bool) -> dict[str, object]:
+def _as_json(snapshot: Snapshot, running: bool) -> dict[str, object]:
     return {
         "version": JSON_VERSION,
         "running": running,
         "state": snapshot.state,
         "hosts": [{"host": host.name, "up": host.up, "problem": host.problem} for host in snapshot.hosts],
-        "sessions": [
-            {name: getattr(row, name) for name in _SESSION_FIELDS}
-            | {"age": round(max(0.0, snapshot.wall - row.since), 1)}
-            for row in snapshot.sessions
-        ],
-        "requests": [
-            {name: getattr(request, name) for name in _REQUEST_FIELDS}
-            | {
-                "risks": [risk.label for risk in request.risks],
-                "gate": request.prompt.is_gate,
-                "expires_in": _left(snapshot, request),
-            }
-            for request in snapshot.requests
-        ],
+        "sessions": [_session_json(snapshot, session) for session in snapshot.sessions],
+        "requests": [_request_json(snapshot, request) for request in snapshot.requests],
+    }
+
+
+def _session_json(snapshot: Snapshot, session: SessionView) -> dict[str, object]:
+    return {
+        "agent": session.agent,
+        "session_id": session.session_id,
+        "state": session.state,
+        "source": session.source,
+        "cwd": session.cwd,
+        "pid": session.pid,
+        "pane": session.pane,
+        "project": session.project,
+        "title": session.title,
+        "activity": session.activity,
+        "blocked": session.blocked,
+        "new_reply": session.new_reply,
+        "subagents": session.subagents,
+        "host": session.host,
+        "cut_off": session.cut_off,
+        "age": round(max(0.0, snapshot.wall - session.since), 1),
+    }
+
+
+def _request_json(snapshot: Snapshot, request: RequestView) -> dict[str, object]:
+    return {
+        "id": request.id,
+        "agent": request.agent,
+        "session_id": request.session_id,
+        "kind": request.kind,
+        "tool": request.tool,
+        "summary": request.summary,
+        "cwd": request.cwd,
+        "subagent": request.subagent,
+        "may_be_settled": request.may_be_settled,
+        "host": request.host,
+        "risks": [risk.label for risk in request.risks],
+        "gate": request.prompt.is_gate,
+        "expires_in": _seconds_left(snapshot, request),
     }

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections import Counter
 from typing import Any
 
 from sayso.client import blocking
@@ -16,6 +15,7 @@ _MARKS = {
     "busy": ("●", "blue"),
     "done": ("✓", "green"),
 }
+_MAX_NAME = 16
 _BUSY = ("working", "review", "thinking")
 
 
@@ -23,6 +23,7 @@ def _sessions() -> list[dict[str, Any]]:
     try:
         snapshot = blocking.call("status")
     except blocking.NotRunning:
+        # Imported late, because it loads every adapter.
         from sayso.core import jsonio
         from sayso.hub.polling import offline
 
@@ -31,9 +32,22 @@ def _sessions() -> list[dict[str, Any]]:
 
 
 def _as_text(name: str) -> str:
-    shown = "".join(char if char.isprintable() else "?" for char in name[:16])
+    shown = "".join(char if char.isprintable() else "?" for char in name[:_MAX_NAME])
+    return re.sub(r"(#+)(\[?)", _escape_hashes, shown)
+
+
+def _escape_hashes(found: re.Match[str]) -> str:
+    hashes, bracket = found.groups()
     # tmux halves a run of them once if a bracket follows, and otherwise twice.
-    return re.sub(r"(#+)(\[?)", lambda run: run[1] * (2 if run[2] else 4) + run[2], shown)
+    return hashes * (2 if bracket else 4) + bracket
+
+
+def _group(row: dict[str, Any]) -> str:
+    if row["blocked"]:
+        return "blocked"
+    if row["state"] in _BUSY:
+        return "busy"
+    return str(row["state"])
 
 
 def show() -> None:
@@ -42,13 +56,13 @@ def show() -> None:
     except UserError:
         print("#[fg=red]sayso?#[default]")
         return
-    counts = Counter(
-        "blocked" if row["blocked"] else "busy" if row["state"] in _BUSY else row["state"] for row in rows
-    )
-    first = next((f" {_as_text(row['project'])}" for row in rows if row["blocked"]), "")
-    parts = (
-        f"#[fg={style}]{glyph}{counts[state]}{first * (state == 'blocked')} #[default]"
-        for state, (glyph, style) in _MARKS.items()
-        if counts[state]
-    )
+    parts = []
+    for group, (glyph, style) in _MARKS.items():
+        members = [row for row in rows if _group(row) == group]
+        if not members:
+            continue
+        text = f"{glyph}{len(members)}"
+        if group == "blocked":
+            text += f" {_as_text(members[0]['project'])}"
+        parts.append(f"#[fg={style}]{text} #[default]")
     sys.stdout.buffer.write("".join(parts).encode() + b"\n")

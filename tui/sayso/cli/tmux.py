@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import click
 
 from sayso.cli.screens import require_terminal
-from sayso.client import blocking as hub
+from sayso.client import blocking
+from sayso.protocol.commands import GetStatus
 from sayso.protocol.wire import UserError
 from sayso.tmux import clients, server, windows
 
@@ -51,13 +52,15 @@ def tmux(context: click.Context, name: str) -> None:
 @tmux.command()
 def config() -> None:
     """Print the lines for ~/.tmux.conf."""
-    # The whole path, since tmux's own PATH is often bare, unless it would need three layers of quoting.
-    program = os.path.abspath(
-        sys.argv[0] if os.path.basename(sys.argv[0]) == "sayso" else shutil.which("sayso") or "?"
-    )
-    click.echo(
-        _CONFIG.replace("SAYSO", program if re.fullmatch(r"[\w/.+@-]+", program) else "sayso"), nl=False
-    )
+    click.echo(_CONFIG.replace("SAYSO", _program()), nl=False)
+
+
+def _program() -> str:
+    """The whole path, since tmux's own PATH is often bare, unless it would need three layers of quoting."""
+    program = sys.argv[0] if os.path.basename(sys.argv[0]) == "sayso" else shutil.which("sayso")
+    if program and re.fullmatch(r"[\w/.+@-]+", os.path.abspath(program)):
+        return os.path.abspath(program)
+    return "sayso"
 
 
 @click.command()
@@ -69,9 +72,9 @@ def popup(name: str, here: bool) -> None:
         sys.exit(_show_cards(name))
     with _inside_tmux(name) as (socket, client):
         try:
-            why_not = "" if hub.call("status")["requests"] else "No request is waiting"
-        except UserError as refusal:
-            why_not = str(refusal)
+            why_not = "" if blocking.send(GetStatus()).requests else "No request is waiting"
+        except UserError as error:
+            why_not = str(error)
         if why_not:
             server.run(socket, "display-message", "-c", client.name, server.literal(why_not))
         else:
@@ -80,7 +83,8 @@ def popup(name: str, here: bool) -> None:
 
 def _show_cards(name: str) -> int:
     require_terminal()
-    hub.connect().close()
+    blocking.connect().close()
+    # Imported late, because the key that opens the popup must not wait for Textual.
     import anyio
 
     from sayso.client.link import Link
@@ -88,4 +92,4 @@ def _show_cards(name: str) -> int:
     from sayso.ui.model import Model
     from sayso.ui.popup import PopupApp
 
-    return anyio.run(app.run, PopupApp(Model(Link(guest=True), passing=True, client=name)))
+    return anyio.run(app.run, PopupApp(Model(Link(), passing=True, client=name)))

@@ -2,23 +2,42 @@
 
 import sys
 import time
-from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from sayso.cli.common import json_option, print_json, print_table
 from sayso.cli.quota import print_windows
 from sayso.core.formatting import bar, compact
+from sayso.core.usage import Tokens
 from sayso.storage.paths import tilde
-
-if TYPE_CHECKING:
-    from sayso.core.usage import Tokens
-    from sayso.usage.summary import Usage
+from sayso.usage import quota_service, report
+from sayso.usage.scanner import Scanner
+from sayso.usage.summary import Usage
 
 JSON_VERSION = 1
-_QUIET_FOR = 0.5
-_ROWS = 14
+_PROGRESS_DELAY = 0.5
+_MAX_ROWS = 14
+_BAR_WIDTH = 16
+_COLUMNS = ("INPUT", "CACHED", "OUTPUT", "TOTAL", "")
+
+
+class _Progress:
+    """A percentage on stderr, once the scan has proved slow."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._shown = ""
+
+    def update(self, done: int, total: int) -> None:
+        text = f"\rReading transcripts: {done / max(1, total):.0%}"
+        is_slow = time.monotonic() - self._started > _PROGRESS_DELAY
+        if is_slow and text != self._shown and sys.stderr.isatty():
+            self._shown = text
+            click.echo(text, err=True, nl=False)
+
+    def clear(self) -> None:
+        if self._shown:
+            click.echo(f"\r{' ' * len(self._shown)}\r", err=True, nl=False)
 
 
 @click.command()
@@ -26,22 +45,11 @@ _ROWS = 14
 @json_option
 def usage(days: int | None, as_json: bool) -> None:
     """Show the tokens that the agents' transcripts record, and the rate limits."""
-    from sayso.usage import quota_service
-    from sayso.usage.scanner import Scanner
-
-    started, shown = time.monotonic(), ""
-
-    def progress(done: int, total: int) -> None:
-        nonlocal shown
-        text = f"\rReading transcripts: {done / max(1, total):.0%}"
-        if text != shown and sys.stderr.isatty() and time.monotonic() - started > _QUIET_FOR:
-            click.echo(shown := text, err=True, nl=False)
-
-    found = Scanner().scan(progress, start_of(days) if days else 0)
-    if shown:
-        click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)
+    progress = _Progress()
+    found = Scanner().scan(progress.update, report.start_of_last(days) if days else 0)
+    progress.clear()
     if as_json:
-        print_json(as_data(found))
+        print_json({"version": JSON_VERSION, **report.as_data(found)})
         return
     _print(found)
     if windows := quota_service.current():
@@ -49,38 +57,24 @@ def usage(days: int | None, as_json: bool) -> None:
         print_windows(windows)
 
 
-def start_of(days: int) -> float:
-    """The midnight with which the last so many days began."""
-    return time.mktime((date.today() - timedelta(days - 1)).timetuple())
-
-
-def as_data(found: "Usage") -> dict[str, Any]:
-    def counts(tokens: "Tokens") -> dict[str, int]:
-        return {**tokens._asdict(), "total": tokens.total}
-
-    return {
-        "version": JSON_VERSION,
-        "total": counts(found.total),
-        "days": [{"day": day, **counts(tokens)} for day, tokens in found.days.items()],
-        "agents": [{"agent": agent, **counts(tokens)} for agent, tokens in found.agents.items()],
-        "projects": [{"project": folder, **counts(tokens)} for folder, tokens in found.projects.items()],
-        "limits": [{"agent": agent, **limit._asdict()} for agent, limit in found.limits],
-    }
-
-
-def _print(found: "Usage") -> None:
+def _print(found: Usage) -> None:
     if not found.total.total:
         click.echo("No transcript records any tokens.")
         return
     groups = {
-        "DAY": list(found.days.items())[-_ROWS:],
+        "DAY": list(found.days.items())[-_MAX_ROWS:],
         "AGENT": list(found.agents.items()),
-        "PROJECT": [(tilde(folder) or "?", tokens) for folder, tokens in found.projects.items()][:_ROWS],
+        "PROJECT": [(tilde(folder) or "?", tokens) for folder, tokens in found.projects.items()][:_MAX_ROWS],
     }
     rows: list[tuple[str, ...]] = []
     for heading, group in groups.items():
-        most = max(tokens.total for _, tokens in group)
-        rows.append((heading, "INPUT", "CACHED", "OUTPUT", "TOTAL", ""))
-        rows += [(name, *map(compact, (*t, t.total)), bar(t.total / most, 16)) for name, t in group]
-        rows.append(("",) * 6)
-    print_table([*rows, ("All", *map(compact, (*found.total, found.total.total)), "")])
+        largest = max(tokens.total for _, tokens in group)
+        rows.append((heading, *_COLUMNS))
+        for name, tokens in group:
+            rows.append((name, *_figures(tokens), bar(tokens.total / largest, _BAR_WIDTH)))
+        rows.append(("",) * len(rows[0]))
+    print_table([*rows, ("All", *_figures(found.total), "")])
+
+
+def _figures(tokens: Tokens) -> list[str]:
+    return [compact(count) for count in (tokens.input, tokens.cached, tokens.output, tokens.total)]

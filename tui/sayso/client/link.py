@@ -56,11 +56,7 @@ class Link:
         hosts: tuple[str, ...] = (),
         *,
         start_hub: StartHub | None = None,
-        guest: bool = False,
     ) -> None:
-        if start_hub is None and not guest:
-            from sayso.hub.embedded import _start_hub as start_hub
-        self.owns_hub = False
         self.trouble = ""  # why no hub can be reached
         self._wait = wait
         self._hosts = hosts
@@ -83,9 +79,6 @@ class Link:
             if self._call_hub == first_hub:
                 raise
         return await self._send_once(command)  # to the hub that has taken over meanwhile
-
-    async def call(self, op: str, **arguments: object) -> object:
-        return await (await self._hub())({"op": op, "by": Actor.KEY, **arguments})
 
     async def _send_once(self, command: Command[Result]) -> Result:
         call_hub = await self._hub()
@@ -127,7 +120,6 @@ class Link:
                 delay = _GUEST_RETRY_INTERVAL
         finally:
             self._call_hub = None
-            self.owns_hub = False
         await anyio.sleep(delay)
 
     async def _own(self, start_hub: StartHub) -> None:
@@ -138,7 +130,6 @@ class Link:
         inherited_hosts = [host.name for host in self._shown.hosts if host.passing]
         async with start_hub(wait, (*self._hosts, *inherited_hosts), self._shown.messages) as hub:
             self._call_hub = hub.call
-            self.owns_hub = True
             async for snapshot in hub.snapshots:
                 self._receive(snapshot)
 

@@ -1,10 +1,11 @@
 """The companion alone, for a small pane. Its bubble says who needs you. It is still while nothing changes."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import anyio
 from rich.cells import cell_len
+from rich.style import Style
 from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -29,12 +30,15 @@ from sayso.ui.screens.base import key_name
 from sayso.ui.screens.guarded import GuardedView
 from sayso.ui.widgets.text_block import TextBlock
 
-_WIDEST = 48
-# After a request ends the bubble rests, so that a late key cannot hit the next one.
-_REST = 2.0
+_MAX_WIDTH = 48
+_MIN_ANSWER_WIDTH = 10
+# The bubble shows how a request ended for this long, so that a late key cannot hit the next one.
+_OUTCOME_SHOWN_FOR = 2.0
 
 
 class PetScreen(GuardedView):
+    """The companion under its bubble. A small, harmless request can be answered here."""
+
     SCOPE = "card"
     DEFAULT_CSS = "PetScreen Toast { display: none; }"
 
@@ -43,8 +47,8 @@ class PetScreen(GuardedView):
         self._companion = companion
         self._request: RequestView | None = None
         self._detail: RequestDetail | None = None
-        self._resting = ""
-        self._was_answerable = False
+        self._outcome = ""
+        self._is_answerable = False
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._lines)
@@ -55,27 +59,27 @@ class PetScreen(GuardedView):
         self.model.mark_requests_presented()
         if self._request and self.model.request(self._request.id) is None:
             outcome = next((end.outcome for end in snapshot.endings if end.id == self._request.id), "gone")
-            self._resting, self._request, self._detail, self._remark = (
-                f"{outcome.capitalize()}.",
-                None,
-                None,
-                "",
-            )
-            self.call_after(_REST, self._wake)
-        if not (self._request or self._resting) and snapshot.requests:
+            self._outcome = f"{outcome.capitalize()}."
+            self._request = None
+            self._detail = None
+            self._remark = ""
+            self.call_after(_OUTCOME_SHOWN_FOR, self._clear_outcome)
+        if not (self._request or self._outcome) and snapshot.requests:
             self._request = snapshot.requests[0]
             self.run_worker(self._load(self._request), exclusive=True)
-        if self._was_answerable != (answerable := self._whole() is not None):
-            self._was_answerable, self._shown_at = answerable, None
-            if answerable:
+        is_answerable = self._whole_request() is not None
+        if is_answerable != self._is_answerable:
+            self._is_answerable = is_answerable
+            self._shown_at = None
+            if is_answerable:
                 self.call_after_refresh(self.arm)
         super().sync()
 
     def on_resize(self) -> None:
         self.sync()
 
-    def _wake(self) -> None:
-        self._resting = ""
+    def _clear_outcome(self) -> None:
+        self._outcome = ""
         self.sync()
 
     async def _load(self, request: RequestView) -> None:
@@ -102,117 +106,128 @@ class PetScreen(GuardedView):
     @property
     def _room(self) -> tuple[int, int]:
         """The columns and rows inside the bubble."""
-        return min(self.size.width, _WIDEST) - 4, self.size.height - len(self._companion.rows(State.IDLE)) - 2
+        columns = min(self.size.width, _MAX_WIDTH) - len("│  │")
+        rows = self.size.height - len(self._companion.rows(State.IDLE)) - 2  # its top and bottom edges
+        return columns, rows
 
-    def _rows(self, lines: Iterator[Line], more: int = 0) -> list[Row]:
+    def _wrap(self, lines: Iterable[Line]) -> list[Row]:
+        """At most one row more than fits, which shows that there are too many."""
         width, height = self._room
-        return list(islice((row for line in lines for row in wrap(line, width)), max(0, height + more)))
+        rows = (row for line in lines for row in wrap(line, width))
+        return list(islice(rows, max(0, height + 1)))
 
-    def _whole(self) -> list[Row] | None:
+    def _whole_request(self) -> list[Row] | None:
         """All of the request, if that fits and it may be answered here."""
-        request, detail, (width, height), palette = (
-            self._request,
-            self._detail,
-            self._room,
-            self.model.palette,
-        )
-        if not (request and detail) or request.kind != "tool" or detail.risks or request.prompt.is_gate:
+        request = self._request
+        detail = self._detail
+        if request is None or detail is None:
             return None
-        is_shell = any(block.kind == "shell" for block in detail.blocks)
-        # The agent's stated reason is no part of what it would do.
-        shown = [
-            block
-            for at, block in enumerate(detail.blocks)
-            if not (is_shell and at == 1 and block.label == "reason")
-        ]
-        head = [] if is_shell else [Line([(request.tool, palette.style("blue"))])]
+        width, height = self._room
+        needs_card = request.kind != "tool" or detail.risks or request.prompt.is_gate
+        if needs_card or width < _MIN_ANSWER_WIDTH:
+            return None
+        palette = self.model.palette
+        shown = list(detail.blocks)
+        heading = []
+        if not any(block.kind == "shell" for block in shown):
+            heading.append(Line([(request.tool, palette.style("blue"))]))
+        elif len(shown) > 1 and shown[1].label == "reason":
+            del shown[1]  # the agent's stated reason is no part of what it would do
         if request.cwd and tilde(request.cwd) != detail.project:
-            head.append(Line([(f"in {tilde(request.cwd)}", palette.style("muted"))]))
-        body = (line for part in (head, blocks.render(shown, width, palette)) for line in part if line.parts)
-        rows = self._rows(body, more=1)
-        return rows if 0 < len(rows) <= height and width >= 10 else None
+            heading.append(Line([(f"in {tilde(request.cwd)}", palette.style("muted"))]))
+        rows = self._wrap(line for line in chain(heading, blocks.render(shown, width, palette)) if line.parts)
+        return rows if 0 < len(rows) <= height else None
 
-    def _words(self) -> Iterator[Line]:
-        model, request, subject = self.model, self._request, self._subject
-        palette, said = model.palette, model.recent_toasts()
-        if self._resting or model.link.trouble or said:
-            yield from paragraph(self._resting or model.link.trouble or said[-1], palette.style("muted"))
-        elif request:
+    def _summary(self) -> Iterator[Line]:
+        """What the bubble says when it does not show a whole request."""
+        model = self.model
+        palette = model.palette
+        muted = palette.style("muted")
+        if remark := self._outcome or model.link.trouble:
+            yield from paragraph(remark, muted)
+        elif toasts := model.recent_toasts():
+            yield from paragraph(toasts[-1], muted)
+        elif request := self._request:
             if request.risks:
-                yield Line(
-                    [(" ".join(risk.label for risk in request.risks), palette.style("red"))],
-                    ("▲ ", palette.style("red")),
-                )
+                red = palette.style("red")
+                yield Line([(" ".join(risk.label for risk in request.risks), red)], ("▲ ", red))
             yield Line([(f"{request.tool} ", palette.style("blue")), (request.summary, PLAIN)])
-        elif subject:
+        elif subject := self._subject:
             sign = mark(subject)
             yield Line([(str(sign), palette.style(sign.colour))])
             yield Line([(subject.activity or agents.title(subject.agent), PLAIN)])
+        elif busy := [
+            row for row in model.snapshot.sessions if row.state is not State.IDLE and not row.cut_off
+        ]:
+            yield Line([(f"{len(busy)} at work. Nobody needs you.", muted)])
         else:
-            busy = sum(row.state is not State.IDLE and not row.cut_off for row in model.snapshot.sessions)
-            yield Line(
-                [(f"{busy} at work. Nobody needs you." if busy else "All quiet.", palette.style("muted"))]
-            )
+            yield Line([("All quiet.", muted)])
 
-    def _keys(self, answerable: bool) -> list[Sequence[Part]]:
-        palette, keymap = self.model.palette, self.model.keymap
-        offered = []
-        if answerable and self._request:
-            offered = [
-                ("allow", "allow", "green"),
-                *[("deny", "deny", "red")] * bool({Offer.DENY, Offer.STOP} & set(self._request.offers)),
-            ]
-        offered += [("next", "card", "blue")] * bool(self._request) + [("go", "go", "blue")] * bool(
-            self._subject
-        )
-        keys: list[Sequence[Part]] = [
-            [
-                (
-                    keymap.shown(action),
-                    palette.style("line" if colour != "blue" and not self.armed else colour, bold=True),
-                ),
-                (f" {label}{'…' * (self.pending_key in keymap.keys(action))}", palette.style("muted")),
-            ]
-            for action, label, colour in offered
+    def _key_hints(self, is_answerable: bool) -> Iterator[list[Part]]:
+        request = self._request
+        if request and is_answerable:
+            yield self._key_hint("allow", "allow", "green" if self.armed else "line")
+            if Offer.DENY in request.offers or Offer.STOP in request.offers:
+                yield self._key_hint("deny", "deny", "red" if self.armed else "line")
+        if request:
+            yield self._key_hint("next", "card", "blue")
+        if self._subject:
+            yield self._key_hint("go", "go", "blue")
+
+    def _key_hint(self, action: str, label: str, colour: str) -> list[Part]:
+        palette = self.model.palette
+        keymap = self.model.keymap
+        if self.pending_key in keymap.keys(action):
+            label += "…"
+        return [
+            (keymap.shown(action), palette.style(colour, bold=True)),
+            (f" {label}", palette.style("muted")),
         ]
-        return keys
 
     def _lines(self, width: int) -> Iterator[Line]:
-        palette, snapshot, subject = self.model.palette, self.model.snapshot, self._subject
-        room, height = self._room
-        colour, edge = (
-            palette.style(MARKS[snapshot.state].colour),
-            palette.style("amber" if self._request else "line"),
-        )
-        whole = self._whole()
-        if height > 0 and room > 0:
-            rows = whole or self._rows(self._words(), more=1)
-            name = (
-                [(f" {on_host(subject.host, subject.project)} ", palette.style("text", bold=True))]
-                if subject
-                else []
-            )
-            others = max(sum(row.blocked for row in snapshot.sessions), len(snapshot.requests)) - 1
-            more = [(f" +{others} ", palette.style("amber"))] * (others > 0)
-            name = fit(name, min(width_of(name), room + 1 - width_of(more)))
-            yield Line(
-                [("╭─", edge), *name, ("─" * (room + 1 - width_of([*name, *more])), edge), *more, ("╮", edge)]
-            )
-            for number, row in enumerate(rows[:height], 1):
-                cut = [(" " * room + "…", PLAIN)] * (number == height < len(rows))
-                yield Line([("│ ", edge), *fit([*row.parts, *cut], room), (" │", edge)])
-            yield Line([("╰──┬" + "─" * (room - 1) + "╯", edge)])
-        body = self._companion.rows(snapshot.state)
-        wide = max(map(cell_len, body)) + 3
-        for drawn, keys in zip_longest(body, self._keys(whole is not None)[: len(body)], fillvalue=""):
-            yield Line(
-                fit([*fit([(f" {drawn}", colour)], wide), *(() if isinstance(keys, str) else keys)], width)
-            )
+        whole_request = self._whole_request()
+        if min(self._room) > 0:
+            yield from self._bubble(whole_request or self._wrap(self._summary()))
+        state = self.model.snapshot.state
+        style = self.model.palette.style(MARKS[state].colour)
+        drawing = self._companion.rows(state)
+        drawing_width = max(map(cell_len, drawing)) + 3
+        hints = self._key_hints(whole_request is not None)
+        for row in drawing:
+            yield Line(fit([*fit([(f" {row}", style)], drawing_width), *next(hints, [])], width))
+
+    def _bubble(self, rows: list[Row]) -> Iterator[Line]:
+        width, height = self._room
+        edge = self.model.palette.style("amber" if self._request else "line")
+        yield self._top_edge(width + 1, edge)
+        for number, row in enumerate(rows[:height], 1):
+            parts = list(row.parts)
+            if number == height and len(rows) > height:
+                parts.append((" " * width + "…", PLAIN))  # too wide, so that `fit` ends it in an ellipsis
+            yield Line([("│ ", edge), *fit(parts, width), (" │", edge)])
+        yield Line([("╰──┬" + "─" * (width - 1) + "╯", edge)])
+
+    def _top_edge(self, width: int, edge: Style) -> Line:
+        """With the subject's project, and how many others need the user."""
+        palette = self.model.palette
+        snapshot = self.model.snapshot
+        name: list[Part] = []
+        if subject := self._subject:
+            name.append((f" {on_host(subject.host, subject.project)} ", palette.style("text", bold=True)))
+        blocked = [row for row in snapshot.sessions if row.blocked]
+        others = max(len(blocked), len(snapshot.requests)) - 1
+        count: list[Part] = []
+        if others > 0:
+            count.append((f" +{others} ", palette.style("amber")))
+        name = fit(name, min(width_of(name), width - width_of(count)))
+        rule = "─" * (width - width_of([*name, *count]))
+        return Line([("╭─", edge), *name, (rule, edge), *count, ("╮", edge)])
 
     # Keys
 
     def on_key(self, event: events.Key) -> None:
-        key, keymap = key_name(event), self.model.keymap
+        key = key_name(event)
+        keymap = self.model.keymap
         if key in keymap.keys("quit"):
             self.app.exit()
         elif event.is_printable and keymap.action(self.SCOPE, key) not in ("allow", "deny", "go"):
@@ -223,10 +238,11 @@ class PetScreen(GuardedView):
 
     def perform(self, action: str, key: events.Key | None) -> None:
         request = self._request
-        if action in ("allow", "deny") and request and self._was_answerable:
+        is_enter = key is not None and key.key == "enter"
+        if action in ("allow", "deny") and request and self._is_answerable:
             answer = Allow(id=request.id) if action == "allow" else Deny(id=request.id)
             self.guard(key, action, lambda: self.shell.send(answer))
-        elif request and (action in ("allow", "deny", "next") or (key and key.key == "enter")):
+        elif request and (action in ("allow", "deny", "next") or is_enter):
             self.run_worker(self._open_card(request), group="card", exclusive=True)
         elif action == "go":
             self.do_go()
@@ -247,6 +263,8 @@ class PetScreen(GuardedView):
 
 
 class PetApp(SaysoApp):
+    """The app behind `sayso pet`."""
+
     CSS_PATH = SaysoApp.CSS_PATH
 
     def __init__(self, model: Model, companion: Companion) -> None:

@@ -12,7 +12,7 @@ from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, paragraph, split
 from sayso.ui.render.palette import Palette
 
 _NARROW = 50
-_LONGEST_LABEL = 16
+_MAX_LABEL_BESIDE = 16
 _SHELL_COLOURS = {
     "command": "blue",
     "flag": "cyan",
@@ -35,10 +35,13 @@ def risks(found: Sequence[Risk], palette: Palette) -> Iterator[Line]:
 
 def render(blocks: Iterable[Block], width: int, palette: Palette) -> Iterator[Line]:
     blocks = list(blocks)
-    labels = max((len(block.label) for block in blocks if block.kind == "field"), default=0)
-    for number, block in enumerate(blocks):
-        if number and not block.kind == blocks[number - 1].kind == "field":
+    label_width = max((len(block.label) for block in blocks if block.kind == "field"), default=0)
+    previous = None
+    for block in blocks:
+        continues_fields = previous is not None and previous.kind == "field" and block.kind == "field"
+        if previous and not continues_fields:
             yield BLANK
+        previous = block
         if block.kind == "shell":
             yield from _shell(block, palette)
         elif block.kind == "diff":
@@ -49,19 +52,19 @@ def render(blocks: Iterable[Block], width: int, palette: Palette) -> Iterator[Li
         elif block.kind == "markdown":
             yield from markdown.render(block.text, width, palette)
         else:
-            yield from field(block.label, block.text, labels, width, palette)
+            yield from field(block.label, block.text, label_width, width, palette)
     if not blocks:
         yield Line([("No arguments", palette.style("muted"))])
 
 
-def field(label: str, value: str, labels: int, width: int, palette: Palette) -> Iterator[Line]:
+def field(label: str, value: str, label_width: int, width: int, palette: Palette) -> Iterator[Line]:
     """A value beside its label, or under it where there is little room."""
     muted = palette.style("muted")
-    if labels > _LONGEST_LABEL or (width < _NARROW and labels > width // 4):
+    if label_width > _MAX_LABEL_BESIDE or (width < _NARROW and label_width > width // 4):
         yield Line([(label, muted)])
         yield from paragraph(value, gutter=("  ", PLAIN))
     else:
-        yield from paragraph(value, gutter=(f"{label:<{labels}}  ", muted))
+        yield from paragraph(value, gutter=(f"{label:<{label_width}}  ", muted))
 
 
 def _coloured(block: Block, palette: Palette) -> Iterator[Part]:
@@ -76,49 +79,77 @@ def _coloured(block: Block, palette: Palette) -> Iterator[Part]:
 
 
 def _shell(block: Block, palette: Palette) -> Iterator[Line]:
-    parts, gutter = list[Part](), ("$ ", palette.style("muted"))
+    parts: list[Part] = []
+    gutter = ("$ ", palette.style("muted"))
     for text, style in _coloured(block, palette):
         for number, piece in enumerate(split(text)):
-            if number:
+            if number > 0:
                 yield Line(parts, gutter)
-                parts, gutter = [], ("  ", PLAIN)
+                parts = []
+                gutter = ("  ", PLAIN)
             parts.append((piece, style))
     yield Line(parts, gutter)
 
 
 def _file(block: Block, width: int, palette: Palette) -> Iterator[Line]:
-    added, removed = (("\n" + block.text).count(f"\n{sign}") for sign in "+-")
-    yield Line(
-        [
-            (block.label, palette.style("text", bold=True)),
-            (f"  {block.note}" * bool(block.note), palette.style("amber")),
-            (f"  +{added:,}" * bool(added), palette.style("green")),
-            (f"  -{removed:,}" * bool(removed), palette.style("red")),
-        ]
-    )
+    heading = [(block.label, palette.style("text", bold=True))]
+    if block.note:
+        heading.append((f"  {block.note}", palette.style("amber")))
+    for sign, colour in (("+", "green"), ("-", "red")):
+        if count := f"\n{block.text}".count(f"\n{sign}"):
+            heading.append((f"  {sign}{count:,}", palette.style(colour)))
+    yield Line(heading)
     yield from diff(block.text, width, palette)
 
 
 def diff(text: str, width: int, palette: Palette) -> Iterator[Line]:
     """The hunks of a unified diff, with both line numbers, or one where there is little room."""
-    muted, last = palette.style("muted"), _HUNK.match(text, text.rfind("\n@@ -") + 1)
-    digits = len(str(max(map(int, last.groups())) + text.count("\n", last.start()))) if last else 0
-    looks = {"+": ("green", palette.added), "-": ("red", palette.removed)}
-    old = new = 0
-    for number, line in enumerate(split(text.removesuffix("\n")) if text else ()):
-        sign = line[:1]
+    if not text:
+        return
+    muted = palette.style("muted")
+    colours = {"+": ("green", palette.added), "-": ("red", palette.removed)}
+    digits = _line_number_digits(text)
+    # The next line numbers, or 0 where they are not known.
+    old = 0
+    new = 0
+    for index, line in enumerate(split(text.removesuffix("\n"))):
+        sign = line[:1] or " "
         if sign == "@":
-            old, new = map(int, found.groups()) if (found := _HUNK.match(line)) else (0, 0)
-            if number:
+            old, new = _hunk_start(line)
+            if index > 0:
                 yield Line([("⋯", muted)])
-        elif sign not in " +-":
+            continue
+        if sign not in " +-":
             yield Line([(line, muted)])
+            continue
+        old_number = ""
+        new_number = ""
+        if old and sign != "+":
+            old_number = str(old)
+            old += 1
+        if new and sign != "-":
+            new_number = str(new)
+            new += 1
+        if not digits:
+            numbers = ""
+        elif width < _NARROW:
+            numbers = f"{new_number or old_number:>{digits}} "
         else:
-            both = [str(at) if at and sign != other else "" for at, other in ((old, "+"), (new, "-"))]
-            shown = both if width >= _NARROW else [both[1] or both[0]]
-            numbers = "".join(f"{each:>{digits}} " for each in shown) if digits else ""
-            colour, fill = looks.get(sign, ("muted", None))
-            yield Line(
-                [(line[1:], PLAIN)], (f"{numbers}{sign or ' '} ", palette.style(colour)), Style(bgcolor=fill)
-            )
-            old, new = old + bool(old and sign != "+"), new + bool(new and sign != "-")
+            numbers = f"{old_number:>{digits}} {new_number:>{digits}} "
+        colour, fill = colours.get(sign, ("muted", None))
+        yield Line([(line[1:], PLAIN)], (f"{numbers}{sign} ", palette.style(colour)), Style(bgcolor=fill))
+
+
+def _hunk_start(header: str) -> tuple[int, int]:
+    if found := _HUNK.match(header):
+        return int(found[1]), int(found[2])
+    return 0, 0
+
+
+def _line_number_digits(text: str) -> int:
+    """Enough for the last line of the last hunk. 0 if the diff has no line numbers."""
+    last_hunk = _HUNK.match(text, text.rfind("\n@@ -") + 1)
+    if last_hunk is None:
+        return 0
+    last_line = max(_hunk_start(last_hunk[0])) + text.count("\n", last_hunk.start())
+    return len(str(last_line))

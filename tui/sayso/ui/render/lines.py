@@ -12,11 +12,15 @@ from sayso.core.text import visible
 Part = tuple[str, Style]
 PLAIN = Style()
 # A longer line is wrapped piece by piece, so that no single step takes long.
-_PIECE = 4096
+_PIECE_LENGTH = 4096
+# With combining marks a cell holds several characters. No more than this many are looked at.
+_MAX_CHARACTERS_PER_CELL = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """A line of any length, before wrapping. Its text is not yet safe to show."""
+
     parts: Sequence[Part] = ()
     gutter: Part = ("", PLAIN)  # before the first row; later rows are indented as far
     fill: Style = PLAIN  # the background of the whole row
@@ -26,6 +30,8 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One row of the screen, after wrapping."""
+
     parts: Sequence[Part]
     fill: Style = PLAIN
     option: int | None = None
@@ -57,14 +63,18 @@ def _safe(text: str) -> str:
     return visible(text).replace("\n", " ⏎ ")
 
 
-def _reach(text: str, start: int, width: int) -> int:
+def _end_of_fit(text: str, start: int, width: int) -> int:
     """The end of as much of the text as fits."""
     if text[start : start + width + 1].isascii():
         return min(len(text), start + width)
-    low, high = start, min(len(text), start + 4 * width)
+    low = start
+    high = min(len(text), start + _MAX_CHARACTERS_PER_CELL * width)
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if cell_len(text[start:middle]) <= width else (low, middle - 1)
+        if cell_len(text[start:middle]) <= width:
+            low = middle
+        else:
+            high = middle - 1
     return low
 
 
@@ -81,17 +91,27 @@ def wrap(line: Line, width: int) -> Iterator[Row]:
     gutter = (_safe(line.gutter[0]), line.gutter[1])
     indent = cell_len(gutter[0])
     room = max(2, width - indent)
-    for piece in range(0, max(1, sum(len(text) for text, _ in line.parts)), _PIECE):
-        parts = [(_safe(text), style) for text, style in _slice(line.parts, piece, piece + _PIECE)]
-        text, start = "".join(text for text, _ in parts), 0
+    length = sum(len(text) for text, _ in line.parts)
+    for offset in range(0, max(1, length), _PIECE_LENGTH):
+        parts = [(_safe(text), style) for text, style in _slice(line.parts, offset, offset + _PIECE_LENGTH)]
+        text = "".join(text for text, _ in parts)
+        start = 0
         while True:
-            end = max(start + 1, _reach(text, start, room))
-            if end < len(text) and (space := text.rfind(" ", start + (end - start) // 2, end)) >= 0:
-                end = space + 1
+            end = _end_of_row(text, start, room)
             yield Row([gutter, *_slice(parts, start, end)], line.fill, line.option, line.current)
-            gutter, start = (" " * indent, PLAIN), end
+            gutter = (" " * indent, PLAIN)
+            start = end
             if start >= len(text):
                 break
+
+
+def _end_of_row(text: str, start: int, width: int) -> int:
+    """After a space in the row's second half, if there is one."""
+    end = max(start + 1, _end_of_fit(text, start, width))
+    if end >= len(text):
+        return end
+    space = text.rfind(" ", (start + end) // 2, end)
+    return space + 1 if space >= 0 else end
 
 
 def width_of(parts: Iterable[Part]) -> int:
@@ -100,13 +120,18 @@ def width_of(parts: Iterable[Part]) -> int:
 
 def fit(parts: Sequence[Part], width: int) -> list[Part]:
     """One row of exactly this width: padded, or cut with an ellipsis."""
-    safe = [(_safe(text[: 4 * max(0, width) + 1]), style) for text, style in parts]
+    max_length = _MAX_CHARACTERS_PER_CELL * max(0, width) + 1
+    safe = [(_safe(text[:max_length]), style) for text, style in parts]
     if width_of(safe) > width:
         whole = "".join(text for text, _ in safe)
-        is_cut = width > 0 and cell_len(whole.rstrip(" ")) > width
-        is_cut = is_cut or any(len(text) > 4 * width + 1 > 1 for text, _ in parts)
-        safe = list(_slice(safe, 0, _reach(whole, 0, max(0, width - is_cut))))
-        safe += [("…", safe[-1][1] if safe else PLAIN)] * is_cut
+        # Losing only trailing spaces is no cut.
+        loses_text = cell_len(whole.rstrip(" ")) > width or any(len(text) > max_length for text, _ in parts)
+        if loses_text and width > 0:
+            safe = list(_slice(safe, 0, _end_of_fit(whole, 0, width - 1)))
+            last_style = safe[-1][1] if safe else PLAIN
+            safe.append(("…", last_style))
+        else:
+            safe = list(_slice(safe, 0, _end_of_fit(whole, 0, max(0, width))))
     return [*safe, (" " * (width - width_of(safe)), PLAIN)]
 
 

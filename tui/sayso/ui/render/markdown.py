@@ -12,13 +12,14 @@ from sayso.ui.render.lines import PLAIN, Line, paragraph
 from sayso.ui.render.palette import Palette
 
 # Rendering is not incremental, so a longer text is shown as it is.
-_LONGEST = 50_000
+_MAX_RENDERED = 50_000
 
 
 def render(text: str, width: int, palette: Palette) -> Iterator[Line]:
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_RENDERED:
         yield from paragraph(text)
         return
+    # Imported late, because they would delay the first frame.
     from markdown_it import MarkdownIt
     from rich.markdown import Heading, Markdown
 

@@ -11,6 +11,8 @@ from sayso.protocol.snapshot import SessionView
 
 @dataclass(frozen=True)
 class Palette:
+    """A theme's colours, by their role."""
+
     name: str
     background: str
     surface: str
@@ -54,27 +56,81 @@ class Palette:
 
 PALETTES = {
     "dark": Palette(
-        *("dark", "#14161c", "#1b1e27", "#282d3a", "#dfe3ec", "#8f98ad", "#3d4457"),
-        *("#f5b950", "#ff7a85", "#86d793", "#7db3ff", "#6cd4d8", "#c5a3ff", "#1c3527", "#402329"),
+        name="dark",
+        background="#14161c",
+        surface="#1b1e27",
+        raised="#282d3a",
+        text="#dfe3ec",
+        muted="#8f98ad",
+        line="#3d4457",
+        amber="#f5b950",
+        red="#ff7a85",
+        green="#86d793",
+        blue="#7db3ff",
+        cyan="#6cd4d8",
+        violet="#c5a3ff",
+        added="#1c3527",
+        removed="#402329",
     ),
     "light": Palette(
-        *("light", "#fafaf7", "#f0efea", "#e1e0d8", "#23262e", "#62697a", "#c2c2bc"),
-        *("#955700", "#c22636", "#1b7434", "#1c5fc4", "#0a6f78", "#7141c2", "#d9f0dc", "#fadcde"),
+        name="light",
+        background="#fafaf7",
+        surface="#f0efea",
+        raised="#e1e0d8",
+        text="#23262e",
+        muted="#62697a",
+        line="#c2c2bc",
+        amber="#955700",
+        red="#c22636",
+        green="#1b7434",
+        blue="#1c5fc4",
+        cyan="#0a6f78",
+        violet="#7141c2",
+        added="#d9f0dc",
+        removed="#fadcde",
     ),
     # Exactly the sixteen standard colours, since the soft ones would all round to grey.
     "dark-16": Palette(
-        *("dark-16", "#000000", "#000000", "#000000", "#ffffff", "#aaaaaa", "#555555"),
-        *("#ffff55", "#ff5555", "#55ff55", "#55ffff", "#00aaaa", "#ff55ff", "#000000", "#000000"),
+        name="dark-16",
+        background="#000000",
+        surface="#000000",
+        raised="#000000",
+        text="#ffffff",
+        muted="#aaaaaa",
+        line="#555555",
+        amber="#ffff55",
+        red="#ff5555",
+        green="#55ff55",
+        blue="#55ffff",
+        cyan="#00aaaa",
+        violet="#ff55ff",
+        added="#000000",
+        removed="#000000",
     ),
     "light-16": Palette(
-        *("light-16", "#ffffff", "#ffffff", "#ffffff", "#000000", "#555555", "#aaaaaa"),
-        *("#aa5500", "#aa0000", "#00aa00", "#0000aa", "#00aaaa", "#aa00aa", "#ffffff", "#ffffff"),
+        name="light-16",
+        background="#ffffff",
+        surface="#ffffff",
+        raised="#ffffff",
+        text="#000000",
+        muted="#555555",
+        line="#aaaaaa",
+        amber="#aa5500",
+        red="#aa0000",
+        green="#00aa00",
+        blue="#0000aa",
+        cyan="#00aaaa",
+        violet="#aa00aa",
+        added="#ffffff",
+        removed="#ffffff",
     ),
 }
 
 
 @dataclass(frozen=True)
 class Mark:
+    """How a state is shown."""
+
     glyph: str
     word: str
     colour: str

@@ -1,0 +1,41 @@
+"""The hub with no screen."""
+
+import signal
+
+import anyio
+import click
+
+from sayso.cli.options import ssh_option, wait_option
+from sayso.hub import server
+from sayso.hub.hub import Hub
+from sayso.protocol.wire import AlreadyRunning, UserError
+from sayso.storage import paths
+
+
+@click.command()
+@wait_option
+@ssh_option
+@click.option("--linger", is_flag=True, help="Quit once no view has been attached for as long as the wait.")
+@click.pass_obj
+def serve(outer_wait: float | None, wait: float | None, hosts: tuple[str, ...], linger: bool) -> None:
+    """Run the hub with no screen, in the foreground."""
+    try:
+        anyio.run(_serve, wait or outer_wait, hosts, linger)
+    except AlreadyRunning:
+        raise UserError(f"Sayso is already running on {paths.socket()}") from None
+
+
+async def _serve(wait: float | None, hosts: tuple[str, ...], linger: bool) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGHUP, signal.SIGINT) as signals:
+        async with server.running(wait, hosts, headless=True) as hub:
+            click.echo(f"Listening on {paths.socket()}")
+            async with anyio.create_task_group() as tasks:
+                if linger:
+                    tasks.start_soon(_cancel_when_deserted, hub, tasks.cancel_scope)
+                await anext(signals)
+                tasks.cancel_scope.cancel()
+
+
+async def _cancel_when_deserted(hub: Hub, scope: anyio.CancelScope) -> None:
+    await server.until_deserted(hub)
+    scope.cancel()
