@@ -23,7 +23,13 @@ class Tracing:
     def __init__(self, file, *args):
         self._file = file
         with file.open("wb") as output:
-            self.process = subprocess.Popen([PROGRAM, "trace", *args], stdout=output, stderr=subprocess.PIPE)
+            self.process = subprocess.Popen(
+                [PROGRAM, "trace", *args],
+                stdout=output,
+                stderr=subprocess.PIPE,
+                # A suite that runs in a shell's background would pass on that Ctrl+C is ignored.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
         assert self.process.stderr.readline().startswith(b"Tracing")
 
     def text(self):
@@ -159,3 +165,12 @@ def test_the_fault_log_is_bounded_and_keeps_the_newest():
     assert fault_log.path().stat().st_size <= fault_log.MAX_BYTES
     places = [fault.where for fault in fault_log.read()]
     assert "place 0" not in places and places[-1] == "place 399"
+
+
+def test_doctor_points_to_the_fault_log(sayso):
+    sayso.serve()
+    assert "none logged in ~/.local/state/sayso/faults.jsonl" in sayso.run("doctor").stdout
+    fault_log.record("polling", KeyError("hunter2"))
+    (finding,) = [row for row in sayso.json("doctor")["findings"] if row["subject"] == "faults"]
+    assert finding["text"].endswith("KeyError in polling")
+    assert finding["advice"].startswith("~/.local/state/sayso/faults.jsonl")
