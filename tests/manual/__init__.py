@@ -4,11 +4,12 @@ Each module has a `render()`, which returns the whole text of one page. For a ta
 otherwise written by hand, `render()` returns `markdown.with_section(...)`.
 """
 
-from tests.manual import agents, configuration, keys
+from tests.manual import agents, configuration, keys, protocol
 
 # By the page's path under docs/.
 PAGES = {
     "agents.md": agents.render,
     "configuration.md": configuration.render,
     "keys.md": keys.render,
+    "protocol.md": protocol.render,
 }
