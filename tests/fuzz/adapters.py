@@ -17,7 +17,7 @@ from sayso.core.actions import Dialog, Questions
 from sayso.core.board import Board
 from sayso.core.events import Event, Facts, Report, SessionKey, Source
 from sayso.core.request import Request
-from sayso.hub import hook_calls
+from sayso.hub.connections import hook_calls
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.hub.requests import answers, detail, risk_assessment
 from sayso.protocol import snapshot_builder

@@ -9,7 +9,7 @@ from sayso.agents.base import HookCall
 from sayso.core.actions import Dialog
 from sayso.core.events import SessionKey
 from sayso.core.usage import Spend, Tokens
-from sayso.hub import hook_calls
+from sayso.hub.connections import hook_calls
 from sayso.usage import scanner
 from sayso.usage.summary import summarise
 from tests.support.agent_contracts import COLOUR, CONTRACTS

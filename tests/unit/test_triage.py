@@ -12,8 +12,8 @@ from sayso.core.events import Call, SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Actor, Ask, Decision, Ending, Outcome, Prompt, Request
 from sayso.hub.requests import risk_assessment, triage
-from sayso.hub.requests.rulebook import Rulebook
 from sayso.hub.requests.triage import HandBack, LetPass, RuleAnswer, ShowCard, Triage
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.policy.rules import Rule
 from sayso.storage import paths, rules_file
 

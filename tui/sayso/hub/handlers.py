@@ -11,10 +11,10 @@ from sayso.core.events import SessionKey
 from sayso.core.session import Session
 from sayso.hub import session_detail
 from sayso.hub.intake import Intake
-from sayso.hub.live_settings import LiveSettings
 from sayso.hub.publisher import Publisher
 from sayso.hub.remote.hosts import Hosts
-from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.settings.live_settings import LiveSettings
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.protocol import commands
 from sayso.protocol.handler import Caller, handles
 from sayso.protocol.results import Counts, Probes, RuleList, SessionDetail

@@ -9,12 +9,11 @@ from sayso.alerts.service import AlertService
 from sayso.core.board import Board
 from sayso.hub import session_detail
 from sayso.hub.channels import Channel
-from sayso.hub.control import ControlService
+from sayso.hub.connections.control import ControlService
+from sayso.hub.connections.hook_calls import HookService
 from sayso.hub.dispatcher import Dispatcher
 from sayso.hub.handlers import BoardHandlers, SettingsHandlers
-from sayso.hub.hook_calls import HookService
 from sayso.hub.intake import Intake
-from sayso.hub.live_settings import LiveSettings
 from sayso.hub.messages.handlers import MessageHandlers
 from sayso.hub.messages.inboxes import Inboxes
 from sayso.hub.messages.outbox import Outbox
@@ -26,7 +25,8 @@ from sayso.hub.remote.hosts import Hosts
 from sayso.hub.requests.hand_back import HandBackService
 from sayso.hub.requests.handlers import RequestHandlers
 from sayso.hub.requests.holder import Holder
-from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.settings.live_settings import LiveSettings
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.hub.tracer import Tracer
 from sayso.hub.viewers import Viewers
 from sayso.mcp.handlers import PeerHandlers

@@ -10,7 +10,7 @@ from sayso.core.board import Board
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
 from sayso.hub.remote.hosts import Hosts
-from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.protocol import snapshot_builder
 from sayso.protocol.snapshot import Snapshot
 from sayso.system.changes import MIN_INTERVAL, Changes

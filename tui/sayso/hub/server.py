@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 import anyio
 
 from sayso.hub import listener
-from sayso.hub.acceptor import Acceptor
+from sayso.hub.connections.acceptor import Acceptor
 from sayso.hub.hub import Hub
 from sayso.hub.notices import Notices
 from sayso.setup import launcher

@@ -7,7 +7,7 @@ import anyio
 from sayso.core.board import Board
 from sayso.hub.requests import answers, detail
 from sayso.hub.requests.holder import Holder
-from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.protocol import commands
 from sayso.protocol.handler import Caller, handles
 from sayso.protocol.results import Log, RequestDetail

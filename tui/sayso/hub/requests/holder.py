@@ -14,11 +14,11 @@ from sayso.core.request import Actor, Ask, Ending, Request
 from sayso.core.session import Session
 from sayso.core.text import one_line
 from sayso.hub.intake import Intake
-from sayso.hub.live_settings import LiveSettings
 from sayso.hub.requests import risk_assessment
 from sayso.hub.requests.hand_back import HandBackService
-from sayso.hub.requests.rulebook import Rulebook
 from sayso.hub.requests.triage import HandBack, LetPass, RuleAnswer, ShowCard, Triage
+from sayso.hub.settings.live_settings import LiveSettings
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.hub.tracer import Tracer
 from sayso.policy.rules import Query
 from sayso.protocol.wire import UserError

@@ -10,7 +10,7 @@ from sayso.core.bounded import remember
 from sayso.core.events import SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Actor, Decision, Ending, Outcome, Prompt, Request
-from sayso.hub.requests.rulebook import Rulebook
+from sayso.hub.settings.rulebook import Rulebook
 from sayso.policy.rules import Query
 
 # An agent that asks about a call does so right after the gate, or after its own check of the call.

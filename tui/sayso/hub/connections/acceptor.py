@@ -13,9 +13,10 @@ from anyio.lowlevel import checkpoint
 from anyio.streams.buffered import BufferedByteStream
 
 from sayso.core import jsonio
-from sayso.hub import hook_calls, listener
-from sayso.hub.control import ControlService
-from sayso.hub.hook_calls import HookService
+from sayso.hub import listener
+from sayso.hub.connections import hook_calls
+from sayso.hub.connections.control import ControlService
+from sayso.hub.connections.hook_calls import HookService
 from sayso.hub.listener import Listener
 from sayso.hub.notices import Notices
 from sayso.protocol import wire

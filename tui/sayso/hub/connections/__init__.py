@@ -1,0 +1,1 @@
+"""What comes in through the socket: hook calls and control connections."""

@@ -1,0 +1,1 @@
+"""The config and the rules, as the hub follows them."""
