@@ -10,6 +10,7 @@ from tests.agents.claude_model import ClaudeModel
 from tests.agents.codex import Codex
 from tests.agents.codex_model import CodexModel
 from tests.agents.driver import BIN
+from tests.support.fake_agent import enable
 from tests.support.tmux import Tmux
 
 
@@ -41,7 +42,8 @@ def codex(tmux, home):
 @pytest.fixture
 def running(sayso, tmux):
     """Sayso in a pane of its own, with the hooks of both agents on."""
-    sayso.run("hooks", "enable", "claude", "codex")
+    enable("claude")
+    enable("codex")
     sayso.open(tmux)
     return sayso
 

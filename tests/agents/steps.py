@@ -4,6 +4,8 @@ import itertools
 import threading
 from dataclasses import dataclass, field
 
+from tests.support.waiting import until
+
 _subagents = itertools.count(1)
 
 
@@ -71,7 +73,7 @@ class Hang:
 
     def wait(self, timeout=15):
         """Return once the agent is waiting for this reply."""
-        assert self.reached.wait(timeout), "the agent never asked for the stalled reply"
+        until(self.reached.is_set, timeout, lambda: "the agent never asked for the stalled reply")
 
     def release(self):
         self.released.set()

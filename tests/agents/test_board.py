@@ -2,7 +2,9 @@
 
 import pytest
 
+from sayso.core.modes import Mode
 from tests.agents.steps import ApiError, Hang, Say, Script, Shell, Subagent, UsageLimit
+from tests.support.fake_agent import enable
 from tests.support.waiting import until
 
 # The promise is 2 s from the event. Each wait starts at the key, before the agent has acted on it.
@@ -12,7 +14,8 @@ SOON = 3
 @pytest.fixture(params=["hooks", "no hooks"])
 def board(request, sayso, tmux):
     if request.param == "hooks":
-        sayso.run("hooks", "enable", "claude", "codex", "--mode", "watch")
+        enable("claude", Mode.WATCH)
+        enable("codex", Mode.WATCH)
     sayso.serve()
     return sayso
 

@@ -11,6 +11,16 @@ from sayso.storage import paths
 from tests.support.waiting import until
 
 MIB = 1024 * 1024
+NO_REQUESTS = (
+    b"",
+    b"not json",
+    b"\xff\xfe{}",
+    b"[]",
+    b"{}",
+    b'{"session_id": 5}',
+    b'{"session_id": "s"}',
+    b"[" * 100_000,
+)
 
 
 @pytest.fixture(params=["claude", "codex"])
@@ -86,25 +96,12 @@ def test_a_part_of_the_hook_is_broken(agent, sayso, damage):
     sayso.wait_requests(1)
 
 
-@pytest.mark.parametrize(
-    "payload",
-    [
-        b"",
-        b"not json",
-        b"\xff\xfe{}",
-        b"[]",
-        b"{}",
-        b'{"session_id": 5}',
-        b'{"session_id": "s"}',
-        b"[" * 100_000,
-    ],
-    ids=lambda payload: repr(payload[:20]),
-)
-def test_a_payload_that_is_no_request(agent, sayso, payload):
+def test_a_payload_that_is_no_request(agent, sayso):
     sayso.serve()
-    assert agent.raw("PermissionRequest", payload).output() is None
-    assert agent.raw("Stop", payload).output() is None
-    assert sayso.requests() == []
+    for payload in NO_REQUESTS:
+        assert agent.raw("PermissionRequest", payload).output() is None, payload[:20]
+        assert agent.raw("Stop", payload).output() is None, payload[:20]
+        assert sayso.requests() == [], payload[:20]
 
 
 def test_a_payload_over_16_mib_is_handed_back_with_a_notice(fake, sayso):

@@ -16,6 +16,7 @@ from sayso.client import blocking
 from sayso.core.modes import Mode
 from sayso.protocol import wire
 from sayso.setup import launcher
+from tests.support.fake_agent import enable
 from tests.support.waiting import until
 
 HOLD = wire.HOLD
@@ -151,7 +152,7 @@ def trouble(request, stack):
 
 @pytest.fixture
 def hub(sayso):
-    sayso.run("hooks", "enable", "pi", "--mode", "gate")
+    enable("pi", Mode.GATE)
     sayso.serve()
     return sayso
 

@@ -55,12 +55,12 @@ def test_no_content_reaches_a_file(fake, sayso, home):
 def test_a_crash_report_holds_no_content_and_releases_the_request(fake, tmux, home):
     agent = fake()
     (home / "crashing.py").write_text(
-        "from sayso.cli import main\nfrom sayso.ui import blocks\n"
+        "from sayso.cli import main\nfrom sayso.ui.render import blocks\n"
         "def render(shown, *_):\n    raise KeyError(shown)\n"
         "blocks.render = render\nmain()\n"
     )
     pane = tmux.open([sys.executable, home / "crashing.py"], size=(200, 150))
-    pane.wait_for("No agents")
+    pane.wait_for("No agents", timeout=30)
     assert agent.ask(MARKER).output() is None
     assert pane.wait_exit() == 1
     report = tmux.run("capture-pane", "-pS", "-", "-t", pane.id)

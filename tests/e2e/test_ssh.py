@@ -221,7 +221,8 @@ def test_g_moves_no_client_over_there_and_leaves_none_behind(far, remote, sayso,
 
         def screens():
             panes = tmux.run("list-panes", "-aF", "#{pane_id}").split()
-            return "\n".join([*shown(), *(tmux.run("capture-pane", "-pt", pane) for pane in panes)])
+            texts = [tmux.run("capture-pane", "-pS", "-", "-t", pane) for pane in panes]
+            return "\n".join([*shown(), *texts, (far.folder / "log").read_text()])
 
         mine.type("g")
         until(lambda: shown() == [first.id, target], 30, screens)

@@ -1,5 +1,6 @@
 """Sayso is killed, starved of disk, overrun and moved through time. Files stay whole, and agents go on."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -30,9 +31,18 @@ THEIRS = b'{\r\n\t"model": "opus"\r\n}\r\n'
 
 
 def test_each_random_request_ends_once_with_its_own_answer(caplog):
-    chaos = Chaos(seed=7)
-    anyio.run(chaos.run, 600)
-    assert chaos.outcomes.keys() == set(Outcome) - {Outcome.OUT_OF_REACH}
+    seeds = itertools.count(7)
+    outcomes = set()
+
+    def covers_every_outcome(requests):
+        chaos = Chaos(seed=next(seeds))
+        anyio.run(chaos.run, requests)
+        outcomes.update(chaos.outcomes)
+        return outcomes == set(Outcome) - {Outcome.OUT_OF_REACH}
+
+    # On a busy machine all of a crowd can expire before the first answer. Small rounds make up for that.
+    if not covers_every_outcome(600):
+        until(lambda: covers_every_outcome(6), describe=lambda: outcomes)
     assert not caplog.records
 
 

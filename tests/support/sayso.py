@@ -21,6 +21,7 @@ from sayso.ui.render.palette import PALETTES
 from tests.support.waiting import until
 
 PROGRAM = str(Path(sys.executable).with_name("sayso"))
+_START_TIMEOUT = 60
 _DECIDING_KEY = re.compile(r"\S hand back|y grant|y allow|enter write")
 _COUNTDOWN = re.compile(r"\d+:\d\d")
 _IGNORED = "Key ignored"
@@ -52,11 +53,16 @@ def _press_and_wait(pane, key):
 
 
 def is_running():
+    """Whether a hub answers. A new hub listens some time before it does, and a hook waits only 1 s."""
     try:
-        blocking.connect().close()
+        hub = blocking.connect()
     except blocking.NotRunning:
         return False
-    return True
+    with hub, contextlib.suppress(ConnectionError):
+        hub.settimeout(_START_TIMEOUT)
+        hub.sendall(wire.CONTROL + b'{"op": "counts"}\n')
+        return bool(hub.recv(1 << 16))
+    return False
 
 
 def watch():
@@ -99,6 +105,7 @@ class Sayso:
         )
         self._started.append(self.hub)
         assert self.hub.stdout.readline().startswith("Listening"), self.hub.stderr.read()
+        until(is_running)
         self.watcher = watch() if watched else None
         return self.hub
 
