@@ -45,7 +45,9 @@ def _press_and_wait(pane, key):
     before = _without_countdowns(pane)
     pane.press(key)
     counts_from = time.monotonic() + SETTLING + 0.05
-    until(lambda: _without_countdowns(pane) != before, describe=lambda: f"{key} did nothing:\n{pane.text()}")
+    # A digit may choose the option that is already chosen. It cannot be cancelled either.
+    if not key.isdigit():
+        until(lambda: _without_countdowns(pane) != before, describe=lambda: f"no effect:\n{pane.text()}")
     time.sleep(max(0, counts_from - time.monotonic()))
     pane.wait_gone("any key cancels")
     if _IGNORED not in before:
