@@ -1,3 +1,5 @@
+"""The screens that switch the MCP server and the quota tap."""
+
 import json
 import time
 
@@ -10,7 +12,7 @@ from sayso.usage import quota_file
 pytestmark = pytest.mark.anyio
 
 
-async def visit(user, label):
+async def open_subscreen(user, label):
     await user.press("s")
     await user.sees("All found agents")
     while not any(row.startswith("▌") and label in row for row in user.text().splitlines()):
@@ -21,7 +23,7 @@ async def visit(user, label):
 
 async def test_the_server_is_added_after_its_diff_and_opt_ins_are_saved(start, home):
     async with start((100, 40)) as user:
-        await visit(user, "MCP server")
+        await open_subscreen(user, "MCP server")
         await user.sees("Read replies", "~/.claude.json")
         await user.press("space")
         await user.sees("~/.claude.json (new file)", "SKILL.md (new file)")
@@ -51,7 +53,7 @@ async def test_gauges_show_in_the_usage_and_beside_the_taps(start, home):
         await user.press("u")
         await user.sees("5-hour  72% ━━━", "resets in 2h", "7-day    0% ───", "reset since its last use")
         await user.press("escape")
-        await visit(user, "Quota")
+        await open_subscreen(user, "Quota")
         await user.sees("72% ━━━", "not found")
         await user.press("pagedown")
         await user.sees("~/.claude/settings.json")

@@ -10,7 +10,7 @@ from sayso.alerts import push_targets
 from sayso.config import config_file
 from sayso.protocol.quota import QuotaWindow
 from sayso.storage import paths
-from sayso.usage.quota_service import Quota
+from sayso.usage.quota_service import QuotaService
 from tests.support.push_service import PushService
 
 pytestmark = pytest.mark.anyio
@@ -46,7 +46,8 @@ async def test_a_click_sets_a_cell(start):
         await open_alerts(user)
         rows = user.text().splitlines()
         x = next(row.index("failed") for row in rows if "failed" in row)
-        await user.pilot.click(offset=(x + 2, next(y for y, row in enumerate(rows) if "desktop" in row)))
+        y = next(index for index, row in enumerate(rows) if "desktop" in row)
+        await user.pilot.click(offset=(x + 2, y))
         await user.until(lambda: config_file.load().alerts.methods["failed"] == {"desktop", "push"})
 
 
@@ -77,15 +78,16 @@ async def test_a_bad_setting_is_shown_and_kept_when_another_is_saved(start):
 
 
 async def test_a_quota_threshold_is_said_once_even_across_a_restart(start, monkeypatch):
-    resets_at, make = time.time() + 7200, Quota.__init__
-
-    def filled(quota, hub):
-        make(quota, hub)
-        quota.windows = tuple(windows)
-
-    monkeypatch.setattr(Quota, "__init__", filled)
-    monkeypatch.setattr(Quota, "run", lambda _: anyio.sleep_forever())
+    resets_at = time.time() + 7200
+    real_init = QuotaService.__init__
     windows = []
+
+    def init_with_windows(quota, *args, **kwargs):
+        real_init(quota, *args, **kwargs)
+        quota.windows.value = tuple(windows)
+
+    monkeypatch.setattr(QuotaService, "__init__", init_with_windows)
+    monkeypatch.setattr(QuotaService, "run", lambda _: anyio.sleep_forever())
     for agent in ("codex", "claude"):
         windows.append(QuotaWindow(agent, "5h", 72, resets_at))
         async with start() as user:

@@ -1,7 +1,6 @@
 """Parsing the config's TOML one entry at a time, so that a bad entry costs no other."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sayso.agents import AGENTS
@@ -33,16 +32,15 @@ class BadEntry(NamedTuple):
 Entries = dict[KeyPath, ConfigEntry]
 
 
-@dataclass(slots=True)
-class ParsedEntries:
+class ParsedEntries(NamedTuple):
     """A file's entries, sorted into good and bad."""
 
-    good: Entries = field(default_factory=dict)
-    bad: list[BadEntry] = field(default_factory=list)
+    good: Entries
+    bad: list[BadEntry]
 
 
 def parse(document: Mapping[str, object]) -> ParsedEntries:
-    parsed = ParsedEntries()
+    parsed = ParsedEntries(good={}, bad=[])
     for key, written in _flatten(document):
         setting = SETTINGS.get(key)
         if setting and setting.type.has_independent_items and isinstance(written, list):

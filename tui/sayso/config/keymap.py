@@ -13,7 +13,7 @@ Overrides = Mapping[str, tuple[str, ...]]
 
 NO_KEY = "(no key)"
 
-_NAMED_KEY = re.compile(
+_NAMED_KEY = (
     r"((ctrl|shift|alt)\+)*(enter|space|tab|escape|backspace|delete|insert|up|down|left|right|home|end"
     r"|pageup|pagedown|f([1-9]|1[0-2]))|((ctrl|alt)\+)+[a-z]"
 )
@@ -144,7 +144,7 @@ def _parse_key(binding: Binding, given: str) -> str:
     key = given if len(given) == 1 else given.lower()
     key = _ALIASES.get(key, key)
     is_character = len(key) == 1 and key.isprintable()
-    if not is_character and not _NAMED_KEY.fullmatch(key):
+    if not is_character and not re.fullmatch(_NAMED_KEY, key):
         raise ValueError(f'{given!r} is not a key; write it like "y", "f2" or "ctrl+y"')
     picks_an_option = key.isdigit() and binding.scope in ("card", "all")
     if key in _RESERVED or picks_an_option:

@@ -8,9 +8,8 @@ A problem in one entry changes no other, and never allows more than before:
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.config import entries, keymap, last_good
@@ -24,8 +23,7 @@ from sayso.storage.toml_lines import KeyPath
 _WHOLE_FILE: KeyPath = ()
 
 
-@dataclass(frozen=True, slots=True)
-class ConfigProblem:
+class ConfigProblem(NamedTuple):
     """Something wrong in the config. Its key is empty if the whole file cannot be read."""
 
     key: KeyPath
@@ -40,8 +38,7 @@ class ConfigProblem:
         return ": ".join([".".join(self.key[:2]), *self.key[2:], self.cause])
 
 
-@dataclass(frozen=True, slots=True)
-class ConfigReading:
+class ConfigReading(NamedTuple):
     """The settings in force, and what is wrong with their file."""
 
     config: Config

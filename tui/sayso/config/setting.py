@@ -1,8 +1,7 @@
 """What the declaration of a setting holds. The declarations themselves are in schema.py."""
 
 import dataclasses
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sayso.config.value_types import ValueType
 from sayso.storage.toml_lines import KeyPath
@@ -10,8 +9,7 @@ from sayso.storage.toml_lines import KeyPath
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Setting:
+class Setting(NamedTuple):
     """One setting, as the reader, a new file, the settings screens and the manual know it."""
 
     key: KeyPath
@@ -52,5 +50,5 @@ def declared_in(section: type[Any], table: KeyPath = ()) -> dict[KeyPath, Settin
     for field in dataclasses.fields(section):
         if "setting" in field.metadata:
             key = (*table, field.name)
-            settings[key] = dataclasses.replace(field.metadata["setting"], key=key)
+            settings[key] = field.metadata["setting"]._replace(key=key)
     return settings

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 KeyPath = tuple[str, ...]
 
@@ -17,8 +17,7 @@ _KEY_PART = rf"[\w-]+|{_BASIC_STRING}|{_LITERAL_STRING}"
 _STATEMENT_START = rf"\s*(?P<brackets>\[*)(?P<key>(?:[ \t.]*(?:{_KEY_PART}))+)"
 
 
-@dataclass(frozen=True, slots=True)
-class TomlStatement:
+class TomlStatement(NamedTuple):
     """A table header or a `key = value`, with its full key and the lines that it takes, counted from 0."""
 
     key: KeyPath
