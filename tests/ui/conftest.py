@@ -14,7 +14,7 @@ from textual.keys import key_to_character
 from sayso.core import durations
 from sayso.hub import embedded
 from sayso.ui.app import SaysoApp
-from sayso.ui.clock import Clock
+from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import SETTLING
 from sayso.ui.model import Model
 from sayso.ui.screens.guarded import GuardedView
@@ -41,7 +41,7 @@ class _ManualTimer:
         self.is_set = False
 
 
-class ManualClock(Clock):
+class ManualClock(UiClock):
     def __init__(self):
         self._now = 0.0
         self._timers = []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sayso.ui.card.screen import NOTICE_FOR
+from sayso.ui.card.screen import ENDING_DURATION
 from sayso.ui.key_guard import SETTLING
 
 pytestmark = pytest.mark.anyio
@@ -63,7 +63,7 @@ async def test_a_card_that_ends_elsewhere_leaves_an_inert_notice(fake, start):
         dying.kill()
         await user.sees("Settled elsewhere", "The agent has exited.")
         await user.press("y")
-        await user.waits(NOTICE_FOR - 0.1)
+        await user.waits(ENDING_DURATION - 0.1)
         assert "Settled elsewhere" in user.text()
         await user.waits(0.2)
         await user.sees("$ two", "1 of 1")

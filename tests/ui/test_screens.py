@@ -78,7 +78,7 @@ async def test_a_wide_board_shows_the_detail_beside_it(fake, start):
         await user.sees("● working", "now       Bash: make all", f"pid {agent.process.pid}")
 
 
-async def test_news_of_found_agents_stays_off_a_card(fake, start):
+async def test_the_toast_about_found_agents_stays_off_a_card(fake, start):
     agent = fake()
     AGENTS["qwen"].folder().mkdir()
     async with start() as user:

@@ -11,11 +11,11 @@ pytestmark = pytest.mark.anyio
 async def test_a_change_that_a_layout_sees_first_reaches_the_screen(start):
     words = ["before"]
     async with start() as user:
-        painted = TextBlock(lambda _: [Line([(words[-1], PLAIN)])])
-        await user.app.screen.mount(painted, before=0)
+        block = TextBlock(lambda _: [Line([(words[-1], PLAIN)])])
+        await user.app.screen.mount(block, before=0)
         await user.sees("before")
         await user.pilot.pause()
         words.append("after")
-        painted.get_content_height(painted.size, user.app.size, painted.size.width)
-        painted.repaint()
+        block.get_content_height(block.size, user.app.size, block.size.width)
+        block.repaint()
         await user.until(lambda: "after" in user.text())

@@ -1,6 +1,5 @@
 """The alerts that go through this view's terminal."""
 
-import contextlib
 from functools import partial
 
 import anyio
@@ -16,32 +15,41 @@ from sayso.ui import textual_compat
 from sayso.ui.model import ModelApp
 
 # A view that attaches later does not sound what is older.
-_FRESH = 5.0
-_OTHERS_FIRST = 0.5
+_MAX_BURST_AGE = 5.0
+# A view that nobody is looking at lets the others claim a burst first.
+_UNATTENDED_DELAY = 0.5
 
 
 class Announcer:
+    """Sounds each new burst of alerts, keeps the terminal's title, and mutes."""
+
     def __init__(self, app: ModelApp) -> None:
-        self._app = app
         self.terminal = Terminal(partial(textual_compat.write_to_terminal, app))
-        self._heard: set[str] = set()
-        self._titled: list[Alert] = []
+        self._app = app
+        self._seen_bursts: set[str] = set()
+        self._title_alerts: list[Alert] = []
 
     @property
     def _preferences(self) -> Preferences:
         return alert_settings.preferences(self._app.model.config.value.alerts)
 
     def sync(self) -> None:
-        if self._app.model.is_secondary:
-            return
+        if not self._app.model.is_secondary:
+            self._announce_new_bursts()
+            self._sync_title()
+
+    def close(self) -> None:
+        self.terminal.restore_title()
+
+    # Bursts
+
+    def _announce_new_bursts(self) -> None:
         snapshot = self._app.model.snapshot
         for burst in snapshot.alerts.bursts:
-            if burst.id not in self._heard and snapshot.monotonic - burst.at < _FRESH:
+            is_recent = snapshot.monotonic - burst.at < _MAX_BURST_AGE
+            if is_recent and burst.id not in self._seen_bursts:
                 self._app.run_worker(self._announce(burst))
-        self._heard = {burst.id for burst in snapshot.alerts.bursts}
-        if (titled := self._preferences.for_title(snapshot.alerts)) != self._titled:
-            self._titled = titled
-            self._app.run_worker(self.terminal.show_title(titled))
+        self._seen_bursts = {burst.id for burst in snapshot.alerts.bursts}
 
     async def _announce(self, burst: Burst) -> None:
         for alert in burst.alerts:
@@ -49,17 +57,30 @@ class Announcer:
             if alert.occasion is AlertEvent.QUOTA and self._preferences.is_audible(alert):
                 self._app.say(str(alert_text.message([alert])), error=True)
         if await self.terminal.is_unattended():
-            await anyio.sleep(_OTHERS_FIRST)
-        # If the hub cannot say whose it is, twice is better than never.
-        with contextlib.suppress(UserError):
-            if not await self._app.model.link.send(ClaimAlert(id=burst.id)):
-                return
-        await self.terminal.sound(burst.alerts, self._preferences)
+            await anyio.sleep(_UNATTENDED_DELAY)
+        if await self._claim(burst):
+            await self.terminal.sound(burst.alerts, self._preferences)
+
+    async def _claim(self, burst: Burst) -> bool:
+        try:
+            return await self._app.model.link.send(ClaimAlert(id=burst.id))
+        except UserError:
+            return True  # an alert that two views sound is better than one that none does
+
+    # The title
+
+    def _sync_title(self) -> None:
+        alerts = self._preferences.for_title(self._app.model.snapshot.alerts)
+        if alerts != self._title_alerts:
+            self._title_alerts = alerts
+            self._app.run_worker(self.terminal.show_title(alerts))
 
     async def flash_title(self, alert: Alert, seconds: float) -> None:
         await self.terminal.show_title([alert])
         await anyio.sleep(seconds)
-        await self.terminal.show_title(self._titled)
+        await self.terminal.show_title(self._title_alerts)
+
+    # Muting
 
     def toggle_mute(self) -> None:
         is_muted = self._app.model.snapshot.alerts.muted_until is not None
@@ -68,12 +89,11 @@ class Announcer:
     async def _mute(self, seconds: float) -> None:
         try:
             await self._app.model.link.send(Mute(seconds=seconds))
-        except UserError as refusal:
-            self._app.say(str(refusal), error=True)
+        except UserError as error:
+            self._app.say(str(error), error=True)
             return
-        key = self._app.model.keymap.shown("mute")
-        muted = f"Alerts are muted for {durations.spell(seconds)}. Press {key} to end that."
-        self._app.say(muted if seconds else "Alerts are on again.")
-
-    def close(self) -> None:
-        self.terminal.restore_title()
+        if seconds:
+            key = self._app.model.keymap.shown("mute")
+            self._app.say(f"Alerts are muted for {durations.spell(seconds)}. Press {key} to end that.")
+        else:
+            self._app.say("Alerts are on again.")

@@ -33,7 +33,7 @@ from sayso.ui.toasts import Toaster
 
 if TYPE_CHECKING:
     from sayso.ui.alerting import Announcer
-    from sayso.ui.notices import Notices
+    from sayso.ui.notices import Notifier
 
 _IDLE_SYNC_INTERVAL = 30.0
 _COUNTDOWN_MARGIN = 0.01
@@ -54,7 +54,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
     # These exist once `drawn` is set.
     announcer: "Announcer"
-    _notices: "Notices"
+    _notifier: "Notifier"
 
     def __init__(self, model: Model, *, on_first_frame: Callable[[], None] | None = None) -> None:
         self._ascii_filters = [] if terminal.has_unicode() else [terminal.AsciiOnly()]
@@ -104,11 +104,11 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             self._first_frame_callback()
         from sayso.tmux import windows
         from sayso.ui.alerting import Announcer
-        from sayso.ui.notices import Notices
+        from sayso.ui.notices import Notifier
 
         import_module("sayso.ui.card.screen")  # so that the first card does not wait for it
         self.announcer = Announcer(self)
-        self._notices = Notices(self, self._toaster)
+        self._notifier = Notifier(self, self._toaster)
         self.drawn.set()
         if not self.model.is_secondary:
             self.run_worker(windows.mark_own_pane, thread=True)
@@ -153,7 +153,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         if self.model.config.refresh():
             self.theme = self.model.palette.theme().name
         self.announcer.sync()
-        self._notices.sync()
+        self._notifier.sync()
         if isinstance(self.screen, View) and self.screen.is_mounted:
             self._sync_screen(self.screen)
         if self._sync_timer:

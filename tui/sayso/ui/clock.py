@@ -14,7 +14,7 @@ class Timer(Protocol):
     def cancel(self) -> None: ...
 
 
-class Clock:
+class UiClock:
     """Monotonic seconds, on the same scale as the `time` of Textual's events."""
 
     def now(self) -> float:

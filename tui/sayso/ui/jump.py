@@ -14,53 +14,69 @@ from sayso.tmux import clients, windows
 from sayso.tmux.server import TmuxError, is_pane, own_server
 from sayso.ui.model import ModelApp
 
-# A far host names the socket, and login shells differ in how they quote.
-_PLAIN_PATH = re.compile(r"/[\w/.,:+=@ -]*")
-
-
-def _over_ssh(host: str, socket: str, pane: str) -> list[str]:
-    # Through a session of its own in the pane's group, which moves no other client and ends with this one.
-    tmux = f"tmux -u -S {shlex.quote(socket)}"
-    script = (
-        f'{FULLER_PATH}; w=$({tmux} display-message -p -t {pane} "#{{window_index}}") && '
-        f'{tmux} new-session -t {pane} ";" set-option destroy-unattached on ";" select-window -t ":$w" ";" '
-        f'select-pane -t {pane} || {{ echo "Press Enter to close."; read line; }}'
-    )
-    return ["ssh", "-t", "--", host, shlex.join(["sh", "-c", script])]
-
-
-def _to_pane(session: SessionView, pane: str, socket: str, client_name: str) -> None:
-    attach = shlex.join(["tmux", "-S", socket, "attach", "-t", pane])
-    if session.host:
-        attach = shlex.join(["ssh", "-t", session.host, attach])
-    server = own_server()
-    if server is None:
-        raise TmuxError(f"Sayso is not running in tmux. This gets you there: {attach}")
-    client = clients.this_client(server, client_name)
-    if session.host:
-        windows.visit(server, client, session.host, _over_ssh(session.host, socket, pane))
-    elif os.path.realpath(socket) == os.path.realpath(server):
-        clients.go(server, client, pane)
-    else:
-        raise TmuxError(f"it is in another tmux server. This gets you there: {attach}")
+# The socket's path may come from another host, and login shells differ in how they quote.
+_SAFE_PATH = re.compile(r"/[\w/.,:+=@ -]*")
+_NO_PANE = "it is in no known tmux pane"
 
 
 async def go(app: ModelApp, session: SessionView) -> None:
-    model = app.model
+    """Go to the session's tmux pane, or else raise its desktop window. A failure becomes a toast."""
+    pane = session.pane or ""
+    socket = session.tmux or ""
     try:
-        if session.pane and session.tmux and is_pane(session.pane) and _PLAIN_PATH.fullmatch(session.tmux):
-            await anyio.to_thread.run_sync(_to_pane, session, session.pane, session.tmux, model.tmux_client)
+        if is_pane(pane) and _SAFE_PATH.fullmatch(socket):
+            await anyio.to_thread.run_sync(_go_to_pane, session.host, socket, pane, app.model.tmux_client)
         elif session.pid and not session.host:
             await anyio.to_thread.run_sync(desktop.raise_window, session.pid)
-            # Nothing tells the hub of an arrival outside tmux.
-            for request in model.snapshot.requests:
-                if request.session_key == session.key and request.prompt.is_hidden:
-                    app.send(Release(id=request.id))
+            _release_hidden_prompts(app, session)
         else:
-            raise TmuxError("it is in no known tmux pane")
-    except desktop.NoWindow as cause:
-        app.say(f"Cannot go to {session.project}: it is in no known tmux pane, and {cause}.", error=True)
-    except TmuxError as cause:
-        app.say(f"Cannot go to {session.project}: {cause}", error=True)
+            raise TmuxError(_NO_PANE)
+    except desktop.NoWindow as error:
+        app.say(f"Cannot go to {session.project}: {_NO_PANE}, and {error}.", error=True)
+    except TmuxError as error:
+        app.say(f"Cannot go to {session.project}: {error}", error=True)
     else:
         app.note_visit(session)
+
+
+def _release_hidden_prompts(app: ModelApp, session: SessionView) -> None:
+    """The hub does this itself when the user enters a tmux pane, but cannot see a desktop window."""
+    for request in app.model.requests_of(session.key):
+        if request.prompt.is_hidden:
+            app.send(Release(id=request.id))
+
+
+def _go_to_pane(host: str | None, socket: str, pane: str, client_name: str) -> None:
+    advice = f"This gets you there: {_attach_command(host, socket, pane)}"
+    server = own_server()
+    if server is None:
+        raise TmuxError(f"Sayso is not running in tmux. {advice}")
+    client = clients.this_client(server, client_name)
+    if host:
+        windows.visit(server, client, host, _ssh_command(host, socket, pane))
+    elif os.path.realpath(socket) == os.path.realpath(server):
+        clients.go(server, client, pane)
+    else:
+        raise TmuxError(f"it is in another tmux server. {advice}")
+
+
+def _attach_command(host: str | None, socket: str, pane: str) -> str:
+    """For the user to type."""
+    attach = shlex.join(["tmux", "-S", socket, "attach", "-t", pane])
+    return shlex.join(["ssh", "-t", host, attach]) if host else attach
+
+
+def _ssh_command(host: str, socket: str, pane: str) -> list[str]:
+    """It makes a tmux session in the pane's group, which moves no other client and ends with this one."""
+    tmux = f"tmux -u -S {shlex.quote(socket)}"
+    find_window = f'w=$({tmux} display-message -p -t {pane} "#{{window_index}}")'
+    attach_steps = (
+        f"{tmux} new-session -t {pane}",
+        "set-option destroy-unattached on",
+        'select-window -t ":$w"',
+        f"select-pane -t {pane}",
+    )
+    attach = ' ";" '.join(attach_steps)
+    keep_error_on_screen = '{ echo "Press Enter to close."; read line; }'
+    script = f"{FULLER_PATH}; {find_window} && {attach} || {keep_error_on_screen}"
+    return ["ssh", "-t", "--", host, shlex.join(["sh", "-c", script])]

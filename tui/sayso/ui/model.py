@@ -11,7 +11,7 @@ from sayso.config.keymap import Keymap
 from sayso.protocol.command import Command
 from sayso.protocol.commands import MarkSeen
 from sayso.protocol.snapshot import MessageView, Notice, RequestView, SessionView, Snapshot
-from sayso.ui.clock import Clock
+from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
 from sayso.ui.textual_compat import CrashReportingApp
@@ -33,13 +33,13 @@ class Model:
         caption: str = "",
         passing: bool = False,
         client: str = "",
-        clock: Clock | None = None,
+        clock: UiClock | None = None,
     ) -> None:
         self.link = link
         self.caption = caption
         self.is_secondary = passing  # a popup or a companion, which sounds no alerts
         self.tmux_client = client  # the one that it was opened on, if that is known
-        self.clock = clock or Clock()
+        self.clock = clock or UiClock()
         self.guard = KeyGuard()
         self.config = config_file.watch()
         self.snapshot = Snapshot()

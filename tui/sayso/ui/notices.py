@@ -1,19 +1,16 @@
-"""The toasts that follow from a snapshot: the hub's notices, how messages fared, and newly found agents."""
+"""The toasts that follow from a snapshot: the hub's notices, deliveries, and newly found agents."""
 
 import math
 
-from sayso.protocol.snapshot import Delivery, MessageView
+from sayso.protocol.snapshot import Delivery
 from sayso.ui.model import ModelApp
+from sayso.ui.screens.session_text import delivery_text
 from sayso.ui.toasts import Toaster
 
 _MAX_NOTICE_AGE = 10.0
 
 
-def delivery_text(message: MessageView) -> str:
-    return f"{message.state}: {message.why}" if message.why else str(message.state)
-
-
-class Notices:
+class Notifier:
     """Shows each of them once."""
 
     def __init__(self, app: ModelApp, toaster: Toaster) -> None:

@@ -1,1 +1,1 @@
-"""The card: the modal that shows one request and takes its answer."""
+"""The card: the screen that shows one request and takes its answer."""

@@ -1,1 +1,1 @@
-"""One module per screen, each beside its stylesheet."""
+"""The screens, apart from the card and the settings, and the classes that all screens build on."""

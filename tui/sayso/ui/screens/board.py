@@ -1,6 +1,8 @@
-"""The board: a row per session, blocked ones first."""
+"""The board: a row per session, blocked ones first.
 
-from collections import Counter
+Other screens are imported as they are opened, since the first frame does not need them.
+"""
+
 from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
@@ -8,176 +10,119 @@ from textual.containers import Horizontal
 from textual.widgets import Input
 
 from sayso import agents
-from sayso.core import durations
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.storage.toml_file import TomlError
-from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
-from sayso.ui.render.palette import LEGEND, MARKS, mark
-from sayso.ui.screens.detail import Detail, DetailScreen, SessionScreen
+from sayso.ui.render.lines import Line, Part, paragraph
+from sayso.ui.render.palette import MARKS, mark
+from sayso.ui.screens import board_text
+from sayso.ui.screens.detail import DetailPanel, DetailScreen
+from sayso.ui.screens.session import SessionScreen
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
-_WIDE = 100
-_ROOMY_ROW = 50
-_STATE_COLUMN = 11
+_MIN_WIDTH_FOR_DETAIL = 100
+
+
+def _matches(session: SessionView, words: str) -> bool:
+    fields = (
+        agents.title(session.agent),
+        session.agent,
+        on_host(session.host, session.project),
+        session.cwd,
+        session.title,
+        session.state,
+        mark(session).word,
+    )
+    searched = " ".join(fields).casefold()
+    return all(word in searched for word in words.casefold().split())
 
 
 class BoardScreen(SessionScreen):
+    """The first screen, from which all the others are reached."""
+
     def __init__(self) -> None:
         super().__init__()
         self._filter = ""
-        self._shown: dict[str, SessionView] = {}
+        self._listed: dict[str, SessionView] = {}
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
-        yield TextBlock(self._empty, id="empty")
+        yield TextBlock(self._empty_text, id="empty")
         with Horizontal(id="sessions"):
-            yield Picker(self._row, 2)
-            yield Detail()
-        yield Banner(lambda: self.is_typing)
+            yield Picker(self._rows, item_height=2)
+            yield DetailPanel()
+        yield Banner(is_typing=lambda: self.is_typing)
         yield Field()
         yield Hints(self.hints)
 
-    def hints(self) -> Sequence[Hint]:
-        if self.is_typing:
-            return [Hint("keep_filter", "keep", key="enter"), Hint("back", "clear", key="esc")]
-        # A narrow screen leaves some to the help.
-        roomy = self.size.width > _ROOMY_ROW
-        rows = ["open", "go", "message", *["filter"] * roomy] if self.model.snapshot.sessions else []
-        screens = ["new_agent", "log", "rules", "usage"] * roomy
-        clear = [Hint("back", "clear filter")] if self._filter else []
-        return [*map(Hint, rows), *clear, *map(Hint, (*screens, "settings", "help", "quit"))]
+    @property
+    def session(self) -> SessionView | None:
+        return self._listed.get(self.query_one(Picker).current or "")
 
     def sync(self) -> None:
-        self._shown = {row.key: row for row in self.model.snapshot.sessions if self._matches(row)}
-        self.set_class(not self._shown, "empty")
-        self.set_class(self.size.width >= _WIDE, "wide")
-        self.query_one(Picker).show(list(self._shown))
-        self.on_picker_moved()
+        sessions = self.model.snapshot.sessions
+        self._listed = {session.key: session for session in sessions if _matches(session, self._filter)}
+        self.set_class(not self._listed, "empty")
+        self.set_class(self.size.width >= _MIN_WIDTH_FOR_DETAIL, "wide")
+        self.query_one(Picker).show(list(self._listed))
+        self._sync_detail()
         super().sync()
+
+    def _sync_detail(self) -> None:
+        self.query_one(DetailPanel).show(self.session if self.has_class("wide") else None)
 
     def on_resize(self) -> None:
         self.sync()
 
     def on_picker_moved(self) -> None:
-        self.query_one(Detail).show(self.session if self.has_class("wide") else None)
-
-    @property
-    def session(self) -> SessionView | None:
-        return self._shown.get(self.query_one(Picker).current or "")
-
-    def _matches(self, row: SessionView) -> bool:
-        about = (
-            agents.title(row.agent),
-            row.agent,
-            on_host(row.host, row.project),
-            row.cwd,
-            row.title,
-            row.state,
-            mark(row).word,
-        )
-        return all(word in " ".join(about).casefold() for word in self._filter.casefold().split())
+        self._sync_detail()
 
     # Drawing
 
     def _title(self, width: int) -> Iterator[Line]:
-        palette, counts = self.model.palette, Counter(mark(row) for row in self.model.snapshot.sessions)
-        name = [
-            ("sayso", palette.style("amber", bold=True)),
-            *self._companion(),
-            (f" {self.model.caption}", palette.style("muted")),
-            (" muted" * (self.model.snapshot.alerts.muted_until is not None), palette.style("violet")),
-        ]
-        for spelled in (True, False):
-            tally = [
-                (
-                    f"  {sign.glyph} {counts[sign]}" + (f" {sign.word}" if spelled else ""),
-                    palette.style(sign.colour),
-                )
-                for sign in LEGEND
-                if counts[sign]
-            ]
-            if width_of([*name, *tally]) < width:
-                yield Line(spread(name, tally, width))
-                return
-        yield Line(fit([name[0], *tally], width))
+        yield board_text.title(self.model, self._companion(), width)
 
     def _companion(self) -> list[Part]:
         try:
-            companion, state = self.model.companion(), self.model.snapshot.state
+            companion = self.model.companion()
         except TomlError as error:
             self.shell.say(str(error), error=True)
             return []
-        return (
-            [(f"  {companion.small(state)}", self.model.palette.style(MARKS[state].colour))]
-            if companion
-            else []
-        )
+        if companion is None:
+            return []
+        state = self.model.snapshot.state
+        return [(f"  {companion.small(state)}", self.model.palette.style(MARKS[state].colour))]
 
-    def _row(self, key: str, width: int) -> list[list[Part]]:
-        row, palette = self._shown[key], self.model.palette
-        sign, muted, roomy = mark(row), palette.style("muted"), width >= _ROOMY_ROW
-        first = [
-            (f"{sign!s:<{_STATE_COLUMN}}", palette.style(sign.colour, bold=row.blocked)),
-            (on_host(row.host, ""), palette.style("cyan")),
-            (row.project, palette.style("text", bold=True)),
-            (f"  {agents.title(row.agent) if roomy else row.agent}", muted),
-            (f"  +{row.subagents}" if row.subagents else "", palette.style("violet")),
-        ]
-        new = [("new ", palette.style("green", bold=True))] if row.new_reply else []
-        age = (f"{durations.age(self.model.age(row.since)):>3}", muted)
-        second = [(" " * (_STATE_COLUMN if roomy else 2), PLAIN)]
-        if row.blocked and not row.held:
-            second.append(("in its own pane  ", palette.style("amber")))
-        second.append((row.activity or row.title, PLAIN if row.blocked or row.new_reply else muted))
-        return [spread(first, [*new, age], width), spread(second, self._held(row), width)]
+    def _rows(self, session_key: str, width: int) -> list[list[Part]]:
+        return board_text.session_rows(self._listed[session_key], self.model, width)
 
-    def _held(self, row: SessionView) -> list[Part]:
-        if not row.held:
-            queued = sum(
-                each.is_pending and each.session_key == row.key for each in self.model.snapshot.messages
-            )
-            return [(f"✉ {queued}", self.model.palette.style("cyan"))] * bool(queued)
-        deadlines = [
-            r.deadline for r in self.model.snapshot.requests if r.session_key == row.key and r.deadline
-        ]
-        count = f"×{row.held} " if row.held > 1 else ""
-        left = durations.countdown(self.model.until(min(deadlines))) if deadlines else ""
-        return [(count + left, self.model.palette.style("amber"))]
-
-    def _empty(self, width: int) -> Iterator[Line]:
-        palette = self.model.palette
-        if self._shown or not self.model.loaded:
+    def _empty_text(self, width: int) -> Iterator[Line]:
+        if self._listed or not self.model.loaded:
             return
         if self.model.snapshot.sessions:
-            yield from paragraph(f"No session matches “{self._filter}”.", palette.style("muted"))
-            return
-        yield Line([("No agents are running.", palette.style("text", bold=True))])
-        key, number = palette.style("blue", bold=True), palette.style("muted")
-        settings = self.model.keymap.shown("settings")
-        yield BLANK
-        yield Line(
-            [("Press ", PLAIN), (settings, key), (" and turn on your agents.", PLAIN)], ("1  ", number)
-        )
-        yield Line([("Start one in another pane. Its requests appear here.", PLAIN)], ("2  ", number))
-        yield BLANK
-        yield Line([("No agent yet? Try ", number), ("sayso demo", palette.style("cyan")), (".", number)])
+            yield from paragraph(f"No session matches “{self._filter}”.", self.model.palette.style("muted"))
+        else:
+            yield from board_text.first_steps(self.model)
 
-    # Keys
+    def hints(self) -> Sequence[Hint]:
+        if self.is_typing:
+            return [Hint("keep_filter", "keep", key="enter"), Hint("back", "clear", key="esc")]
+        is_roomy = self.size.width > board_text.ROOMY_WIDTH
+        hints = []
+        if self.model.snapshot.sessions:
+            hints += [Hint("open"), Hint("go"), Hint("message")]
+            if is_roomy:
+                hints.append(Hint("filter"))
+        if self._filter:
+            hints.append(Hint("back", "clear filter"))
+        if is_roomy:
+            hints += [Hint("new_agent"), Hint("log"), Hint("rules"), Hint("usage")]
+        return [*hints, Hint("settings"), Hint("help"), Hint("quit")]
 
-    def on_picker_picked(self) -> None:
-        self.do_open()
-
-    def do_open(self) -> None:
-        if row := self.session:
-            request = next((r for r in self.model.snapshot.requests if r.session_key == row.key), None)
-            if request:
-                self.shell.show_card(request.id)
-            else:
-                self.app.push_screen(DetailScreen(row.key))
+    # The filter
 
     def do_filter(self) -> None:
         self.query_one(Field).open("Filter by project, agent, title or state", self._filter)
@@ -200,6 +145,27 @@ class BoardScreen(SessionScreen):
         self._filter = ""
         self.do_keep_filter()
 
+    # Other keys
+
+    def on_picker_picked(self) -> None:
+        self.do_open()
+
+    def do_open(self) -> None:
+        if self.session is None:
+            return
+        requests = self.model.requests_of(self.session.key)
+        if requests:
+            self.shell.show_card(requests[0].id)
+        else:
+            self.app.push_screen(DetailScreen(self.session.key))
+
+    def do_peek(self) -> None:
+        if self.session and not self.has_class("wide"):
+            self.model.peeking = True
+            self.app.push_screen(DetailScreen(self.session.key))
+        else:
+            super().do_peek()
+
     def do_settings(self) -> None:
         from sayso.ui.settings.screen import SettingsScreen
 
@@ -220,19 +186,12 @@ class BoardScreen(SessionScreen):
 
         self.app.push_screen(UsageScreen())
 
-    def do_peek(self) -> None:
-        if self.session and not self.has_class("wide"):
-            self.model.peeking = True
-            self.app.push_screen(DetailScreen(self.session.key))
-        else:
-            super().do_peek()
-
     def do_new_agent(self) -> None:
         from sayso.ui.screens.new_agent import NewAgentScreen
 
-        self.app.push_screen(
-            NewAgentScreen(self.session.cwd if self.session and not self.session.host else "")
-        )
+        session = self.session
+        local_folder = session.cwd if session and not session.host else ""
+        self.app.push_screen(NewAgentScreen(local_folder))
 
     def do_mute(self) -> None:
         self.shell.toggle_mute()

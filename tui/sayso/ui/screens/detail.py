@@ -1,210 +1,126 @@
-"""One session explaining itself: beside the board on a wide screen, or alone."""
+"""One session in detail: beside the board on a wide screen, or alone."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 
-from sayso import agents
-from sayso.core import durations
-from sayso.core.formatting import compact
-from sayso.core.text import one_line
 from sayso.protocol.commands import GetSession
 from sayso.protocol.results import SessionDetail
-from sayso.protocol.snapshot import Delivery, SessionView
+from sayso.protocol.snapshot import MessageView, SessionView
 from sayso.protocol.wire import UserError
-from sayso.storage.paths import tilde
 from sayso.ui.clock import Timer
 from sayso.ui.model import Model, app_of
-from sayso.ui.render import markdown
-from sayso.ui.render.gauge import gauge
-from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph
-from sayso.ui.render.palette import MARKS, Palette, mark
-from sayso.ui.screens.base import View
+from sayso.ui.render.lines import Line
+from sayso.ui.screens import session_text
 from sayso.ui.screens.page import title_bar
+from sayso.ui.screens.session import SessionScreen
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.text_block import TextBlock
 
-_GAUGE = 10
-_PEEK_EVERY = 1.0
+_PEEK_INTERVAL = 1.0
 
 
-class Detail(Document):
+class _Inputs(NamedTuple):
+    """All that the text depends on. While it stays the same, nothing is drawn or fetched again."""
+
+    session: SessionView | None
+    messages: list[MessageView]
+    is_peeking: bool
+    minute: int
+
+
+class DetailPanel(Document):
+    """Describes a session, and fetches from the hub what the snapshot does not hold."""
+
     def __init__(self) -> None:
         super().__init__(self._lines, id="detail")
         self._session: SessionView | None = None
-        self._more: SessionDetail | None = None
-        self._around: object = None
-        self._peeks: Timer | None = None
+        self._detail: SessionDetail | None = None
+        self._inputs: _Inputs | None = None
+        self._peek_timer: Timer | None = None
 
-    def _schedule_peek(self) -> None:
-        model = app_of(self).model
-        if model.peeking and self._peeks is None:
-            self._peeks = model.clock.set_timer(self, _PEEK_EVERY, self._peek)
-
-    def _peek(self) -> None:
-        self._peeks = None
-        self._schedule_peek()
-        if self._session and self.screen.is_active:
-            self.run_worker(self._fetch(self._session), exclusive=True)
+    @property
+    def _model(self) -> Model:
+        return app_of(self).model
 
     def show(self, session: SessionView | None) -> None:
-        model = app_of(self).model
-        messages = [each for each in model.snapshot.messages if session and each.session_key == session.key]
-        around = int(model.age(0) // 60), model.peeking, messages
-        if (session, around) == (self._session, self._around):
+        model = self._model
+        messages = model.messages_to(session.key) if session else []
+        inputs = _Inputs(session, messages, model.peeking, minute=int(model.wall_time() // 60))
+        if inputs == self._inputs:
             return
-        if not (session and self._session and session.key == self._session.key):
-            self._more = None
+        is_same_session = session and self._session and session.key == self._session.key
+        if not is_same_session:
+            self._detail = None
             self.scroll_home(animate=False)
-        self._session, self._around = session, around
+        self._session = session
+        self._inputs = inputs
         self.repaint()
         self._schedule_peek()
-        if session:
-            self.run_worker(self._fetch(session), exclusive=True)
-
-    async def _fetch(self, session: SessionView) -> None:
-        model = app_of(self).model
-        try:
-            # Counting tokens reads the whole transcript once, so the rest does not wait for it.
-            for tokens in (False, True) if self._more is None else (True,):
-                self._more = await model.link.send(
-                    GetSession(tokens=tokens, peek=model.peeking, **session.address)
-                )
-                self.repaint()
-        except UserError:
-            pass  # it has just ended, and the next snapshot says so
+        self._start_fetch()
 
     def _lines(self, width: int) -> Iterator[Line]:
         if self._session:
-            yield from _describe(self._session, self._more, app_of(self).model, width)
+            yield from session_text.describe(self._session, self._detail, self._model, width)
 
+    def _schedule_peek(self) -> None:
+        if self._model.peeking and self._peek_timer is None:
+            self._peek_timer = self._model.clock.set_timer(self, _PEEK_INTERVAL, self._peek)
 
-def messages(session_key: str, model: Model) -> Iterator[Line]:
-    """The session's messages, each with how it fared."""
-    palette = model.palette
-    for message in (each for each in model.snapshot.messages if each.session_key == session_key):
-        colour = "cyan" if message.is_pending else "green" if message.state is Delivery.ARRIVED else "red"
-        why = f": {message.why}" * bool(message.why)
-        yield Line([(f"{message.state}{why}", palette.style(colour))], ("✉ ", palette.style(colour)))
-        yield Line([(one_line(message.text, 300), PLAIN)], ("  ", PLAIN))
-        yield BLANK
+    def _peek(self) -> None:
+        self._peek_timer = None
+        self._schedule_peek()
+        if self.screen.is_active:
+            self._start_fetch()
 
+    def _start_fetch(self) -> None:
+        if self._session:
+            self.run_worker(self._fetch(self._session), exclusive=True)
 
-def _describe(session: SessionView, more: SessionDetail | None, model: Model, width: int) -> Iterator[Line]:
-    palette, sign = model.palette, mark(session)
-    muted, heading = palette.style("muted"), palette.style("text", bold=True)
-    yield Line([(session.title or session.project, heading)])
-    when = durations.ago(model.age(session.since))
-    yield Line(
-        [(str(sign), palette.style(sign.colour, bold=True)), (f"  {when}, from its {session.source}", muted)]
-    )
-    yield BLANK
-    if model.peeking:
-        empty = "…" if session.pane else "It is in no known tmux pane."
-        for line in ((more and more.peek) or empty).split("\n"):
-            yield Line(fit([(line, PLAIN)], width - 2), ("▎ ", palette.style("line")))
-        yield BLANK
-    yield from messages(session.key, model)
-    for label, parts in _facts(session, more, palette):
-        if parts[0][0]:
-            yield Line(parts, (f"{label:<10}", muted))
-    if more and more.reply:
-        yield BLANK
-        yield Line([("Last reply", heading)])
-        yield from markdown.render(more.reply, width, palette)
-    if more:
-        yield BLANK
-        yield Line([("Timeline", heading)])
-        for moment in reversed(more.timeline):
-            past = MARKS[moment.state]
-            parts = [(f"{past!s:<12}", palette.style(past.colour)), (moment.source, muted)]
-            yield Line(parts, (f"{durations.ago(model.age(moment.at)):<10}", muted))
-    if session.blocked and not session.held:
-        yield BLANK
-        yield from paragraph("It is asking in its own pane, so Sayso cannot answer this one.", muted)
+    async def _fetch(self, session: SessionView) -> None:
+        async def fetch(*, tokens: bool) -> None:
+            command = GetSession(tokens=tokens, peek=self._model.peeking, **session.address)
+            self._detail = await self._model.link.send(command)
+            self.repaint()
 
-
-def _facts(
-    session: SessionView, more: SessionDetail | None, palette: Palette
-) -> Iterator[tuple[str, list[Part]]]:
-    process = ", ".join(
-        filter(None, (f"pid {session.pid}" if session.pid else "", session.pane and f"pane {session.pane}"))
-    )
-    plain = {
-        "now": "" if session.turn_ended else one_line(session.activity, 120),
-        "agent": agents.label(session.agent),
-        "host": session.host,
-        "folder": tilde(session.cwd),
-        "branch": more and more.branch,
-        "model": more and more.model,
-        "mode": session.mode,
-        "subagents": session.subagents,
-        "process": process,
-        "tokens": more and more.tokens and compact(more.tokens),
-    }
-    for label, value in plain.items():
-        yield label, [(str(value or ""), PLAIN)]
-    if more and more.context_used and more.context_window:
-        share = min(1.0, more.context_used / more.context_window)
-        yield (
-            "context",
-            [(f"{share:.0%} of {compact(more.context_window)} ", PLAIN), *gauge(share, _GAUGE, palette)],
-        )
-    elif more and more.context_used:
-        yield "context", [(f"{compact(more.context_used)} tokens", PLAIN)]
-
-
-class SessionScreen(View):
-    """A screen on which keys act on one session."""
-
-    SCOPE = "board"
-
-    @property
-    def session(self) -> SessionView | None:
-        raise NotImplementedError
-
-    def do_go(self) -> None:
-        if self.session:
-            self.shell.go_to(self.session.key)
-
-    def do_message(self) -> None:
-        from sayso.ui.screens.message import MessageScreen
-
-        if self.session:
-            self.app.push_screen(MessageScreen(self.session))
-
-    def do_peek(self) -> None:
-        self.model.peeking = not self.model.peeking
-        self.sync()
+        # A refusal means that the session has just ended, and the next snapshot says so.
+        with contextlib.suppress(UserError):
+            if self._detail is None:
+                # Counting tokens reads the whole transcript once, so the rest does not wait for it.
+                await fetch(tokens=False)
+            await fetch(tokens=True)
 
 
 class DetailScreen(SessionScreen):
-    def __init__(self, key: str) -> None:
+    """The detail alone. It closes when its session ends."""
+
+    def __init__(self, session_key: str) -> None:
         super().__init__()
-        self._key = key
+        self._session_key = session_key
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
-        yield Detail()
+        yield DetailPanel()
         yield Hints(self.hints)
 
     @property
     def session(self) -> SessionView | None:
-        return self.model.session(self._key)
+        return self.model.session(self._session_key)
 
     def hints(self) -> Sequence[Hint]:
         return [Hint("go"), Hint("message"), Hint("peek"), Hint("back")]
 
     def _title(self, width: int) -> Iterator[Line]:
-        session = self.model.session(self._key)
-        yield title_bar(session.project if session else "", [], width, self.model.palette)
+        project = self.session.project if self.session else ""
+        yield title_bar(project, [], width, self.model.palette)
 
     def sync(self) -> None:
         super().sync()
-        session = self.model.session(self._key)
-        self.query_one(Detail).show(session)
-        if session is None:
+        self.query_one(DetailPanel).show(self.session)
+        if self.session is None:
             self.close()
 
     def on_mount(self) -> None:

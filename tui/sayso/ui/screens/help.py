@@ -1,4 +1,4 @@
-"""The keys, as they are bound now, and what the marks mean."""
+"""The help."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,8 @@ from sayso.ui.render.lines import BLANK, Line, paragraph
 from sayso.ui.render.palette import LEGEND
 from sayso.ui.screens.page import Page
 
-_SECTIONS = {
+_GUTTER_WIDTH = 11
+_TITLES_BY_SCOPE = {
     "card": "On a card",
     "board": "On the board",
     "settings": "In the settings",
@@ -17,21 +18,27 @@ _SECTIONS = {
 }
 
 
+def _gutter(text: str) -> str:
+    return f"{text:<{_GUTTER_WIDTH}} "
+
+
 class HelpScreen(Page):
+    """The keys, as they are bound now, and what the marks mean."""
+
     heading = "Help"
 
     def lines(self, width: int) -> Iterator[Line]:
-        palette, keymap = self.model.palette, self.model.keymap
-        for scope, title in _SECTIONS.items():
-            yield Line([(title, palette.style("text", bold=True))])
+        style = self.model.palette.style
+        for scope, title in _TITLES_BY_SCOPE.items():
+            yield Line([(title, style("text", bold=True))])
             for binding in BINDINGS.values():
                 if binding.scope == scope:
-                    keys = f"{keymap.shown(binding.action, every=True):<11} "
-                    yield from paragraph(binding.help, gutter=(keys, palette.style("blue", bold=True)))
+                    keys = self.model.keymap.shown(binding.action, every=True)
+                    yield from paragraph(binding.help, gutter=(_gutter(keys), style("blue", bold=True)))
             yield BLANK
-        yield Line([("States", palette.style("text", bold=True))])
+        yield Line([("States", style("text", bold=True))])
         for mark, meaning in LEGEND.items():
-            yield from paragraph(meaning, gutter=(f"{mark!s:<11} ", palette.style(mark.colour)))
+            yield from paragraph(meaning, gutter=(_gutter(str(mark)), style(mark.colour)))
 
     @property
     def _covers_a_card(self) -> bool:
@@ -39,8 +46,7 @@ class HelpScreen(Page):
 
     def sync(self) -> None:
         # The card is open already, so nothing else would bring a new request into view.
-        model = self.model
-        if self._covers_a_card and model.new_requests():
+        if self._covers_a_card and self.model.new_requests():
             self.close()
         else:
             super().sync()

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 
 from sayso.ui.render.lines import Line, Part
 from sayso.ui.screens.base import View
-from sayso.ui.screens.page import title_bar
+from sayso.ui.screens.page import title_block
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hints
@@ -15,13 +15,15 @@ from sayso.ui.widgets.text_block import TextBlock
 
 
 class Listing(View):
+    """A subclass sets `heading`, and gives the `items`, each one's `row` and the words `about` it."""
+
     heading = ""
 
     def compose(self) -> ComposeResult:
-        yield TextBlock(lambda width: [title_bar(self.heading, [], width, self.model.palette)], id="title")
-        yield Picker(lambda item, width: [self.row(item, width)], 1)
+        yield title_block(self, self.heading)
+        yield Picker(lambda item, width: [self.row(item, width)], item_height=1)
         yield TextBlock(self.about, id="about")
-        yield Banner(lambda: self.is_typing, hosts=False)
+        yield Banner(is_typing=lambda: self.is_typing, hosts=False)
         yield Field()
         yield Hints(self.hints)
 

@@ -1,4 +1,4 @@
-"""What happened while you were away, newest first."""
+"""How past requests ended, newest first."""
 
 import time
 from collections.abc import Iterator
@@ -9,14 +9,19 @@ from sayso import agents
 from sayso.core import durations
 from sayso.core.request import Outcome
 from sayso.protocol.commands import GetLog
-from sayso.protocol.results import Log, LogEntry
+from sayso.protocol.results import LogEntry
 from sayso.protocol.snapshot import EndingView, project_name
 from sayso.protocol.wire import UserError
-from sayso.ui.render.lines import BLANK, PLAIN, Line, fit, paragraph
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph
 from sayso.ui.screens.page import Page
 
-_ONE_LINE_FROM = 90
-_MARKS = {
+_MIN_WIDTH_FOR_ONE_LINE = 90
+_TIME_WIDTH = len("23:59 ")
+_OUTCOME_WIDTH = 14
+_TOOL_WIDTH = 20
+# A project's name takes at most a fifth of the width.
+_COLUMNS_PER_PROJECT_COLUMN = 5
+_OUTCOME_MARKS = {
     Outcome.ALLOWED: ("✓ allowed", "green"),
     Outcome.DENIED: ("✗ denied", "red"),
     Outcome.EXPIRED: ("◆ expired", "amber"),
@@ -26,11 +31,13 @@ _MARKS = {
 
 
 class LogScreen(Page):
+    """The log, under a heading for each day. It loads again whenever a request ends."""
+
     heading = "Log"
 
     def __init__(self) -> None:
         super().__init__()
-        self._log: Log | None = None
+        self._entries: tuple[LogEntry, ...] | None = None  # None until it has loaded
         self._endings: tuple[EndingView, ...] | None = None
 
     def sync(self) -> None:
@@ -40,46 +47,62 @@ class LogScreen(Page):
 
     async def _load(self) -> None:
         try:
-            self._log = await self.model.link.send(GetLog())
-        except UserError as refusal:
-            self.shell.say(str(refusal), error=True)
+            log = await self.model.link.send(GetLog())
+        except UserError as error:
+            self.shell.say(str(error), error=True)
+        else:
+            self._entries = log.entries
         super().sync()
 
     def lines(self, width: int) -> Iterator[Line]:
-        palette, day = self.model.palette, ""
-        if self._log and not self._log.entries:
-            yield from paragraph("No request has been recorded yet.", palette.style("muted"))
-        entries = self._log.entries if self._log else ()
-        projects = min(
-            width // 5, max((cell_len(project_name(entry.project)) for entry in entries), default=0)
-        )
-        for entry in reversed(entries):
-            if (its_day := time.strftime("%A %d %B", time.localtime(entry.at))) != day:
-                yield from [BLANK] * bool(day)
-                yield Line([(day := its_day, palette.style("text", bold=True))])
-            yield from self._entry(entry, projects, width)
+        style = self.model.palette.style
+        if self._entries is None:
+            return
+        if not self._entries:
+            yield from paragraph("No request has been recorded yet.", style("muted"))
+            return
+        longest_project = max(cell_len(project_name(entry.project)) for entry in self._entries)
+        project_width = min(longest_project, width // _COLUMNS_PER_PROJECT_COLUMN)
+        previous_day = None
+        for entry in reversed(self._entries):
+            day = time.strftime("%A %d %B", time.localtime(entry.at))
+            if day != previous_day:
+                if previous_day:
+                    yield BLANK
+                yield Line([(day, style("text", bold=True))])
+                previous_day = day
+            yield from self._entry_lines(entry, project_width, width)
 
-    def _entry(self, entry: LogEntry, projects: int, width: int) -> Iterator[Line]:
-        palette, (word, colour) = self.model.palette, _MARKS[entry.outcome]
-        muted, indent = palette.style("muted"), (" " * 6, PLAIN)
+    def _entry_lines(self, entry: LogEntry, project_width: int, width: int) -> Iterator[Line]:
+        muted = self.model.palette.style("muted")
         when = (time.strftime("%H:%M ", time.localtime(entry.at)), muted)
-        what = [
-            (f"{word:<14}", palette.style(colour)),
-            *fit([(project_name(entry.project), palette.style("text", bold=True))], projects),
+        indent = (" " * _TIME_WIDTH, PLAIN)
+        summary = self._summary(entry, project_width)
+        if width >= _MIN_WIDTH_FOR_ONE_LINE:
+            summary = fit(summary, _OUTCOME_WIDTH + project_width + _TOOL_WIDTH)
+            yield Line([*summary, (" ", PLAIN), *self._circumstances(entry)], gutter=when)
+        else:
+            yield Line(fit(summary, width - _TIME_WIDTH), gutter=when)
+            yield Line(self._circumstances(entry), gutter=indent)
+        if entry.command:
+            yield Line(fit([("$ ", muted), (entry.command, PLAIN)], width - _TIME_WIDTH), gutter=indent)
+
+    def _summary(self, entry: LogEntry, project_width: int) -> list[Part]:
+        style = self.model.palette.style
+        outcome, colour = _OUTCOME_MARKS[entry.outcome]
+        return [
+            (outcome.ljust(_OUTCOME_WIDTH), style(colour)),
+            *fit([(project_name(entry.project), style("text", bold=True))], project_width),
             (f"  {entry.tool}", PLAIN),
         ]
-        asker = agents.title(entry.agent) + " gate" * entry.gate
-        how = [
-            (
-                f"{asker}, by {entry.whom} after {durations.span(entry.waited)}",
-                muted,
-            )
-        ]
-        risks = [(f"  ▲ {', '.join(entry.risks)}", palette.style("red"))] * bool(entry.risks)
-        if width >= _ONE_LINE_FROM:
-            yield Line([*fit(what, 34 + projects), (" ", PLAIN), *how, *risks], when)
-        else:
-            yield Line(fit(what, width - 6), when)
-            yield Line([*how, *risks], indent)
-        if entry.command:
-            yield Line(fit([("$ ", muted), (entry.command, PLAIN)], width - 6), indent)
+
+    def _circumstances(self, entry: LogEntry) -> list[Part]:
+        """Who asked, who answered and when, and the risks."""
+        style = self.model.palette.style
+        asker = agents.title(entry.agent)
+        if entry.gate:
+            asker += " gate"
+        parts = [(f"{asker}, by {entry.whom} after {durations.span(entry.waited)}", style("muted"))]
+        if entry.risks:
+            parts.append((f"  ▲ {', '.join(entry.risks)}", style("red")))
+        return parts

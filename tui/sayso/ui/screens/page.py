@@ -1,6 +1,6 @@
 """A full screen with a title, one scrollable text and its keys."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from textual.app import ComposeResult
 
@@ -17,16 +17,20 @@ def title_bar(title: str, right: list[Part], width: int, palette: Palette) -> Li
     return Line(spread(left, right, width))
 
 
+def title_block(view: View, title: str) -> TextBlock:
+    """The top row of a screen whose title never changes."""
+    return TextBlock(lambda width: [title_bar(title, [], width, view.model.palette)], id="title")
+
+
 class Page(View):
+    """A subclass sets `heading` and gives the `lines`."""
+
     heading = ""
 
     def compose(self) -> ComposeResult:
-        yield TextBlock(self._title, id="title")
+        yield title_block(self, self.heading)
         yield Document(self.lines, id="page")
         yield Hints(self.hints)
-
-    def _title(self, width: int) -> Iterator[Line]:
-        yield title_bar(self.heading, [], width, self.model.palette)
 
     def lines(self, width: int) -> Iterable[Line]:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """Scrollable wrapped text of any length. It is laid out in slices, so that megabytes stall nothing."""
 
+import asyncio
 import time
 from collections.abc import Iterator
 
@@ -9,13 +10,17 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from sayso.ui.render.lines import Row, wrap
-from sayso.ui.widgets.text_block import Painter, redraw, strip
+from sayso.ui.render.lines import Row
+from sayso.ui.widgets.text_block import EMPTY_ROW, Painter, paint_rows, refresh_row, to_strip
 
-_SLICE = 0.008
+# These share out the processor, so they are real time and not the model's clock.
+_SLICE_DURATION = 0.008
+_SLICE_GAP = 0.001
 
 
 class Document(ScrollView, can_focus=False):
+    """Shows what its painter returns, and scrolls if that does not fit."""
+
     DEFAULT_CSS = """
     Document {
         overflow: hidden auto;
@@ -29,6 +34,8 @@ class Document(ScrollView, can_focus=False):
         """It scrolled, or its length or size changed."""
 
     class Chosen(Message):
+        """A row of an option was clicked."""
+
         def __init__(self, index: int) -> None:
             super().__init__()
             self.index = index
@@ -37,66 +44,104 @@ class Document(ScrollView, can_focus=False):
         super().__init__(id=id)
         self.rows: list[Row] = []
         self._paint = paint
-        self._rest: Iterator[Row] | None = None
-        self._width = 0
-        self._tallest = 0
+        self._remaining: Iterator[Row] | None = None  # the rows that are not laid out yet
+        self._layout_width = 0
+        self._max_height: int | None = None
 
     @property
     def complete(self) -> bool:
-        return self._rest is None
+        return self._remaining is None
 
     @property
     def off_screen(self) -> tuple[int, int]:
         """How many rows lie above and below what is shown."""
         above = self.scroll_offset.y
-        return above, max(0, len(self.rows) - above - self.size.height)
+        below = max(0, len(self.rows) - above - self.size.height)
+        return above, below
+
+    # Laying out
 
     def repaint(self) -> None:
-        self._lay_out(self._width or self.scrollable_content_region.width)
+        self._lay_out(self._layout_width or self.scrollable_content_region.width)
+
+    def limit_height(self, height: int) -> None:
+        if height != self._max_height:
+            self._max_height = height
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._fit_to(width)
+        if self._max_height is None:
+            return len(self.rows)
+        return min(len(self.rows), self._max_height)
+
+    def on_resize(self) -> None:
+        self._fit_to(self.size.width)
+        self.post_message(self.Moved())
+
+    def _fit_to(self, outer_width: int) -> None:
+        width = outer_width - self.styles.scrollbar_size_vertical
+        if width != self._layout_width:
+            self._lay_out(width)
 
     def _lay_out(self, width: int) -> None:
-        self._width = width
+        self._layout_width = width
         if width > 0:
-            rest = self._rest = (row for line in self._paint(width) for row in wrap(line, width))
-            self._continue(rest, [])
+            self._remaining = paint_rows(self._paint, width)
+            self._lay_out_slice(self._remaining, [])
 
-    def _continue(self, rest: Iterator[Row], rows: list[Row]) -> None:
-        if rest is not self._rest:
-            return
-        until, enough = time.monotonic() + _SLICE, self.scroll_offset.y + self.app.size.height
-        for row in rest:
+    def _lay_out_slice(self, remaining: Iterator[Row], rows: list[Row]) -> None:
+        if remaining is not self._remaining:
+            return  # a newer layout has begun
+        deadline = time.perf_counter() + _SLICE_DURATION
+        rows_to_fill_screen = self.scroll_offset.y + self.app.size.height
+        for row in remaining:
             rows.append(row)
-            if len(rows) > enough and time.monotonic() > until:
-                self.set_timer(0.001, lambda: self._continue(rest, rows))
+            if len(rows) > rows_to_fill_screen and time.perf_counter() > deadline:
+                # Not Textual's timer, which a busy machine can make it skip.
+                loop = asyncio.get_running_loop()
+                loop.call_later(_SLICE_GAP, self.call_later, self._lay_out_slice, remaining, rows)
                 break
         else:
-            self._rest = None
+            self._remaining = None
+        self._show_rows(rows)
+
+    def _show_rows(self, rows: list[Row]) -> None:
         if len(rows) != len(self.rows):
             self.refresh()
         elif rows is not self.rows:
             top = self.scroll_offset.y
-            for y in range(top, min(len(rows), top + self.size.height)):
-                redraw(self, y - top, self.rows[y], rows[y])
+            for index in range(top, min(len(rows), top + self.size.height)):
+                refresh_row(self, index - top, self.rows[index], rows[index])
         self.rows = rows
-        # Each change of size lays the screen out again, so a long text reports few of them.
+        # Each change of size lays the screen out again, so a long text reports it only as it doubles.
         if self.complete or len(rows) > 2 * self.virtual_size.height:
-            self.virtual_size = Size(self._width, len(rows))
+            self.virtual_size = Size(self._layout_width, len(rows))
             self.post_message(self.Moved())
 
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        if (inner := width - self.styles.scrollbar_size_vertical) != self._width:
-            self._lay_out(inner)
-        return min(len(self.rows), self._tallest or len(self.rows))
+    def _row_at(self, y: int) -> Row:
+        index = y + self.scroll_offset.y
+        return self.rows[index] if index < len(self.rows) else EMPTY_ROW
 
-    def limit(self, height: int) -> None:
-        if height != self._tallest:
-            self._tallest = height
-            self.refresh(layout=True)
+    def render_line(self, y: int) -> Strip:
+        return to_strip(self._row_at(y), self)
 
-    def on_resize(self) -> None:
-        if (width := self.size.width - self.styles.scrollbar_size_vertical) != self._width:
-            self._lay_out(width)
-        self.post_message(self.Moved())
+    # Scrolling and clicking
+
+    def move(self, rows: int) -> None:
+        self.scroll_to(y=self.scroll_offset.y + rows, animate=False, immediate=True)
+
+    def show_current(self) -> None:
+        """Scroll to the option that is under the cursor."""
+        current = [index for index, row in enumerate(self.rows) if row.current]
+        if not current:
+            return
+        top = current[0]
+        bottom = current[-1] + 1
+        if self.rows[top].option == 0:
+            # The first option brings what stands above it along, as far as that fits.
+            top = max(0, bottom - self.size.height)
+        self.scroll_to_region(Region(0, top, 1, bottom - top), animate=False, immediate=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -104,19 +149,8 @@ class Document(ScrollView, can_focus=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        for row in self.rows[offset.y + self.scroll_offset.y :][:1] if offset is not None else ():
-            if row.option is not None:
-                self.post_message(self.Chosen(row.option))
-
-    def show_current(self) -> None:
-        if marked := [y for y, row in enumerate(self.rows) if row.current]:
-            # The first option brings what stands above it along, as far as that fits.
-            top = max(0, marked[-1] + 1 - self.size.height) if self.rows[marked[0]].option == 0 else marked[0]
-            self.scroll_to_region(Region(0, top, 1, marked[-1] + 1 - top), animate=False, immediate=True)
-
-    def move(self, rows: int) -> None:
-        self.scroll_to(y=self.scroll_offset.y + rows, animate=False, immediate=True)
-
-    def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
-        return strip(self.rows[index] if index < len(self.rows) else Row(()), self)
+        if offset is None:
+            return
+        option = self._row_at(offset.y).option
+        if option is not None:
+            self.post_message(self.Chosen(option))

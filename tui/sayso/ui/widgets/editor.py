@@ -1,4 +1,4 @@
-"""Editing a command in place. Enter ends the edit and answers nothing."""
+"""Editing a command in place."""
 
 from textual import events
 from textual.message import Message
@@ -6,6 +6,8 @@ from textual.widgets import TextArea
 
 
 class Editor(TextArea):
+    """Ctrl+J adds a line. Enter ends the edit, and answers nothing."""
+
     DEFAULT_CSS = """
     Editor, Editor:focus {
         background: $panel;
@@ -14,7 +16,7 @@ class Editor(TextArea):
     """
 
     class Done(Message):
-        pass
+        """Enter was pressed."""
 
     def __init__(self, text: str) -> None:
         super().__init__(text, compact=True, highlight_cursor_line=False)
@@ -25,10 +27,11 @@ class Editor(TextArea):
         self.screen.set_focus(self)
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in ("enter", "ctrl+j"):
-            event.stop()
-            event.prevent_default()
-            if event.key == "enter":
-                self.post_message(self.Done())
-            else:
-                self.insert("\n")
+        if event.key == "enter":
+            self.post_message(self.Done())
+        elif event.key == "ctrl+j":
+            self.insert("\n")
+        else:
+            return
+        event.stop()
+        event.prevent_default()

@@ -1,4 +1,4 @@
-"""A line of text entry that holds still, and is there only while it is in use."""
+"""A line of text entry."""
 
 from textual import events
 from textual.widgets import Input
@@ -6,7 +6,13 @@ from textual.widgets import Input
 from sayso.core.text import visible
 
 
+def _on_one_line(text: str) -> str:
+    return visible(" ".join(text.splitlines()))
+
+
 class Field(Input):
+    """An input that does not blink, and is on screen only while it is open."""
+
     DEFAULT_CSS = """
     Field, Field:focus {
         display: none;
@@ -26,19 +32,21 @@ class Field(Input):
         return self.has_class("open")
 
     def open(self, placeholder: str, value: str = "") -> None:
-        shown = visible(" ".join(value.splitlines()))
-        self.placeholder, self.value, self.cursor_position = placeholder, shown, len(shown)
+        self.placeholder = placeholder
+        self.value = _on_one_line(value)
+        self.cursor_position = len(self.value)
         self.can_focus = True
         self.add_class("open")
         self.screen.set_focus(self)
-
-    def on_paste(self, event: events.Paste) -> None:
-        # Input would drop all lines but the first, and would send control characters to the terminal.
-        event.prevent_default()
-        event.stop()
-        self.replace(visible(" ".join(event.text.splitlines())), *sorted(self.selection))
 
     def close(self) -> None:
         self.can_focus = False
         self.remove_class("open")
         self.screen.set_focus(None)
+
+    def on_paste(self, event: events.Paste) -> None:
+        # Input would drop all lines but the first, and would send control characters to the terminal.
+        event.prevent_default()
+        event.stop()
+        start, end = sorted(self.selection)
+        self.replace(_on_one_line(event.text), start, end)

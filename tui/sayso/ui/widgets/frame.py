@@ -1,4 +1,4 @@
-"""A bordered box as tall as its content, whose scrollable part gives way when the screen is short."""
+"""The box around a card."""
 
 from rich.text import Text
 from textual.geometry import Size
@@ -8,23 +8,29 @@ from sayso.ui.widgets.document import Document
 
 
 class Frame(Widget):
+    """A bordered box as tall as its content. Its one Document gives way when the screen is short."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._labels: tuple[Text, Text] | None = None
+        self._titles: tuple[Text, Text] | None = None
 
-    def label(self, title: Text, subtitle: Text) -> None:
-        if self._labels != (title, subtitle):
-            self._labels = title, subtitle
-            self.border_title, self.border_subtitle = title, subtitle
+    def set_titles(self, title: Text, subtitle: Text) -> None:
+        # Setting them draws the border again, even if they are the same.
+        if self._titles != (title, subtitle):
+            self._titles = (title, subtitle)
+            self.border_title = title
+            self.border_subtitle = subtitle
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        def height(child: Widget) -> int:
-            if (fixed := child.styles.height) and fixed.is_cells:
+        def height_of(child: Widget) -> int:
+            fixed = child.styles.height
+            if fixed and fixed.is_cells:
                 return int(fixed.value)
             gutter = child.styles.gutter
             return child.get_content_height(container, viewport, width - gutter.width) + gutter.height
 
         body = self.query_one(Document)
-        rest = sum(height(child) for child in self.displayed_children if child is not body)
-        body.limit(max(1, viewport.height - self.styles.gutter.height - self.styles.margin.height - rest))
-        return rest + height(body)
+        others_height = sum(height_of(child) for child in self.displayed_children if child is not body)
+        room = viewport.height - self.styles.gutter.height - self.styles.margin.height
+        body.limit_height(max(1, room - others_height))
+        return others_height + height_of(body)

@@ -2,28 +2,64 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
-from sayso.config.keymap import BINDINGS
+from sayso.config.keymap import BINDINGS, Keymap
 from sayso.ui.model import app_of
 from sayso.ui.render.lines import PLAIN, Line, Part, width_of
 from sayso.ui.widgets.text_block import TextBlock
 
-_GAP = 2
+_GAP = "  "
 
 
 @dataclass(frozen=True, slots=True)
 class Hint:
+    """An action that a screen offers, drawn as its key and a label."""
+
     action: str
-    label: str = ""
+    label: str = ""  # in place of the binding's
     colour: str = "blue"
     key: str = ""  # for a key that cannot be rebound
 
+    @property
+    def text(self) -> str:
+        return self.label or BINDINGS[self.action].label
+
+    def shown_key(self, keymap: Keymap) -> str:
+        return self.key or keymap.shown(self.action)
+
+
+def fit_in_one_row(hints: Sequence[Hint], keymap: Keymap, width: int) -> list[Hint]:
+    """All of them if they fit. Otherwise as many as do, and the help, which lists the rest."""
+
+    def fits(row: Sequence[Hint]) -> bool:
+        return cell_len(_GAP.join(f"{hint.shown_key(keymap)} {hint.text}" for hint in row)) <= width
+
+    if fits(hints):
+        return list(hints)
+    for count in reversed(range(1, len(hints))):
+        row = [*hints[:count], Hint("help")]
+        if fits(row):
+            return row
+    return list(hints[:1])
+
+
+class _ClickArea(NamedTuple):
+    y: int
+    columns: range
+    action: str
+
 
 class Hints(TextBlock):
+    """The rows of keys at the bottom of a screen."""
+
     class Clicked(Message):
+        """A hint was clicked."""
+
         def __init__(self, action: str) -> None:
             super().__init__()
             self.action = action
@@ -31,26 +67,33 @@ class Hints(TextBlock):
     def __init__(self, hints: Callable[[], Sequence[Hint]]) -> None:
         super().__init__(self._lines)
         self._hints = hints
-        self._places: list[tuple[int, range, str]] = []
+        self._click_areas: list[_ClickArea] = []
 
     def _lines(self, width: int) -> Iterator[Line]:
-        model, row, y = app_of(self).model, list[Part](), 0
-        self._places = []
+        model = app_of(self).model
+        self._click_areas = []
+        row: list[Part] = []
+        y = 0
         for hint in self._hints():
             parts = [
-                (hint.key or model.keymap.shown(hint.action), model.palette.style(hint.colour, bold=True)),
-                (" " + (hint.label or BINDINGS[hint.action].label), model.palette.style("muted")),
+                (hint.shown_key(model.keymap), model.palette.style(hint.colour, bold=True)),
+                (f" {hint.text}", model.palette.style("muted")),
             ]
-            if row and width_of([*row, *parts]) + _GAP > width:
+            if row and width_of(row) + len(_GAP) + width_of(parts) > width:
                 yield Line(row)
-                row, y = [], y + 1
-            row += [(" " * _GAP, PLAIN)] if row else []
-            self._places.append((y, range(width_of(row), width_of([*row, *parts])), hint.action))
+                row = []
+                y += 1
+            if row:
+                row.append((_GAP, PLAIN))
+            start = width_of(row)
             row += parts
+            self._click_areas.append(_ClickArea(y, range(start, width_of(row)), hint.action))
         yield Line(row)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        for y, columns, action in self._places:
-            if offset is not None and offset.y == y and offset.x in columns:
-                self.post_message(self.Clicked(action))
+        if offset is None:
+            return
+        for area in self._click_areas:
+            if offset.y == area.y and offset.x in area.columns:
+                self.post_message(self.Clicked(area.action))

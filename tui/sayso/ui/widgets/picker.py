@@ -11,12 +11,17 @@ from textual.strip import Strip
 
 from sayso.ui.model import app_of
 from sayso.ui.render.lines import PLAIN, Part, Row
-from sayso.ui.widgets.text_block import redraw, strip
+from sayso.ui.widgets.text_block import EMPTY_ROW, refresh_row, to_strip
 
+# Given an item and a width, it returns the parts of each of the item's rows.
 ItemPainter = Callable[[str, int], Sequence[Sequence[Part]]]
+
+_MARGINS = 2  # the cursor's column, and one on the right
 
 
 class Picker(ScrollView, can_focus=False):
+    """A list of items, each known by a string and as tall as the others."""
+
     DEFAULT_CSS = "Picker { overflow: hidden auto; scrollbar-size-vertical: 1; }"
     ALLOW_SELECT = False
 
@@ -31,58 +36,66 @@ class Picker(ScrollView, can_focus=False):
         self.items: Sequence[str] = ()
         self.current: str | None = None
         self._paint = paint
-        self._item_height = self._pitch = item_height
+        self._item_height = item_height
+        self._rows_per_item = item_height  # with the blank row after it, if there is one
         self._drawn: dict[int, Row] = {}
 
     def show(self, items: Sequence[str]) -> None:
         if self.current not in items:
-            place = self.items.index(self.current) if self.current else 0
-            self.current = items[min(place, len(items) - 1)] if items else None
+            old_index = self.items.index(self.current) if self.current else 0
+            self.current = items[min(old_index, len(items) - 1)] if items else None
             self.post_message(self.Moved())
         self.items = items
         self.repaint()
 
     def repaint(self) -> None:
-        # Items get a blank line between them while there is room for it.
-        roomy = len(self.items) * (self._item_height + 1) <= self.size.height and self._item_height > 1
-        self._pitch = self._item_height + roomy
-        self.virtual_size = Size(self.scrollable_content_region.width, len(self.items) * self._pitch)
+        spaced_height = self._item_height + 1
+        has_room_for_gaps = len(self.items) * spaced_height <= self.size.height
+        if self._item_height > 1 and has_room_for_gaps:
+            self._rows_per_item = spaced_height
+        else:
+            self._rows_per_item = self._item_height
+        self.virtual_size = Size(self.scrollable_content_region.width, len(self.items) * self._rows_per_item)
         for y in range(self.size.height):
-            redraw(self, y, self._drawn.get(y), self._row(y))
+            refresh_row(self, y, self._drawn.get(y), self._row_at(y))
 
     def on_resize(self) -> None:
         self.repaint()
 
     def move(self, steps: int) -> None:
         if self.current is not None:
-            self._go_to(min(max(0, self.items.index(self.current) + steps), len(self.items) - 1))
+            index = self.items.index(self.current) + steps
+            self._go_to(max(0, min(index, len(self.items) - 1)))
 
     def _go_to(self, index: int) -> None:
         self.current = self.items[index]
-        self.scroll_to_region(
-            Region(0, index * self._pitch, 1, self._item_height), animate=False, immediate=True
-        )
+        region = Region(0, index * self._rows_per_item, 1, self._item_height)
+        self.scroll_to_region(region, animate=False, immediate=True)
         self.repaint()
         self.post_message(self.Moved())
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        index = (offset.y + self.scroll_offset.y) // self._pitch if offset is not None else len(self.items)
-        if index < len(self.items):
-            if self.items[index] == self.current:
-                self.post_message(self.Picked())
-            self._go_to(index)
+        if offset is None:
+            return
+        index = (offset.y + self.scroll_offset.y) // self._rows_per_item
+        if index >= len(self.items):
+            return
+        if self.items[index] == self.current:
+            self.post_message(self.Picked())
+        self._go_to(index)
 
-    def _row(self, y: int) -> Row:
-        index, line = divmod(y + self.scroll_offset.y, self._pitch)
-        if index >= len(self.items) or line >= self._item_height:
-            return Row(())
-        palette, item = app_of(self).model.palette, self.items[index]
-        parts = self._paint(item, self.scrollable_content_region.width - 2)[line]
-        if item == self.current:
-            return Row([("▌", palette.style("blue")), *parts], Style(bgcolor=palette.raised))
-        return Row([(" ", PLAIN), *parts])
+    def _row_at(self, y: int) -> Row:
+        index, row_in_item = divmod(y + self.scroll_offset.y, self._rows_per_item)
+        if index >= len(self.items) or row_in_item >= self._item_height:
+            return EMPTY_ROW
+        item = self.items[index]
+        parts = self._paint(item, self.scrollable_content_region.width - _MARGINS)[row_in_item]
+        if item != self.current:
+            return Row([(" ", PLAIN), *parts])
+        palette = app_of(self).model.palette
+        return Row([("▌", palette.style("blue")), *parts], Style(bgcolor=palette.raised))
 
     def render_line(self, y: int) -> Strip:
-        row = self._drawn[y] = self._row(y)
-        return strip(row, self)
+        self._drawn[y] = self._row_at(y)
+        return to_strip(self._drawn[y], self)

@@ -1,7 +1,6 @@
 """A few lines of text that are drawn again only when they differ."""
 
-from collections.abc import Callable, Iterable
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Iterator
 
 from textual.geometry import Region, Size
 from textual.strip import Strip
@@ -9,31 +8,46 @@ from textual.widget import Widget
 
 from sayso.ui.render.lines import Line, Row, width_of, wrap
 
+# Given a width, it returns the lines to show.
 Painter = Callable[[int], Iterable[Line]]
+EMPTY_ROW = Row(())
 
 
-def strip(row: Row, widget: Widget) -> Strip:
+def paint_rows(paint: Painter, width: int) -> Iterator[Row]:
+    for line in paint(width):
+        yield from wrap(line, width)
+
+
+def to_strip(row: Row, widget: Widget) -> Strip:
     base = widget.rich_style
     return Strip(row.segments(base)).adjust_cell_length(widget.size.width, base + row.fill)
 
 
-def redraw(widget: Widget, y: int, before: Row | None, after: Row) -> None:
+def refresh_row(widget: Widget, y: int, before: Row | None, after: Row) -> None:
     """Only the cells that differ, since each byte may cross a slow link."""
     if before == after:
         return
-    start, end = 0, widget.size.width
-    if before is not None and before.fill == after.fill:
-        start = width_of(
-            old
-            for old, _ in takewhile(
-                lambda pair: pair[0] == pair[1], zip(before.parts, after.parts, strict=False)
-            )
-        )
+    if before is None or before.fill != after.fill:
+        start = 0
+        end = widget.size.width
+    else:
+        start = _common_start_width(before, after)
         end = max(width_of(before.parts), width_of(after.parts))
     widget.refresh(Region(start, y, max(1, end - start), 1))
 
 
+def _common_start_width(before: Row, after: Row) -> int:
+    common = []
+    for old, new in zip(before.parts, after.parts, strict=False):
+        if old != new:
+            break
+        common.append(old)
+    return width_of(common)
+
+
 class TextBlock(Widget):
+    """Shows what its painter returns, and is as tall as that."""
+
     DEFAULT_CSS = "TextBlock { height: auto; }"
     ALLOW_SELECT = False
 
@@ -42,26 +56,28 @@ class TextBlock(Widget):
         self._paint = paint
         self._rows: list[Row] = []
 
-    def _layout_rows(self, width: int) -> list[Row]:
-        return [row for line in self._paint(width) for row in wrap(line, width)] if width else []
+    def _lay_out(self, width: int) -> None:
+        self._rows = list(paint_rows(self._paint, width)) if width else []
 
     def repaint(self) -> None:
-        old, self._rows = self._rows, self._layout_rows(self.size.width)
-        if len(old) != len(self._rows) or not self.size.width:
+        old_rows = self._rows
+        self._lay_out(self.size.width)
+        if len(old_rows) != len(self._rows) or not self.size.width:
             self.refresh(layout=True)
             return
-        for y, (before, after) in enumerate(zip(old, self._rows, strict=True)):
-            redraw(self, y, before, after)
+        for y, (before, after) in enumerate(zip(old_rows, self._rows, strict=True)):
+            refresh_row(self, y, before, after)
 
     def on_resize(self) -> None:
-        self._rows = self._layout_rows(self.size.width)
+        self._lay_out(self.size.width)
         self.refresh()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        old, self._rows = self._rows, self._layout_rows(width)
-        if old != self._rows:
+        old_rows = self._rows
+        self._lay_out(width)
+        if old_rows != self._rows:
             self.refresh()  # a later repaint would find nothing new
         return len(self._rows)
 
     def render_line(self, y: int) -> Strip:
-        return strip(self._rows[y] if y < len(self._rows) else Row(()), self)
+        return to_strip(self._rows[y] if y < len(self._rows) else EMPTY_ROW, self)

@@ -10,4 +10,6 @@ from sayso.ui.card.forms.tool import ToolForm
 def form_for(card: Card, detail: RequestDetail) -> Form:
     if detail.questions:
         return QuestionsForm(card, detail)
-    return PlanForm(card, detail) if card.request.kind == "plan" else ToolForm(card, detail)
+    if card.request.kind == "plan":
+        return PlanForm(card, detail)
+    return ToolForm(card, detail)

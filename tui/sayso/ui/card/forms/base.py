@@ -8,32 +8,45 @@ from sayso.protocol.results import RequestDetail
 from sayso.protocol.snapshot import RequestView
 from sayso.ui.model import Model
 from sayso.ui.render.lines import Line
+from sayso.ui.render.palette import Palette
 from sayso.ui.widgets.hints import Hint
+
+AnswerCommand = Allow | Deny | Release
 
 # These send an answer or lead to one, so they count only when pressed alone and after a pause.
 GUARDED = frozenset({"allow", "deny", "reason", "stop", "always", "edit", "hand_back"})
+HAND_BACK = Hint("hand_back")
 
 
 class Card(Protocol):
+    """What a form may ask of the screen that shows it."""
+
     request: RequestView
 
     @property
     def model(self) -> Model: ...
-    def answer(self, command: Allow | Deny | Release) -> None: ...
+    def answer(self, command: AnswerCommand) -> None: ...
     def remark(self, text: str) -> None: ...
-    def show_form(self, form: "Form", *, fresh: bool = True) -> None: ...
-    def ask_text(self, prompt: str, verb: str, then: Callable[[str], None], value: str = "") -> None: ...
+    def show_form(self, form: "Form", *, from_top: bool = True) -> None: ...
+    def ask_text(
+        self, placeholder: str, verb: str, on_submit: Callable[[str], None], value: str = ""
+    ) -> None: ...
     def edit_command(self, command: str) -> None: ...
 
 
 class Form:
-    """An action runs `do_<action>`, if `hints` offers it or it is not a guarded one."""
+    """A card's body and keys. An action runs `do_<action>`, and a guarded one only if `hints` offers it."""
 
     def __init__(self, card: Card, detail: RequestDetail) -> None:
         self.card = card
         self.detail = detail
+        self.request_id = card.request.id
         self.parent: Form | None = None  # where Esc leads
-        self.confirming = ""
+        self.confirming = ""  # the action that has had its first press
+
+    @property
+    def palette(self) -> Palette:
+        return self.card.model.palette
 
     def lines(self, width: int) -> Iterable[Line]:
         raise NotImplementedError
@@ -50,23 +63,21 @@ class Form:
         """A number key or a click picked an option."""
 
     def redraw(self) -> None:
-        self.card.show_form(self, fresh=False)
+        self.card.show_form(self, from_top=False)
 
-    def is_confirmed(self, action: str) -> bool:
-        """On a risky request, an allowing key counts only when it is pressed a second time."""
+    def confirm(self, action: str) -> bool:
+        """Whether an allowing key counts. On a risky request, the first press only asks for a second."""
         if not self.detail.risks or self.confirming == action:
             return True
         self.confirming = action
         self.card.remark(f"Risky. Press {self.card.model.keymap.shown(action)} again to allow.")
         return False
 
+    def deny_with_reason(self, reason: str) -> None:
+        self.card.answer(Deny(id=self.request_id, reason=reason))
+
     def do_deny(self) -> None:
-        self.card.answer(Deny(id=self.card.request.id))
+        self.card.answer(Deny(id=self.request_id))
 
     def do_hand_back(self) -> None:
-        self.card.answer(Release(id=self.card.request.id))
-
-
-ALLOW = Hint("allow", colour="green")
-DENY = Hint("deny", colour="red")
-HAND_BACK = Hint("hand_back")
+        self.card.answer(Release(id=self.request_id))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sayso.core.request import Offer
-from sayso.protocol.commands import Allow, Deny
+from sayso.protocol.commands import Allow
 from sayso.ui.card.forms.base import HAND_BACK, Form
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import Line
@@ -11,28 +11,27 @@ from sayso.ui.widgets.hints import Hint
 
 
 class PlanForm(Form):
+    """The plan's text. Denying it means that the agent keeps planning."""
+
     def lines(self, width: int) -> Iterator[Line]:
-        return blocks.render(self.detail.blocks, width, self.card.model.palette)
+        return blocks.render(self.detail.blocks, width, self.palette)
 
     def hints(self) -> Sequence[Hint]:
         offers = self.card.request.offers
-        return [
-            Hint("allow", "approve", "green"),
-            *[Hint("always", "approve, accept edits", "green")] * (Offer.ACCEPT_EDITS in offers),
-            Hint("deny", "keep planning", "red"),
-            *[Hint("reason", "feedback")] * (Offer.REASON in offers),
-            HAND_BACK,
-        ]
+        hints = [Hint("allow", "approve", "green")]
+        if Offer.ACCEPT_EDITS in offers:
+            hints.append(Hint("always", "approve, accept edits", "green"))
+        hints.append(Hint("deny", "keep planning", "red"))
+        if Offer.REASON in offers:
+            hints.append(Hint("reason", "feedback"))
+        hints.append(HAND_BACK)
+        return hints
 
     def do_allow(self) -> None:
-        self.card.answer(Allow(id=self.card.request.id))
+        self.card.answer(Allow(id=self.request_id))
 
     def do_always(self) -> None:
-        self.card.answer(Allow(id=self.card.request.id, accept_edits=True))
+        self.card.answer(Allow(id=self.request_id, accept_edits=True))
 
     def do_reason(self) -> None:
-        self.card.ask_text(
-            "What should change?",
-            "keep planning",
-            lambda text: self.card.answer(Deny(id=self.card.request.id, reason=text)),
-        )
+        self.card.ask_text("What should change?", verb="keep planning", on_submit=self.deny_with_reason)

@@ -1,119 +1,155 @@
 """Questions, one to a page, and a last page from which the answers are submitted."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 
 from sayso.core.actions import Question
 from sayso.protocol.commands import Allow
 from sayso.protocol.results import RequestDetail
 from sayso.ui.card.forms.base import HAND_BACK, Card, Form
-from sayso.ui.card.forms.options import option
+from sayso.ui.card.forms.options import OptionRow
 from sayso.ui.render.lines import BLANK, PLAIN, Line, paragraph
 from sayso.ui.widgets.hints import Hint
 
-_NARROW = 40
+# In a narrower card the keys alone take four rows, and the options need the room of the blank lines.
+_MIN_WIDTH_FOR_BLANK_LINES = 40
+_MAX_TAB_LENGTH = 20
+
+
+@dataclass(slots=True)
+class _Draft:
+    """A question, and its answer so far."""
+
+    question: Question
+    picked: set[int] = field(default_factory=set)
+    own_words: str = ""
+
+    @property
+    def answer(self) -> tuple[str, ...]:
+        labels = [self.question.options[index].label for index in sorted(self.picked)]
+        if self.own_words:
+            labels.append(self.own_words)
+        return tuple(labels)
+
+    @property
+    def own_words_index(self) -> int:
+        """Where the row for the user's own words stands, if the question takes them."""
+        return len(self.question.options)
+
+    @property
+    def last_index(self) -> int:
+        return self.own_words_index if self.question.own_words else self.own_words_index - 1
+
+    def clear(self) -> None:
+        self.picked.clear()
+        self.own_words = ""
 
 
 class QuestionsForm(Form):
+    """Collects an answer to each question, and sends them together."""
+
     def __init__(self, card: Card, detail: RequestDetail) -> None:
         super().__init__(card, detail)
-        self._questions = detail.questions
-        self._picked: list[set[int]] = [set() for _ in self._questions]
-        self._words = [""] * len(self._questions)
-        self._page = self._cursor = 0
+        self._drafts = [_Draft(question) for question in detail.questions]
+        self._page = 0
+        self._cursor = 0
 
     @property
-    def _question(self) -> Question | None:
-        return self._questions[self._page] if self._page < len(self._questions) else None
-
-    def _answer(self, page: int) -> list[str]:
-        labels = [self._questions[page].options[index].label for index in sorted(self._picked[page])]
-        return labels + [self._words[page]] * bool(self._words[page])
+    def _draft(self) -> _Draft | None:
+        """None on the last page."""
+        return self._drafts[self._page] if self._page < len(self._drafts) else None
 
     # Drawing
 
     def lines(self, width: int) -> Iterator[Line]:
-        palette = self.card.model.palette
-        names = [
-            f"{'✓' if self._answer(page) else '○'} {question.header[:20] or page + 1}"
-            for page, question in enumerate(self._questions)
-        ]
-        here, there = palette.style("amber", bold=True), palette.style("muted")
-        yield Line(
-            [
-                (f"{name}  ", here if page == self._page else there)
-                for page, name in enumerate([*names, "Submit"])
-            ]
+        yield self._tabs()
+        page = self._question_page(self._draft) if self._draft else self._review_page()
+        for line in chain([BLANK], page):
+            if line is not BLANK or width >= _MIN_WIDTH_FOR_BLANK_LINES:
+                yield line
+
+    def _tabs(self) -> Line:
+        names = []
+        for number, draft in enumerate(self._drafts, 1):
+            mark = "✓" if draft.answer else "○"
+            names.append(f"{mark} {draft.question.header[:_MAX_TAB_LENGTH] or number}")
+        names.append("Submit")
+        current = self.palette.style("amber", bold=True)
+        other = self.palette.style("muted")
+        return Line(
+            [(f"{name}  ", current if page == self._page else other) for page, name in enumerate(names)]
         )
-        lines = chain([BLANK], self._ask(self._question) if self._question else self._review())
-        # Where the keys alone take four rows, the options need the room.
-        yield from (line for line in lines if line is not BLANK or width >= _NARROW)
 
-    def _ask(self, question: Question) -> Iterator[Line]:
-        palette, words = self.card.model.palette, self._words[self._page]
-        yield from paragraph(question.text, palette.style("text", bold=True))
+    def _question_page(self, draft: _Draft) -> Iterator[Line]:
+        question = draft.question
+
+        def option_lines(index: int, label: str, description: str, *, is_chosen: bool) -> Iterator[Line]:
+            has_cursor = index == self._cursor
+            row = OptionRow(index, label, description, is_chosen, has_cursor, is_checkbox=question.multiple)
+            return row.lines(self.palette)
+
+        yield from paragraph(question.text, self.palette.style("text", bold=True))
         if question.multiple:
-            yield Line([("Pick any number.", palette.style("muted"))])
+            yield Line([("Pick any number.", self.palette.style("muted"))])
         yield BLANK
-        rows = [
-            (o.label, o.description, at in self._picked[self._page]) for at, o in enumerate(question.options)
-        ]
-        rows += [("In your own words…", words, bool(words))] * question.own_words
-        for index, (label, about, chosen) in enumerate(rows):
-            mark = ("□■" if question.multiple else "○●")[chosen]
-            yield from option(
-                index, mark, label, about, palette, chosen=chosen, current=index == self._cursor
-            )
+        for index, option in enumerate(question.options):
+            yield from option_lines(index, option.label, option.description, is_chosen=index in draft.picked)
+        if question.own_words:
+            words = draft.own_words
+            yield from option_lines(draft.own_words_index, "In your own words…", words, is_chosen=bool(words))
 
-    def _review(self) -> Iterator[Line]:
-        palette = self.card.model.palette
-        for page, question in enumerate(self._questions):
-            answer = ", ".join(self._answer(page))
-            yield from paragraph(question.text, palette.style("muted"))
-            yield from paragraph(
-                answer or "skipped", palette.style("green" if answer else "amber", bold=True), ("  ", PLAIN)
-            )
+    def _review_page(self) -> Iterator[Line]:
+        for draft in self._drafts:
+            answer = ", ".join(draft.answer)
+            style = self.palette.style("green" if answer else "amber", bold=True)
+            yield from paragraph(draft.question.text, self.palette.style("muted"))
+            yield from paragraph(answer or "skipped", style, gutter=("  ", PLAIN))
 
     def hints(self) -> Sequence[Hint]:
-        rest = [Hint("deny", "answer none", "red"), HAND_BACK]
-        if (question := self._question) is None:
-            return [Hint("allow", "submit", "green"), Hint("previous", "change"), *rest]
-        words = [Hint("own_words")] * question.own_words
-        return [Hint("pick"), *words, Hint("skip"), Hint("following", "go on"), *rest]
+        if self._draft is None:
+            hints = [Hint("allow", "submit", "green"), Hint("previous", "change")]
+        else:
+            hints = [Hint("pick")]
+            if self._draft.question.own_words:
+                hints.append(Hint("own_words"))
+            hints += [Hint("skip"), Hint("following", "go on")]
+        return [*hints, Hint("deny", "answer none", "red"), HAND_BACK]
 
     # Keys
 
-    def _turn_to(self, page: int) -> None:
-        self._page, self._cursor = min(max(0, page), len(self._questions)), 0
-        self.card.show_form(self)
-
     @property
     def has_options(self) -> bool:
-        return self._question is not None
+        return self._draft is not None
 
     def choose(self, index: int) -> None:
-        question = self._question
-        if question and index == len(question.options):
+        draft = self._draft
+        if draft is None or index > draft.own_words_index:
+            return
+        if index == draft.own_words_index:
             self.do_own_words()
-        elif question and 0 <= index < len(question.options):
+        elif draft.question.multiple:
             self._cursor = index
-            if question.multiple:
-                self._picked[self._page] ^= {index}
-                self.redraw()
-            else:
-                self._picked[self._page], self._words[self._page] = {index}, ""
-                self.do_following()
+            draft.picked ^= {index}
+            self.redraw()
+        else:
+            draft.clear()
+            draft.picked.add(index)
+            self.do_following()
 
     def do_pick(self) -> None:
         self.choose(self._cursor)
 
-    def do_down(self, steps: int = 1) -> None:
-        if question := self._question:
-            self._cursor = min(max(0, self._cursor + steps), len(question.options) + question.own_words - 1)
-            self.redraw()
+    def do_down(self) -> None:
+        self._move_cursor(1)
 
     def do_up(self) -> None:
-        self.do_down(-1)
+        self._move_cursor(-1)
+
+    def _move_cursor(self, steps: int) -> None:
+        if self._draft:
+            self._cursor = max(0, min(self._cursor + steps, self._draft.last_index))
+            self.redraw()
 
     def do_following(self) -> None:
         self._turn_to(self._page + 1)
@@ -121,26 +157,34 @@ class QuestionsForm(Form):
     def do_previous(self) -> None:
         self._turn_to(self._page - 1)
 
+    def _turn_to(self, page: int) -> None:
+        self._page = max(0, min(page, len(self._drafts)))
+        self._cursor = 0
+        self.card.show_form(self)
+
     def do_skip(self) -> None:
-        if self._question:
-            self._picked[self._page], self._words[self._page] = set(), ""
+        if self._draft:
+            self._draft.clear()
             self.do_following()
 
     def do_own_words(self) -> None:
-        if self._question and self._question.own_words:
-            self.card.ask_text("Your answer", "keep", self._take_words, self._words[self._page])
+        draft = self._draft
+        if draft is None or not draft.question.own_words:
+            return
 
-    def _take_words(self, words: str) -> None:
-        self._words[self._page] = words.strip()
-        if words.strip() and self._question and not self._question.multiple:
-            self._picked[self._page] = set()
-            self.do_following()
-        else:
-            self.redraw()
+        def keep(words: str) -> None:
+            draft.own_words = words.strip()
+            if draft.own_words and not draft.question.multiple:
+                draft.picked.clear()
+                self.do_following()
+            else:
+                self.redraw()
+
+        self.card.ask_text("Your answer", verb="keep", on_submit=keep, value=draft.own_words)
 
     def do_allow(self) -> None:
-        answers = [self._answer(page) for page in range(len(self._questions))]
+        answers = tuple(draft.answer for draft in self._drafts)
         if any(answers):
-            self.card.answer(Allow(id=self.card.request.id, answers=answers))  # type: ignore[arg-type]
+            self.card.answer(Allow(id=self.request_id, answers=answers))
         else:
             self.do_deny()

@@ -7,57 +7,56 @@ from sayso.core.text import visible
 from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.results import RequestDetail
 from sayso.ui.card.forms.always import AlwaysForm
-from sayso.ui.card.forms.base import ALLOW, DENY, HAND_BACK, Card, Form
+from sayso.ui.card.forms.base import HAND_BACK, Card, Form
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, Line
 from sayso.ui.widgets.hints import Hint
 
-_LONGEST_EDIT = 20_000
+_MAX_EDITABLE_LENGTH = 20_000
 
 
 class ToolForm(Form):
+    """A call's risks and arguments. With `edited`, they are those of the user's command in its place."""
+
     def __init__(self, card: Card, detail: RequestDetail, edited: str | None = None) -> None:
         super().__init__(card, detail)
         self._edited = edited
 
-    @property
-    def _command(self) -> str:
-        return next((block.text for block in self.detail.blocks if block.kind == "shell"), "")
-
     def lines(self, width: int) -> Iterator[Line]:
-        palette = self.card.model.palette
         if self._edited is not None:
-            yield Line([("Edited. This runs in place of the agent's command.", palette.style("violet"))])
+            yield Line([("Edited. This runs in place of the agent's command.", self.palette.style("violet"))])
             yield BLANK
-        yield from blocks.risks(self.detail.risks, palette)
-        yield from blocks.render(self.detail.blocks, width, palette)
+        yield from blocks.risks(self.detail.risks, self.palette)
+        yield from blocks.render(self.detail.blocks, width, self.palette)
 
     def hints(self) -> Sequence[Hint]:
-        request, detail = self.card.request, self.detail
-        optional = {
-            "reason": Offer.REASON in request.offers,
-            "stop": {Offer.STOP, Offer.DENY} <= set(request.offers),
-            "always": detail.grant or detail.proposals,
-            "edit": Offer.EDIT in request.offers,
-        }
-        allow = Hint("allow", "let it pass", "green") if request.prompt.is_gate else ALLOW
-        only_stop = [Hint("deny", "deny and stop", "red")] * (Offer.STOP in request.offers)
-        deny = [DENY] if Offer.DENY in request.offers else only_stop
-        return [allow, *deny, *(Hint(action) for action, offered in optional.items() if offered), HAND_BACK]
+        request = self.card.request
+        offers = request.offers
+        hints = [Hint("allow", "let it pass" if request.prompt.is_gate else "", "green")]
+        if Offer.DENY in offers:
+            hints.append(Hint("deny", colour="red"))
+        elif Offer.STOP in offers:
+            hints.append(Hint("deny", "deny and stop", "red"))
+        if Offer.REASON in offers:
+            hints.append(Hint("reason"))
+        if Offer.DENY in offers and Offer.STOP in offers:
+            hints.append(Hint("stop"))
+        if self.detail.grant or self.detail.proposals:
+            hints.append(Hint("always"))
+        if Offer.EDIT in offers:
+            hints.append(Hint("edit"))
+        hints.append(HAND_BACK)
+        return hints
 
     def do_allow(self) -> None:
-        if self.is_confirmed("allow"):
-            self.card.answer(Allow(id=self.card.request.id, command=self._edited))
+        if self.confirm("allow"):
+            self.card.answer(Allow(id=self.request_id, command=self._edited))
 
     def do_reason(self) -> None:
-        self.card.ask_text(
-            "Tell the agent why not",
-            "deny",
-            lambda text: self.card.answer(Deny(id=self.card.request.id, reason=text)),
-        )
+        self.card.ask_text("Tell the agent why not", verb="deny", on_submit=self.deny_with_reason)
 
     def do_stop(self) -> None:
-        self.card.answer(Deny(id=self.card.request.id, stop=True))
+        self.card.answer(Deny(id=self.request_id, stop=True))
 
     def do_always(self) -> None:
         form = AlwaysForm(self.card, self.detail)
@@ -65,9 +64,14 @@ class ToolForm(Form):
         self.card.show_form(form)
 
     def do_edit(self) -> None:
-        command = self._command
-        # The editor would send hidden characters straight to the terminal.
-        if len(command) > _LONGEST_EDIT or visible(plain := command.replace("\t", " ")) != plain:
+        command = next((block.text for block in self.detail.blocks if block.kind == "shell"), "")
+        if len(command) > _MAX_EDITABLE_LENGTH or _has_hidden_characters(command):
             self.card.remark("It is too long to edit, or has hidden characters.")
         else:
             self.card.edit_command(command)
+
+
+def _has_hidden_characters(command: str) -> bool:
+    """The editor would send them straight to the terminal. It draws tabs as spaces."""
+    without_tabs = command.replace("\t", " ")
+    return visible(without_tabs) != without_tabs

@@ -1,0 +1,154 @@
+"""The words around a card's body."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from rich.cells import cell_len
+from rich.style import Style
+from rich.text import Text
+
+from sayso import agents
+from sayso.core import durations
+from sayso.core.request import Outcome, Prompt
+from sayso.core.text import one_line
+from sayso.protocol.snapshot import EndingView, RequestView, on_host
+from sayso.storage.paths import tilde
+from sayso.ui.model import Model
+from sayso.ui.render.lines import Line, fit, paragraph, spread, wrap
+from sayso.ui.widgets.document import Document
+
+_URGENT_SECONDS = 10
+_NO_LIMIT = "no limit"
+_MAX_TOOL_NAME = 200
+# Toasts take at most a fifth of the screen's rows.
+_SCREEN_ROWS_PER_TOAST_ROW = 5
+_KIND_NAMES = {"question": "Question", "plan": "Plan"}
+_ANSWERED_BY = {"cli": "Answered from the command line.", "rule": "A new rule answered it."}
+
+
+def capitalise_first(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+# The frame
+
+
+def title(request: RequestView) -> Text:
+    return Text(one_line(f"{agents.title(request.agent)} · {on_host(request.host, request.project)}"))
+
+
+def queue_position(request: RequestView, model: Model) -> Text:
+    queue = [queued.id for queued in model.snapshot.requests]
+    if request.id not in queue:
+        return Text()
+    position = f"{queue.index(request.id) + 1} of {len(queue)}"
+    return Text(f"may be settled · {position}" if request.may_be_settled else position)
+
+
+# The head
+
+
+def _tool_name(request: RequestView) -> str:
+    return _KIND_NAMES.get(request.kind, request.tool)
+
+
+def _after_expiry(request: RequestView) -> str:
+    if request.prompt is Prompt.SOFT_GATE:
+        return "the call goes ahead, as it would without Sayso"
+    return f"{agents.title(request.agent)} asks in its own pane"
+
+
+def heading(request: RequestView, model: Model, width: int) -> Line:
+    """The tool and the countdown."""
+    style = model.palette.style
+    if request.deadline is None:
+        countdown = (_NO_LIMIT, style("amber", bold=True))
+    else:
+        left = model.until(request.deadline)
+        colour = "red" if left <= _URGENT_SECONDS else "amber"
+        countdown = (durations.countdown(left), style(colour, bold=True))
+    return Line(spread([(_tool_name(request), style("blue", bold=True))], [countdown], width))
+
+
+def origin(request: RequestView, model: Model, width: int) -> Iterator[Line]:
+    """Who asks and where, and what a gate will do."""
+    style = model.palette.style
+    may_be_cut_in_heading = cell_len(f"{_tool_name(request)} {_NO_LIMIT}") > width
+    if may_be_cut_in_heading:
+        yield Line([(request.tool[:_MAX_TOOL_NAME], style("blue"))])
+    asker = f"subagent {request.subagent} · " if request.subagent else ""
+    yield Line(fit([(asker, style("violet")), (tilde(request.cwd), style("muted"))], width))
+    if request.prompt.is_gate:
+        yield from paragraph(f"Gate: at 0:00, {_after_expiry(request)}.", style("violet"))
+
+
+# A request that has ended
+
+
+def ending_heading(ending: EndingView, model: Model) -> Line:
+    return Line([(ending.outcome.capitalize(), model.palette.style("text", bold=True))])
+
+
+def ending_body(request: RequestView, ending: EndingView, model: Model, width: int) -> Iterator[Line]:
+    if ending.outcome is Outcome.EXPIRED:
+        why = f"The time ran out, so {_after_expiry(request)}."
+    elif ending.why:
+        why = f"{capitalise_first(ending.why)}."
+    else:
+        why = _ANSWERED_BY.get(ending.by, "Answered in another view.")
+    yield from paragraph(why)
+    yield Line(fit([(f"{request.tool}: {request.summary}", model.palette.style("muted"))], width))
+
+
+# The foot
+
+
+def foot(remark: str, body: Document, model: Model, width: int) -> Iterator[Line]:
+    """Recent toasts, a remark, and how much of the body is off screen."""
+    style = model.palette.style("amber")
+    max_toast_rows = max(1, body.app.size.height // _SCREEN_ROWS_PER_TOAST_ROW)
+    yield from islice(_toast_rows(model.recent_toasts(), style, width), max_toast_rows)
+    count = _off_screen_count(body, room=width - len(remark))
+    if remark and len(remark) + len(count) >= width:
+        yield from paragraph(remark, style)
+        if count:
+            yield _foot_row("", count, style, width)
+    else:
+        yield _foot_row(remark, count, style, width)
+
+
+def one_row_foot(remark: str, body: Document, model: Model, width: int) -> Line:
+    toasts = model.recent_toasts()
+    if toasts and not remark:
+        remark = toasts[-1]
+    count = _off_screen_count(body, room=width - len(remark))
+    return _foot_row(remark, count, model.palette.style("amber"), width)
+
+
+def _foot_row(remark: str, count: str, style: Style, width: int) -> Line:
+    return Line(spread([(remark, style)], [(count, style)], width))
+
+
+def _toast_rows(toasts: Sequence[str], style: Style, width: int) -> Iterator[Line]:
+    for toast in toasts:
+        for line in paragraph(toast, style, gutter=("! ", style)):
+            for row in wrap(line, width):
+                yield Line(row.parts)
+
+
+def _off_screen_count(body: Document, room: int) -> str:
+    """In words if there is room, and otherwise in arrows and numbers alone."""
+    above, below = body.off_screen
+    long_parts = []
+    short_parts = []
+    if above:
+        long_parts.append(f"↑ {above:,} above")
+        short_parts.append(f"↑ {above:,}")
+    if below:
+        number = f"{below:,}" if body.complete else f"{below:,}+"
+        noun = "line" if below == 1 else "lines"
+        long_parts.append(f"↓ {number} more {noun}")
+        short_parts.append(f"↓ {number}")
+    in_words = "  ".join(long_parts)
+    return in_words if len(in_words) < room else " ".join(short_parts)
