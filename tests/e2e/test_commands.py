@@ -49,6 +49,10 @@ def test_what_scripts_write_loosely_is_taken(fake, sayso):
     (request,) = sayso.wait_requests(1)
     blocking.call("deny", id=request["id"], reason=None, host=None, stop=1, from_a_later_release=[1])
     assert hook.decision()["interrupt"] is True
+    hook = agent.ask()
+    (request,) = sayso.wait_requests(1)
+    blocking.call("allow", id=request["id"], rule={}, answers=None, grant=0)
+    assert hook.decision() == {"behavior": "allow"}
 
 
 @pytest.mark.anyio

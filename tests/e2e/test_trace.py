@@ -80,7 +80,7 @@ def test_it_says_why_a_card_came_and_why_it_left(fake, sayso, tracing):
     agent.tell("Stop", last_assistant_message="hunter2 reply")
     trace.shows("event", "replied")
     agent.kill()
-    trace.shows("gone")
+    trace.shows("gone", "the agent has exited")
     assert "hunter2" not in trace.text()
 
 
@@ -99,6 +99,8 @@ def test_it_says_why_a_request_got_no_card(fake, sayso, tracing):
     enable("claude", Mode.WATCH)
     assert agent.ask("make").output() is None
     trace.shows("no card", "only watches")
+    agent.tell("Stop")
+    trace.shows("settled", "its turn ended")
     assert "hunter2" not in trace.text()
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sayso.core.board import Board
-from sayso.core.events import Kind
+from sayso.core.events import Call, Kind
 from sayso.core.phases import TRANSITIONS, Phase, TransitionError
 from sayso.core.request import Actor, Decision, Prompt
 from tests.support.story import KEY, PROCESS, Story
@@ -63,14 +63,45 @@ def test_only_a_held_request_can_be_answered(first):
     assert story.endings == endings
 
 
-@pytest.mark.parametrize("step", STEPS)
-def test_each_change_publishes_itself(step, monkeypatch):
-    changes = []
+@pytest.fixture
+def changes(monkeypatch):
+    """One item for each change that a story's board publishes."""
+    published = []
     monkeypatch.setattr(
-        "tests.support.story.Board", lambda clock, wait: Board(clock, wait, lambda: changes.append(1))
+        "tests.support.story.Board", lambda clock, wait: Board(clock, wait, lambda: published.append(1))
     )
+    return published
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_each_change_publishes_itself(step, changes):
     story = Story()
     request = story.asks()
     changes.clear()
     STEPS[step](story, request)
     assert changes
+
+
+def test_a_poll_publishes_a_doubt_and_otherwise_nothing(changes):
+    story = Story()
+    story.asks("one")
+    story.asks("two")
+    story.passes(1)
+    changes.clear()
+    story.passes(1)
+    assert not changes
+    story.happens(Kind.CALL_ENDED, call=Call("never seen"))
+    changes.clear()
+    story.passes(1)
+    assert changes
+
+
+def test_a_fade_is_published_and_noted_though_no_view_looks(changes):
+    story = Story()
+    story.happens(Kind.TURN_STARTED)
+    changes.clear()
+    story.passes(1800)
+    assert changes
+    story.happens(Kind.TURN_STARTED)
+    assert [change.state for change in story.session.timeline][-3:] == ["thinking", "idle", "thinking"]
+    assert story.row.since == story.now

@@ -64,7 +64,7 @@ class Link:
         self._call_hub: CallHub | None = None
         self._on_snapshot: Callable[[Snapshot], object] = lambda _: None
         self._shown = Snapshot()
-        self._newest = self._shown  # it differs only during a hand-over
+        self._show_after_hand_over = self._shown
         self._hand_over_deadline: float | None = None
 
     async def send(self, command: Command[Result]) -> Result:
@@ -144,7 +144,8 @@ class Link:
             await connection.watch(opening, self._receive)
         if connection.is_moving:
             self._hand_over_deadline = time.monotonic() + _HAND_OVER_TIMEOUT
-            self._newest = merging.cut_off(self._shown, _SILENT)
+            # This shows if no new hub appears.
+            self._show_after_hand_over = merging.cut_off(self._shown, _SILENT)
             tasks.start_soon(self._end_hand_over)
         elif connection.is_silent:
             self._lose_hub(_SILENT)
@@ -161,17 +162,17 @@ class Link:
 
     def _receive(self, snapshot: Snapshot) -> None:
         self.trouble = ""
-        self._newest = snapshot
-        # Cards stay up while their hooks find the new hub.
-        if not (self._is_handing_over and _lacks_requests(snapshot, of=self._shown)):
-            self._hand_over_deadline = None
-            self._show(snapshot)
+        self._show_after_hand_over = snapshot
+        if self._is_handing_over and _lacks_requests(snapshot, of=self._shown):
+            return  # cards stay up while their hooks find the new hub
+        self._hand_over_deadline = None
+        self._show(snapshot)
 
     async def _end_hand_over(self) -> None:
         await anyio.sleep(_HAND_OVER_TIMEOUT)
-        if self._hand_over_deadline is not None and self._newest is not self._shown:
+        if self._hand_over_deadline is not None and self._show_after_hand_over is not self._shown:
             self._hand_over_deadline = None
-            self._show(self._newest)
+            self._show(self._show_after_hand_over)
 
     def _lose_hub(self, why: str) -> None:
         if why != self.trouble:

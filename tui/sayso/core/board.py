@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from sayso.core.bounded import remember
@@ -37,7 +38,7 @@ _NEVER_CLOSED = _Closure(-math.inf, None)
 
 
 class Board:
-    """The hub's whole state. It calls `on_change` for each change, and `on_ending` for each ending."""
+    """The hub's whole state. It calls `on_change` for each change, and its listeners for some."""
 
     def __init__(self, clock: Clock, wait: float, on_change: Callable[[], None] = lambda: None) -> None:
         self.clock = clock
@@ -47,9 +48,13 @@ class Board:
         self.requests: dict[str, Request] = {}  # those that are held
         self.endings: deque[Ending] = deque(maxlen=64)
         self.last_hook: dict[str, float] = {}  # by agent
+        # Listeners. The last two are given the reason.
         self.on_ending: list[Callable[[Ending], None]] = []
+        self.on_released_settled: list[Callable[[Request, str], None]] = []
+        self.on_session_closed: list[Callable[[SessionKey, str], None]] = []
         self._on_change = on_change
         self._settlers: dict[SessionKey, Settler] = {}
+        self._statuses: dict[SessionKey, Status] = {}
         self._closures: dict[SessionKey, _Closure] = {}
 
     # Sessions
@@ -78,6 +83,9 @@ class Board:
         """The session's status now. A new state is noted in its timeline."""
         now = self.clock.time()
         status = status_of(session, now)
+        if status != self._statuses.get(session.key):
+            self._statuses[session.key] = status
+            self._on_change()
         timeline = session.timeline
         if not timeline:
             timeline.append(StateChange(status.since, status.state, status.source))
@@ -147,10 +155,16 @@ class Board:
     def _close(self, session: Session, at: float, why: str) -> None:
         for request in list(session.pending):
             self._end_as_settled(request, why)
-        del self.sessions[session.key]
-        del self._settlers[session.key]
         remember(self._closures, session.key, _Closure(at, session.facts.process))
+        self._remove(session.key, why)
+
+    def _remove(self, key: SessionKey, why: str) -> None:
+        del self.sessions[key]
+        del self._settlers[key]
+        self._statuses.pop(key, None)
         self._on_change()
+        for listener in self.on_session_closed:
+            listener(key, why)
 
     # Requests
 
@@ -202,10 +216,13 @@ class Board:
             self._end_as_settled(request, _SETTLED_IN_PANE, sign)
 
     def _end_as_settled(self, request: Request, why: str, sign: str = "") -> None:
-        was_held = request.held  # a released request has had its ending
+        was_held = request.held
         self._advance(request, Trigger.SETTLE)
         if was_held:
             self._announce(Ending(request, Outcome.SETTLED, Actor.AGENT, why, sign=sign))
+        else:  # it had its ending when it was released
+            for listener in self.on_released_settled:
+                listener(request, sign or why)
 
     def _advance(self, request: Request, trigger: Trigger) -> None:
         """The only place where a phase changes. It keeps the lists of requests in step."""
@@ -233,13 +250,20 @@ class Board:
         """Let time pass. Call it right after reading the heartbeats, since it trusts them as current."""
         now = self.clock.time()
         for session in list(self.sessions.values()):
+            if _is_forgotten(session, now):
+                self._close(session, session.active_at, "it has no process, and was silent for an hour")
+                continue
             if session.pending:
-                settler = self._settlers[session.key]
-                self._settle(settler.on_poll(now))
-                settler.update_doubts()
-                self._on_change()
-            elif _is_forgotten(session, now):
-                self._close(session, session.active_at, "")
+                self._settle_by_heartbeat(session, now)
+            self.status(session)  # a state can change with time alone
+
+    def _settle_by_heartbeat(self, session: Session, now: float) -> None:
+        settler = self._settlers[session.key]
+        evidence_before = [replace(request.evidence) for request in session.pending]
+        self._settle(settler.on_poll(now))
+        settler.update_doubts()
+        if [request.evidence for request in session.pending] != evidence_before:
+            self._on_change()
 
     def set_wait(self, wait: float) -> None:
         self.wait = wait
@@ -251,11 +275,10 @@ class Board:
         """Hand back all requests and forget all sessions."""
         for request in list(self.requests.values()):
             self.release(request, Actor.SAYSO, why)
-        self.sessions.clear()
-        self._settlers.clear()
+        for key in list(self.sessions):
+            self._remove(key, why)
         self._closures.clear()
         self.started = self.clock.time()
-        self._on_change()
 
 
 def _may_be_same(one: Process | None, other: Process | None) -> bool:
@@ -263,7 +286,7 @@ def _may_be_same(one: Process | None, other: Process | None) -> bool:
 
 
 def _is_forgotten(session: Session, now: float) -> bool:
-    if session.facts.process is not None:
+    if session.facts.process or session.pending:
         return False
     last_sign = max(session.active_at, session.hooked_at) or session.first_seen
     return now - last_sign > _FORGET_UNWATCHED_AFTER and status_of(session, now).state is State.IDLE

@@ -55,6 +55,8 @@ class Hub:
         hand_back = HandBackService(changes, board, viewers)
         holder = Holder(changes, board, intake, settings, rulebook, hand_back, tracer)
         board.on_ending += [holder.on_ending, recorder.on_ending, tracer.on_ending, poller.on_ending]
+        board.on_released_settled.append(tracer.on_released_settled)
+        board.on_session_closed.append(tracer.on_session_closed)
         inboxes = Inboxes()
         outbox = Outbox(changes, board, inboxes, poller.poll_once)
 
@@ -105,6 +107,7 @@ class Hub:
         self.outbox = outbox
         self.poller = poller
         self.publisher = publisher
+        self.tracer = tracer
         self.viewers = viewers
         self._holder = holder
         self._recorder = recorder

@@ -26,7 +26,9 @@ class Intake:
         self.count += 1
         self._tracer.on_report(report)
         self._poller.check_clock()
-        self._board.report(report)
+        session = self._board.report(report)
+        if session is None and not any(event.kind is Kind.CLOSED for event in report.events):
+            self._tracer.on_dropped("its session has ended", report.key)
         self._recorder.on_report(report)
         self._poller.hurry()  # the agent's files are about to change too
 

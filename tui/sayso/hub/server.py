@@ -37,7 +37,7 @@ async def running(
             launcher.install()
         await hub.poller.poll_once()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(Acceptor(listening, hub.hooks, hub.control, hub.notices).run)
+            tasks.start_soon(Acceptor(listening, hub.hooks, hub.control, hub.notices, hub.tracer).run)
             for name, loop in hub.loops.items():
                 tasks.start_soon(_restart_on_fault, name, loop, hub.notices)
             try:

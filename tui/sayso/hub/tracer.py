@@ -16,6 +16,7 @@ from sayso.system import crash
 _MAX_BACKLOG = 2000
 _MAX_CONTENT = 500
 _MAX_NAME = 80
+_NO_SESSION = SessionKey("", "")
 
 
 class Subscription:
@@ -69,12 +70,15 @@ class Tracer:
     def on_ignored(self, hook: HookCall, why: str) -> None:
         self._add("no card" if hook.asks else "ignored", why, SessionKey(hook.agent, ""))
 
+    def on_dropped(self, why: str, key: SessionKey = _NO_SESSION) -> None:
+        self._add("ignored", why, key)
+
     def on_report(self, report: Report) -> None:
         if self._subscriptions:
             for event in report.events:
                 self._add("event", _describe(event), report.key, content=event.text or event.call.summary)
 
-    def on_session_gone(self, key: SessionKey, why: str) -> None:
+    def on_session_closed(self, key: SessionKey, why: str) -> None:
         self._add("gone", why, key)
 
     def on_ask(self, key: SessionKey, ask: Ask) -> None:
@@ -95,9 +99,12 @@ class Tracer:
             text += f" ({ending.sign})"
         self._add("ended", text, ending.request.session, ending.request.id)
 
+    def on_released_settled(self, request: Request, why: str) -> None:
+        self._add("settled", why, request.session, request.id)
+
     def on_fault(self, where: str, error: BaseException) -> None:
         for cause in crash.causes(error):
-            self._add("fault", f"{type(cause).__name__} in {where}", SessionKey("", ""))
+            self._add("fault", f"{type(cause).__name__} in {where}", _NO_SESSION)
 
     def _add(self, step: str, text: str, key: SessionKey, request_id: str = "", content: str = "") -> None:
         for subscription in self._subscriptions:

@@ -42,9 +42,12 @@ def to_message(command: Command[Any]) -> dict[str, Any]:
 
 def from_message(kind: type[AnyCommand], message: Json) -> AnyCommand:
     """Raises UserError, which names the argument that is missing or wrong."""
-    # A null argument is one that is left out. Not so `command`: that would allow the original instead.
+    # A null argument, or an empty rule, counts as left out.
     arguments = {name: value for name, value in message.items() if value is not None}
-    if message.get("command", "") is None:
+    if arguments.get("rule") == {}:
+        del arguments["rule"]
+    # But a null edit must be refused. Left out, it would allow the unedited command.
+    if "command" in message and message["command"] is None:
         arguments["command"] = ""
     try:
         # Not strict, since scripts write 1 for true.

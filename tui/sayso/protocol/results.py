@@ -149,7 +149,7 @@ class TraceEntry:
     """One thing that the hub heard or decided."""
 
     at: Number
-    step: str  # hook, event, request, card, no card, ended, ignored, gone, fault or skipped
+    step: str  # one of those in docs/tracing.md
     text: str  # never an agent's content
     agent: str = ""
     session_id: str = ""

@@ -36,7 +36,8 @@ class _Throttle:
         self._is_scheduled = True
         elapsed = time.monotonic() - self._woke_at
         self._in_a_row = self._in_a_row + 1 if elapsed < self.interval else 0
-        interval = MAX_INTERVAL if self._in_a_row > _FLOOD else self.interval
+        is_flood = self._in_a_row > _FLOOD
+        interval = MAX_INTERVAL if is_flood else self.interval
         asyncio.get_running_loop().call_later(max(0.0, interval - elapsed), self._wake)
 
     def _wake(self) -> None:
@@ -51,14 +52,15 @@ class Changes:
 
     def __init__(self) -> None:
         self.count = 0
-        self._followers = _Throttle()
-        self._conditions = _Throttle()
+        self._follower_wakeups = _Throttle()
+        self._condition_wakeups = _Throttle()
 
     def publish(self) -> None:
+        """Wakes `follow` and `until`."""
         self.count += 1
         if not _in_batch.get():
-            self._followers.schedule()
-            self._conditions.schedule()
+            self._follower_wakeups.schedule()
+            self._condition_wakeups.schedule()
 
     @contextlib.contextmanager
     def batch(self) -> Iterator[None]:
@@ -71,25 +73,25 @@ class Changes:
             self.publish()
 
     def recheck(self) -> None:
-        """Have `until` try its conditions again. Some read files, which publish nothing."""
-        self._conditions.schedule()
+        """Wakes only `until`. Some of its conditions read files, which publish nothing."""
+        self._condition_wakeups.schedule()
 
     def set_interval(self, seconds: float) -> None:
         """The least time between two turns of `follow`."""
-        self._followers.interval = min(MAX_INTERVAL, max(MIN_INTERVAL, seconds))
+        self._follower_wakeups.interval = min(MAX_INTERVAL, max(MIN_INTERVAL, seconds))
 
     async def follow(self) -> AsyncIterator[None]:
         """Yields now, and after each change. A slow follower skips some, and delays nobody."""
         while True:
             # Taken first, so that a change while the follower works is not missed.
-            changed = self._followers.event
+            changed = self._follower_wakeups.event
             yield
             await changed.wait()
 
     async def until(self, condition: Callable[[], object]) -> None:
         """The condition is tried after each change, and after each poll."""
         while not condition():
-            await self._conditions.event.wait()
+            await self._condition_wakeups.event.wait()
 
 
 class Published(Generic[T]):

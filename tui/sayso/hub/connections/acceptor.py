@@ -19,6 +19,7 @@ from sayso.hub.connections.control import ControlService
 from sayso.hub.connections.hook_calls import HookService
 from sayso.hub.listener import Listener
 from sayso.hub.notices import Notices
+from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
 
 _GREETING_TIMEOUT = 10.0
@@ -47,12 +48,18 @@ class Acceptor:
     """Hands each connection of this user's to the hook service or the control service."""
 
     def __init__(
-        self, listening: Listener, hooks: HookService, control: ControlService, notices: Notices
+        self,
+        listening: Listener,
+        hooks: HookService,
+        control: ControlService,
+        notices: Notices,
+        tracer: Tracer,
     ) -> None:
         self._listening = listening
         self._hooks = hooks
         self._control = control
         self._notices = notices
+        self._tracer = tracer
         self._open_connections = 0
 
     async def run(self) -> None:
@@ -88,11 +95,14 @@ class Acceptor:
         except Exception as error:
             self._notices.fault("hook call", error)
             needs_task = False
-        if needs_task and self._open_connections < wire.MAX_CONNECTIONS:
+        if not needs_task:
+            connection.close()
+        elif self._open_connections >= wire.MAX_CONNECTIONS:
+            self._tracer.on_dropped("there are too many connections")
+            connection.close()
+        else:
             self._open_connections += 1
             tasks.start_soon(self._serve, connection, peer.pid)
-        else:
-            connection.close()
 
     def _take_whole_status(self, connection: socket.socket) -> bool:
         """Deal with a status event that has arrived in full, as most have. Returns whether it was one.
@@ -107,9 +117,11 @@ class Acceptor:
         sizes = _frame_sizes(greeting)
         if not newline or sizes is None or len(body) != sizes.header + sizes.payload:
             return False
-        if not self._hooks.take_status(hook_calls.parse_header(body[: sizes.header]), body[sizes.header :]):
+        hook = hook_calls.parse_header(body[: sizes.header])
+        if not hook_calls.is_status(hook):
             return False
         connection.recv(len(data))  # left unread, it would reset the connection
+        self._hooks.take_status(hook, body[sizes.header :])
         return True
 
     async def _serve(self, connection: socket.socket, pid: int) -> None:

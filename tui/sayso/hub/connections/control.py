@@ -83,7 +83,8 @@ class _Connection:
             await self._send({"ok": False, "error": "a command is one JSON object on one line"})
         elif message.get("op") in (op_of(Watch), op_of(Trace), op_of(Ping)):
             # Before the next line is read, since these set its timeout.
-            answering.start_soon(self._reply, message, await self._apply_to_connection(message))
+            reply = await self._apply_to_connection(message)
+            answering.start_soon(self._finish_command, message, reply)
         else:
             answering.start_soon(self._dispatch, message)
 
@@ -112,9 +113,9 @@ class _Connection:
             reply = {"ok": True, "result": await self._service.dispatcher.run(message, self._pid)}
         except UserError as error:
             reply = {"ok": False, "error": str(error)}
-        await self._reply(message, reply)
+        await self._finish_command(message, reply)
 
-    async def _reply(self, message: Json, reply: Json | None) -> None:
+    async def _finish_command(self, message: Json, reply: Json | None) -> None:
         self._slots.release()
         if reply:
             await self._send({"seq": message.get("seq"), **reply})
@@ -146,11 +147,14 @@ class _Connection:
             await self._send({"snapshot": snapshot})
 
     async def _trace(self, command: Trace) -> None:
+        if command.host:
+            raise UserError("that works on this machine only")
+        if self._is_tracing:
+            raise UserError("this connection is already tracing")
         if command.content:
             caller_check.require_person(self._service.board, self._pid)
-        if not self._is_tracing:
-            self._is_tracing = True
-            await self._feeds.start(self._send_trace, command.content)
+        self._is_tracing = True
+        await self._feeds.start(self._send_trace, command.content)
 
     async def _send_trace(self, content: bool, task_status: TaskStatus[None]) -> None:
         with self._service.tracer.subscribe(content=content) as subscription:

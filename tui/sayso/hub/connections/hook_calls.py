@@ -63,6 +63,11 @@ def _start_time(given: str) -> float:
     return at if 0 < at < now else now
 
 
+def is_status(hook: HookCall) -> bool:
+    """Whether it is a known agent's call that waits for nothing."""
+    return hook.agent in AGENTS and not (hook.asks or hook.listens or hook.oversize)
+
+
 def decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None] | None:
     """None if the payload cannot be read. Raises Disowned."""
     record = jsonio.load_object(payload.removeprefix(codecs.BOM_UTF8))
@@ -96,18 +101,22 @@ class HookService:
         self._notify = notify
         self._tracer = tracer
 
-    def take_status(self, hook: HookCall, payload: bytes) -> bool:
-        """Deal with a small call at once, if it waits for nothing. Returns whether it was such a call."""
-        agent = AGENTS.get(hook.agent)
-        if agent is None or hook.asks or hook.listens or hook.oversize:
-            return False
+    def take_status(self, hook: HookCall, payload: bytes) -> None:
+        """Deal at once with a small call for which `is_status` holds."""
+        agent = AGENTS[hook.agent]
         self._tracer.on_hook(hook)
-        if not self._take_sessionless(hook, payload):
-            try:
-                self._ingest(agent, hook, decode(agent, hook, payload))
-            except Disowned:
-                self._ignore_disowned(hook)
-        return True
+        if self._take_sessionless(hook, payload):
+            return
+        try:
+            decoded = decode(agent, hook, payload)
+        except Disowned:
+            self._ignore_disowned(hook)
+            return
+        if decoded is None:
+            self._ignore_payload(agent, hook, "could not be read")
+            return
+        report, _ask = decoded
+        self._ingest(hook, report)
 
     async def serve(
         self,
@@ -117,21 +126,27 @@ class HookService:
         send_on_shutdown: Callable[[bytes], None],
     ) -> None:
         if header_size > wire.MAX_HEADER:
+            self._tracer.on_dropped("a hook's header was over 64 KiB")
             return
         with anyio.fail_after(_IO_TIMEOUT):
             hook = parse_header(await stream.receive_exactly(header_size))
-            self._tracer.on_hook(hook)
-            agent = AGENTS.get(hook.agent)
-            if agent is None:
-                self._tracer.on_ignored(hook, "there is no such agent")
-                return
-            if hook.oversize or payload_size > wire.MAX_PAYLOAD:
-                self._ignore_payload(agent, hook, "was over 16 MiB")
-                return
-            payload = await stream.receive_exactly(payload_size)
-            if hook.asks:
-                # This fails if the relay gave up while Sayso was suspended, so no dead card appears.
-                await stream.send(wire.HOLD)
+        self._tracer.on_hook(hook)
+        agent = AGENTS.get(hook.agent)
+        if agent is None:
+            self._tracer.on_ignored(hook, "there is no such agent")
+            return
+        if hook.oversize or payload_size > wire.MAX_PAYLOAD:
+            self._ignore_payload(agent, hook, "was over 16 MiB")
+            return
+        try:
+            with anyio.fail_after(_IO_TIMEOUT):
+                payload = await stream.receive_exactly(payload_size)
+                if hook.asks:
+                    # This fails if the relay gave up while Sayso was suspended, so no dead card appears.
+                    await stream.send(wire.HOLD)
+        except (anyio.BrokenResourceError, anyio.IncompleteRead, TimeoutError):
+            self._tracer.on_ignored(hook, "the hook gave up before Sayso could take its call")
+            return
         if self._take_sessionless(hook, payload):
             return
         if hook.listens:
@@ -145,9 +160,12 @@ class HookService:
         except Disowned:
             self._ignore_disowned(hook)
             return
-        report, ask = decoded or (None, None)
-        if not (hook.asks and report and ask):
-            self._ingest(agent, hook, decoded)
+        if decoded is None:
+            self._ignore_payload(agent, hook, "could not be read")
+            return
+        report, ask = decoded
+        if ask is None or not hook.asks:
+            self._ingest(hook, report)
             return
         connection = _WaitingHook(stream, send_on_shutdown)
         ending = await self._holder.decide(report, ask, connection, hook.resume)
@@ -165,12 +183,8 @@ class HookService:
             return True
         return False
 
-    def _ingest(self, agent: Agent, hook: HookCall, decoded: tuple[Report, Ask | None] | None) -> None:
+    def _ingest(self, hook: HookCall, report: Report) -> None:
         """For a call that gets no answer."""
-        if decoded is None:
-            self._ignore_payload(agent, hook, "could not be read")
-            return
-        report, _ = decoded
         # Nothing would ever close a session that is opened for a caller that has already gone.
         if _caller_has_exited(hook, report) and not (self._intake.knows(report.key) or report.spends):
             self._tracer.on_ignored(hook, "its agent has already exited")

@@ -18,8 +18,6 @@ _MIN_QUICK_INTERVAL = 0.2
 _MAX_QUICK_INTERVAL = 0.5
 _REST_FACTOR = 10  # within those two, it rests this many times as long as the last poll took
 _HURRY_FOR = 2.0
-# States fade with time alone, which no report announces.
-_FADE_INTERVAL = 10.0
 _CLOCK_SLACK = 2.0
 
 
@@ -43,7 +41,6 @@ class Poller:
         self._polling = anyio.Lock()
         self._hurried = anyio.Event()
         self._hurry_until = 0.0
-        self._next_fade = 0.0
         self._clock_offset = _clock_offset()
 
     async def run(self) -> None:
@@ -67,16 +64,12 @@ class Poller:
             )
             for report in findings.reports:
                 self._tracer.on_report(report)
-            before = list(self._board.sessions)
             findings.apply_to(self._board)
-        for key in before:
-            if key not in self._board.sessions:
-                self._tracer.on_session_gone(key, "its process or its files are gone")
         for fault in findings.faults:
             self._notices.fault(fault.where, fault.error)
         for chore in self._chores:
             chore()
-        self._publish_passing_time()
+        self._changes.recheck()
 
     def hurry(self) -> None:
         self._hurry_until = time.monotonic() + _HURRY_FOR
@@ -97,14 +90,6 @@ class Poller:
     @property
     def _is_hurried(self) -> bool:
         return time.monotonic() < self._hurry_until
-
-    def _publish_passing_time(self) -> None:
-        """A state can change with no new evidence: soon after an event as a lag runs out, or by fading."""
-        if self._is_hurried or time.monotonic() > self._next_fade:
-            self._next_fade = time.monotonic() + _FADE_INTERVAL
-            self._changes.publish()
-        else:
-            self._changes.recheck()
 
 
 def _clock_offset() -> float:
