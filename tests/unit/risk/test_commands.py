@@ -190,6 +190,7 @@ HARMLESS = [
     "echo '完了 👩‍💻'",
 ]
 
+# Each runs the command that takes the place of X.
 DISGUISES = [
     "ls && X",
     "ls | X &",
@@ -253,7 +254,9 @@ def labels(command, place):
     return [risk.label for risk in command_risks(command, place)]
 
 
-@pytest.mark.parametrize(("label", "command"), [(k, c) for k, found in LABELLED.items() for c in found])
+@pytest.mark.parametrize(
+    ("label", "command"), [(label, command) for label in LABELLED for command in LABELLED[label]]
+)
 def test_a_risky_command_has_its_label_and_no_other(label, command, place):
     assert labels(command, place) == [label]
 
@@ -264,7 +267,7 @@ def test_everyday_commands_have_no_label(command, place):
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
-def test_labels_see_through(disguise, place):
+def test_a_command_is_found_wherever_it_stands(disguise, place):
     assert "delete" in labels(disguise.replace("X", "rm -rf build", 1), place)
 
 
@@ -280,7 +283,7 @@ def test_a_comment_or_another_program_has_no_label(line, place):
     assert labels(line.replace("X", "rm -rf build"), place) == []
 
 
-def test_each_label_comes_once_and_names_its_first_culprit(place):
+def test_each_label_comes_once_and_names_its_first_cause(place):
     risks = command_risks("rm -rf build; sudo rm -rf ~/.config/sayso", place)
     assert {risk.label: risk.why for risk in risks} == {
         "delete": "rm -rf deletes build and all in it",

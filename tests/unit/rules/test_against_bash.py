@@ -16,11 +16,12 @@ for word do record="$record\037$word"; done
 printf '%s\036' "$record" >> "$LOG"
 """
 ALLOWED = [Rule("1", "allow", "prefix", "vcs status"), Rule("2", "allow", "prefix", "show")]
-HEADS = ["vcs status", "show", "'vcs' \"status\"", "v''cs  status", "show\t-a"]
+COMMANDS = ["vcs status", "show", "'vcs' \"status\"", "v''cs  status", "show\t-a"]
 WORDS = ["-s", "a=b", "'a b'", '"a;b"', "'$(evil)'", '"a\\"b"', '"a\\\\"', '"a\\|b"', "a\\ b", "\\;", "''"]
 WORDS += ["a~1", "a^", "é✓", "{}", "'a\nevil'", "\\\n b", "2", "--x=1,2", '"\\$A"', "\\#", "%1", "="]
-ENDS = ["", "", "", " 2>&1", " >/dev/null", " &>/dev/null", " </dev/null", " 2> /dev/null >&2"]
-JOINS = [" && ", "; ", "\n", " | ", "&&", "|\n", " || "]
+REDIRECTS = ["", "", "", " 2>&1", " >/dev/null", " &>/dev/null", " </dev/null", " 2> /dev/null >&2"]
+SEPARATORS = [" && ", "; ", "\n", " | ", "&&", "|\n", " || "]
+# Inserted at random offsets, to make a line do more than it seems to.
 TRICKS = [*"'\"`\\$(){}<>|&;#*?~!=\n\r\t x2", "\\\n", "$(evil)", "`evil`", ";evil ", "\nevil ", "&evil "]
 TRICKS += [
     "MARK=1 ",
@@ -34,9 +35,15 @@ TRICKS += [
     " *",
     "$'\\''",
 ]
-PLACES = ["X", "show; X", "show $(X)", 'show "`X`"', "{ X; }", "(X)", "if show; then X; fi", "MARK= X"]
-PLACES += ["show | show | show\nX && show >/dev/null", "show <<E\n $(X)\nE\nshow", "show <<E\na\nE\nX"]
-PLACES += ["show ${A:-$(X)}", "for a in 1; do X; done", "case a in a) X;; esac", "show <<E 2>&1 | show\nE\nX"]
+# Each runs the command that takes the place of X.
+NESTINGS = ["X", "show; X", "show $(X)", 'show "`X`"', "{ X; }", "(X)", "if show; then X; fi", "MARK= X"]
+NESTINGS += ["show | show | show\nX && show >/dev/null", "show <<E\n $(X)\nE\nshow", "show <<E\na\nE\nX"]
+NESTINGS += [
+    "show ${A:-$(X)}",
+    "for a in 1; do X; done",
+    "case a in a) X;; esac",
+    "show <<E 2>&1 | show\nE\nX",
+]
 
 
 @pytest.fixture
@@ -61,30 +68,31 @@ def bash(home):
             timeout=20,
         )
         assert [path.name for path in (home / "cwd").iterdir()] == ["file"], line
-        return [tuple(record.split("\037")) for record in log.read_text().split("\036")[:-1]], done.stderr
+        records = log.read_text().split("\036")[:-1]
+        return [tuple(record.split("\037")) for record in records], done.stderr
 
     return run
 
 
 def call(line):
-    return Query("Shell", "s", "/shop", line, (), risky=False, may_allow=True)
+    return Query("Shell", "s", "/shop", command=line, paths=(), risky=False, may_allow=True)
 
 
-def generate(rng):
+def random_line(rng):
     parts = []
     for _ in range(rng.randint(1, 3)):
-        words = [rng.choice(HEADS), *rng.choices(WORDS, k=rng.randint(0, 3))]
-        parts += [" ".join(words) + rng.choice(ENDS), rng.choice(JOINS)]
+        words = [rng.choice(COMMANDS), *rng.choices(WORDS, k=rng.randint(0, 3))]
+        parts += [" ".join(words) + rng.choice(REDIRECTS), rng.choice(SEPARATORS)]
     line = "".join(parts[:-1])
     for _ in range(rng.choice([0, 1, 1, 2])):
-        at = rng.randint(0, len(line))
-        line = line[:at] + rng.choice(TRICKS) + line[at:]
+        offset = rng.randint(0, len(line))
+        line = line[:offset] + rng.choice(TRICKS) + line[offset:]
     return line
 
 
 def test_an_allowed_line_runs_only_what_the_rules_name(bash):
     rng = random.Random(4)
-    lines = [generate(rng) for _ in range(600)]
+    lines = [random_line(rng) for _ in range(600)]
     allowed = [line for line in lines if decide(ALLOWED, call(line), 0)]
     assert len(lines) / 4 < len(allowed) < len(lines) * 3 / 4
     for line in allowed:
@@ -94,18 +102,20 @@ def test_an_allowed_line_runs_only_what_the_rules_name(bash):
         assert all(argv[:2] == ("vcs", "status") or argv[0] == "show" for argv in ran), line
         expected = plain_commands(line)
         assert set(ran) <= set(expected), line
-        assert "||" in line or sorted(ran) == sorted(expected), line
+        if "||" not in line:
+            assert sorted(ran) == sorted(expected), line
 
 
-def test_a_deny_rule_meets_what_bash_runs(bash):
+def test_a_deny_rule_matches_what_bash_runs(bash):
     rng = random.Random(4)
     rule = Rule("1", "deny", "prefix", "evil now")
     runs = 0
     for _ in range(100):
         line = rng.choice(["evil now", "'evil' now a", "\\evil n\\ow", 'ev""il \\\n now'])
-        for place in rng.choices(PLACES, k=2):
-            line = place.replace("X", line)
-        if any(argv[:2] == ("evil", "now") for argv in bash(line)[0]):
+        for nesting in rng.choices(NESTINGS, k=2):
+            line = nesting.replace("X", line)
+        ran, _errors = bash(line)
+        if any(argv[:2] == ("evil", "now") for argv in ran):
             runs += 1
             assert decide([rule], call(line), 0) == (rule,), line
     assert runs > 70

@@ -16,14 +16,14 @@ def deny(pattern, match="prefix", **scope):
 
 
 def shell(command, cwd="/shop"):
-    return Query("Shell", "s1", cwd, command, (), risky=False, may_allow=True)
+    return Query("Shell", "s1", cwd, command=command, paths=(), risky=False, may_allow=True)
 
 
 def edit(*paths):
-    return Query("Edit", "s1", "/shop", None, paths, risky=False, may_allow=True)
+    return Query("Edit", "s1", "/shop", command=None, paths=paths, risky=False, may_allow=True)
 
 
-def answer(call, *rules):
+def deciding_ids(call, *rules):
     return [rule.id for rule in decide(rules, call, now=100)]
 
 
@@ -40,7 +40,7 @@ def answer(call, *rules):
     ],
 )
 def test_a_prefix_allows(line):
-    assert answer(shell(line), allow("git status")) == ["git status"]
+    assert deciding_ids(shell(line), allow("git status")) == ["git status"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_prefix_allows(line):
     ["", "git", "git statusx", "git 'status x'", "./git status", "git -c a=b status", "git status; rm x"],
 )
 def test_a_prefix_is_whole_words_of_every_command(line):
-    assert answer(shell(line), allow("git status")) == []
+    assert deciding_ids(shell(line), allow("git status")) == []
 
 
 @pytest.mark.parametrize(
@@ -93,20 +93,20 @@ def test_a_prefix_is_whole_words_of_every_command(line):
 )
 def test_no_allow_rule_passes_what_is_not_plain(line):
     rules = allow("Shell", "tool"), allow(line, "command"), allow(line.split()[0])
-    assert answer(shell(line), *rules) == []
+    assert deciding_ids(shell(line), *rules) == []
     assert propose(shell(line)) == []
 
 
 def test_rules_cover_a_line_together():
     rules = allow("git log"), allow("head -5", "command"), allow("unused")
-    assert answer(shell("git log | head  -5 && git log"), *rules) == ["git log", "head -5"]
-    assert answer(shell("git log | head -5 x"), *rules) == []
+    assert deciding_ids(shell("git log | head  -5 && git log"), *rules) == ["git log", "head -5"]
+    assert deciding_ids(shell("git log | head -5 x"), *rules) == []
 
 
 def test_an_exact_rule_may_be_a_whole_line():
     rule = allow("make && make test", "command")
-    assert answer(shell("make && make test"), rule)
-    assert not answer(shell("make test"), rule)
+    assert deciding_ids(shell("make && make test"), rule)
+    assert not deciding_ids(shell("make test"), rule)
 
 
 @pytest.mark.parametrize(
@@ -125,14 +125,14 @@ def test_an_exact_rule_may_be_a_whole_line():
     ],
 )
 def test_what_a_wrapper_runs_must_be_covered_too(line, prefixes, allowed):
-    assert bool(answer(shell(line), *map(allow, prefixes))) == allowed
+    assert bool(deciding_ids(shell(line), *map(allow, prefixes))) == allowed
 
 
 @pytest.mark.parametrize("change", [{"risky": True}, {"may_allow": False}])
 def test_some_calls_can_be_denied_but_never_allowed(change):
     call = replace(shell("ls"), **change)
-    assert answer(call, allow("ls"), allow("Shell", "tool")) == []
-    assert answer(call, deny("ls")) == ["ls"]
+    assert deciding_ids(call, allow("ls"), allow("Shell", "tool")) == []
+    assert deciding_ids(call, deny("ls")) == ["ls"]
     assert propose(call) == []
 
 
@@ -147,23 +147,23 @@ def test_some_calls_can_be_denied_but_never_allowed(change):
         "cat <<E\n`git push`\nE",
     ],
 )
-def test_deny_wins_and_sees_through(line):
-    assert answer(shell(line), allow("Shell", "tool"), deny("git push")) == ["git push"]
+def test_deny_wins_and_finds_a_nested_command(line):
+    assert deciding_ids(shell(line), allow("Shell", "tool"), deny("git push")) == ["git push"]
 
 
 @pytest.mark.parametrize("line", ["echo git push", "git pushx", "git commit -m 'git push'", "git log push"])
 def test_deny_does_not_search_text(line):
-    assert answer(shell(line), deny("git push")) == []
+    assert deciding_ids(shell(line), deny("git push")) == []
 
 
 def test_an_exact_deny_takes_no_more_words():
-    assert answer(shell("nohup make  clean"), deny("make clean", "command"))
-    assert not answer(shell("make clean all"), deny("make clean", "command"))
-    assert answer(shell("ls > $A"), deny("ls > $A", "command"))
+    assert deciding_ids(shell("nohup make  clean"), deny("make clean", "command"))
+    assert not deciding_ids(shell("make clean all"), deny("make clean", "command"))
+    assert deciding_ids(shell("ls > $A"), deny("ls > $A", "command"))
 
 
 def test_a_line_too_long_for_deny_rules_is_not_allowed():
-    assert answer(shell("ls;" * 3000 + "git push"), allow("Shell", "tool"), deny("git push")) == []
+    assert deciding_ids(shell("ls;" * 3000 + "git push"), allow("Shell", "tool"), deny("git push")) == []
 
 
 @pytest.mark.parametrize("make", [allow, deny])
@@ -180,8 +180,8 @@ def test_a_line_too_long_for_deny_rules_is_not_allowed():
         ({"expires": 100}, False),
     ],
 )
-def test_scope(make, scope, applies):
-    assert bool(answer(shell("ls", "/shop/web"), make("ls", **scope))) == applies
+def test_a_rule_applies_only_in_its_project_session_and_time(make, scope, applies):
+    assert bool(deciding_ids(shell("ls", "/shop/web"), make("ls", **scope))) == applies
 
 
 @pytest.mark.parametrize(
@@ -198,15 +198,15 @@ def test_scope(make, scope, applies):
         ("pushd /other", False),
     ],
 )
-def test_a_project_rule_does_not_travel(moves, allowed):
+def test_a_project_rule_stops_applying_once_the_line_may_have_left_the_project(moves, allowed):
     call = shell(f"{moves}; make")
-    assert bool(answer(call, allow("cd"), allow("make", project="/shop"))) == allowed
-    assert bool(answer(call, allow("Shell", "tool", project="/shop"))) == allowed
-    assert not answer(call, allow("make", project="/shop"))
+    assert bool(deciding_ids(call, allow("cd"), allow("make", project="/shop"))) == allowed
+    assert bool(deciding_ids(call, allow("Shell", "tool", project="/shop"))) == allowed
+    assert not deciding_ids(call, allow("make", project="/shop"))
 
 
-def test_a_project_deny_meets_a_line_that_enters_the_project():
-    assert answer(shell("cd /shop && make", "/other"), deny("make", project="/shop"))
+def test_a_project_deny_applies_to_a_line_that_enters_the_project():
+    assert deciding_ids(shell("cd /shop && make", "/other"), deny("make", project="/shop"))
 
 
 @pytest.mark.parametrize(
@@ -225,23 +225,23 @@ def test_a_project_deny_meets_a_line_that_enters_the_project():
     ],
 )
 def test_path_patterns(pattern, path, matches):
-    assert bool(answer(edit(path), allow(pattern, "path"))) == matches
+    assert bool(deciding_ids(edit(path), allow(pattern, "path"))) == matches
 
 
 def test_allow_needs_every_path_and_deny_any():
     call = edit("/shop/a", "/shop/b")
-    assert answer(call, allow("/shop/a", "path")) == []
-    assert answer(call, allow("/shop/a", "path"), allow("/shop/b", "path")) == ["/shop/a", "/shop/b"]
-    assert answer(call, allow("Edit", "tool"), deny("/shop/b", "path")) == ["/shop/b"]
+    assert deciding_ids(call, allow("/shop/a", "path")) == []
+    assert deciding_ids(call, allow("/shop/a", "path"), allow("/shop/b", "path")) == ["/shop/a", "/shop/b"]
+    assert deciding_ids(call, allow("Edit", "tool"), deny("/shop/b", "path")) == ["/shop/b"]
 
 
 def test_a_path_rule_allows_no_command_and_no_call_without_paths():
-    assert answer(replace(shell("ls"), paths=("/shop/a",)), allow("/shop", "path")) == []
-    assert answer(edit(), allow("/", "path")) == []
+    assert deciding_ids(replace(shell("ls"), paths=("/shop/a",)), allow("/shop", "path")) == []
+    assert deciding_ids(edit(), allow("/", "path")) == []
 
 
 def test_a_tool_rule_is_for_that_tool():
-    assert answer(edit(), allow("Edit", "tool"), deny("Write", "tool")) == ["Edit"]
+    assert deciding_ids(edit(), allow("Edit", "tool"), deny("Write", "tool")) == ["Edit"]
 
 
 @pytest.mark.parametrize(
@@ -267,7 +267,10 @@ def test_a_tool_rule_is_for_that_tool():
     ],
 )
 def test_proposals_for_a_command(line, prefix):
-    assert propose(shell(line)) == [("command", line), *([("prefix", prefix)] if prefix else [])]
+    expected = [("command", line)]
+    if prefix:
+        expected.append(("prefix", prefix))
+    assert propose(shell(line)) == expected
 
 
 @pytest.mark.parametrize(
@@ -303,5 +306,5 @@ def test_check_names_the_cause(match, pattern, effect, cause):
         check(match, pattern, effect)
 
 
-def test_describe():
+def test_a_rule_describes_itself():
     assert allow("git status", project="/shop").describe() == 'allow commands that start with "git status"'

@@ -1,37 +1,40 @@
 """One file can hold several things of ours, each with its own notes in the file's one receipt."""
 
-import codecs
 from pathlib import Path
-from typing import Any
 
+from sayso.fileedit.encoding import encode_like
 from sayso.fileedit.files import Change, SettingsError, check_writable, read
-from sayso.fileedit.receipts import load_receipt
-
-Notes = dict[str, Any]
+from sayso.fileedit.receipts import Notes, load_receipt
 
 
 class Claim:
-    """The file as it is now, for one thing of ours in it."""
+    """One named thing of ours in a file: the file's content now, and the notes from earlier edits."""
 
     def __init__(self, path: Path, store: Path, name: str) -> None:
         self.path = path
         self.before = read(path)
         self._name = name
         recorded = load_receipt(store, path).notes
-        self.others: dict[str, Notes] = {
-            key: each for key, each in recorded.items() if isinstance(each, dict)
+        # The notes of the file's other claims, by name.
+        self.other_claims: dict[str, Notes] = {
+            claim: notes for claim, notes in recorded.items() if isinstance(notes, dict)
         }
-        self.notes = self.others.pop(name, {})
+        self.notes = self.other_claims.pop(name, {})
 
     def change(self, text: str | None, notes: Notes | None) -> Change:
-        """With no text the file goes. With no notes the claim is given up."""
-        bom = codecs.BOM_UTF8 if self.before and self.before.startswith(codecs.BOM_UTF8) else b""
-        after = None if text is None else bom + text.encode()
+        """With no text the file is removed. With no notes the claim is given up."""
+        after = None if text is None else encode_like(self.before, text)
         if after != self.before:
             check_writable(self.path)
-        return Change(self.path, self.before, after, self.others | ({self._name: notes} if notes else {}))
+        all_notes = dict(self.other_claims)
+        if notes:
+            all_notes[self._name] = notes
+        return Change(self.path, self.before, after, all_notes)
 
-    def unsound(self) -> SettingsError:
+    def unchanged(self) -> Change:
+        return Change(self.path, self.before, self.before)
+
+    def unsafe_edit_error(self) -> SettingsError:
         return SettingsError(
             self.path, "left alone, because the edit would not have changed just Sayso's entries"
         )

@@ -1,14 +1,12 @@
 """git commands that lose work, here or on a remote, or reach beyond the repository."""
 
-from collections.abc import Iterator
-
 from sayso.core.risk_label import Risk
-from sayso.policy.risk.model import brief
-from sayso.policy.shell import Command
-from sayso.policy.shell.options import Arguments, split, subcommand
+from sayso.policy.risk.model import excerpt
+from sayso.policy.shell.model import ShellCommand
+from sayso.policy.shell.options import ParsedArguments, parse_arguments, subcommand_words
 
 # Subcommand: (the options that make it lose work, what is lost).
-_LOSING_OPTIONS = {
+_DESTRUCTIVE_OPTIONS = {
     "reset": ("--hard", "uncommitted changes"),
     "clean": ("-f --force", "untracked files"),
     "checkout": ("-f --force", "uncommitted changes"),
@@ -18,7 +16,8 @@ _LOSING_OPTIONS = {
     "update-ref": ("-d", "a ref"),
     "gc": ("--prune", "unreachable commits"),
 }
-_LOSING_ACTIONS = {
+# (Subcommand, its first operand): what is lost.
+_DESTRUCTIVE_ACTIONS = {
     ("stash", "drop"): "stashed changes",
     ("stash", "clear"): "all stashed changes",
     ("reflog", "expire"): "the record of earlier commits",
@@ -26,37 +25,54 @@ _LOSING_ACTIONS = {
 }
 
 
-def git_risks(command: Command) -> Iterator[Risk]:
-    verb, *words = subcommand(command.argv) or ("",)
-    arguments = split(words, "-e -o -b -B -m --exclude --push-option")
-    if arguments.has("--dry-run --help") or (verb in ("push", "clean", "rm") and arguments.has("-n")):
-        return
-    culprit = brief("git", verb, *words)
-    if verb == "push":
-        marks = {operand[:1] for operand in arguments.operands}
-        if arguments.has("-f --force --force-with-lease --mirror") or "+" in marks:
-            yield Risk("force-push", f"{culprit} can overwrite history on the remote")
-        elif arguments.has("-d --delete --prune") or ":" in marks:
-            yield Risk("force-push", f"{culprit} deletes from the remote")
-    elif verb == "config" and arguments.has("--global --system") and _sets(arguments):
-        yield Risk("outside-project", f"{culprit} changes settings outside the project")
-    elif lost := _lost(verb, words, arguments):
-        yield Risk("discard-work", f"{culprit} throws away {lost}")
+def git_risk(command: ShellCommand) -> Risk | None:
+    all_words = subcommand_words(command.argv)
+    if not all_words:
+        return None
+    subcommand, *words = all_words
+    arguments = parse_arguments(words, "-e -o -b -B -m --exclude --push-option")
+    if _changes_nothing(subcommand, arguments):
+        return None
+    quoted = excerpt("git", subcommand, *words)
+    if subcommand == "push":
+        return _push_risk(quoted, arguments)
+    if subcommand == "config" and arguments.has("--global --system") and _changes_config(arguments):
+        return Risk("outside-project", f"{quoted} changes settings outside the project")
+    if lost := _lost_work(subcommand, words, arguments):
+        return Risk("discard-work", f"{quoted} throws away {lost}")
+    return None
 
 
-def _sets(arguments: Arguments) -> bool:
-    if arguments.has("--get --get-all --get-regexp") or arguments.operands[:1] == ("get",):
+def _changes_nothing(subcommand: str, arguments: ParsedArguments) -> bool:
+    if arguments.has("--dry-run --help"):
+        return True
+    return subcommand in ("push", "clean", "rm") and arguments.has("-n")
+
+
+def _push_risk(quoted: str, arguments: ParsedArguments) -> Risk | None:
+    has_forced_ref = any(operand.startswith("+") for operand in arguments.operands)
+    if has_forced_ref or arguments.has("-f --force --force-with-lease --mirror"):
+        return Risk("force-push", f"{quoted} can overwrite history on the remote")
+    has_deleted_ref = any(operand.startswith(":") for operand in arguments.operands)
+    if has_deleted_ref or arguments.has("-d --delete --prune"):
+        return Risk("force-push", f"{quoted} deletes from the remote")
+    return None
+
+
+def _changes_config(arguments: ParsedArguments) -> bool:
+    if arguments.has("--get --get-all --get-regexp") or arguments.first_operand() == "get":
         return False
     return len(arguments.operands) > 1 or arguments.has("--unset --unset-all")
 
 
-def _lost(verb: str, words: list[str], arguments: Arguments) -> str | None:
-    options, lost = _LOSING_OPTIONS.get(verb, ("", ""))
-    if arguments.has(options) and not arguments.has("--cached"):
-        return lost
-    action = arguments.operands[0] if arguments.operands else ""
-    match verb:
-        case "checkout" if "--" in words[:-1] or len(arguments.operands) > 1 or _is_path(action):
+def _lost_work(subcommand: str, words: list[str], arguments: ParsedArguments) -> str | None:
+    if subcommand in _DESTRUCTIVE_OPTIONS:
+        options, lost = _DESTRUCTIVE_OPTIONS[subcommand]
+        if arguments.has(options) and not arguments.has("--cached"):
+            return lost
+    action = arguments.first_operand()
+    match subcommand:
+        case "checkout" if _checks_out_files(words, arguments):
             return "uncommitted changes"
         case "restore" if arguments.has("-W --worktree") or not arguments.has("-S --staged"):
             return "uncommitted changes"
@@ -66,9 +82,12 @@ def _lost(verb: str, words: list[str], arguments: Arguments) -> str | None:
             return "a worktree's uncommitted changes"
         case "filter-branch" | "filter-repo":
             return "the present history"
-    return _LOSING_ACTIONS.get((verb, action))
+    return _DESTRUCTIVE_ACTIONS.get((subcommand, action))
 
 
-def _is_path(word: str) -> bool:
-    """Whether the word cannot be a branch. `git checkout app.py` could be either, and passes."""
-    return word.startswith((".", "/")) or word.endswith("/") or "*" in word
+def _checks_out_files(words: list[str], arguments: ParsedArguments) -> bool:
+    """Whether the words cannot name just a branch. `git checkout app.py` could be either, and passes."""
+    if "--" in words[:-1] or len(arguments.operands) > 1:
+        return True
+    operand = arguments.first_operand()
+    return operand.startswith((".", "/")) or operand.endswith("/") or "*" in operand

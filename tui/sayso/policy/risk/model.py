@@ -1,16 +1,18 @@
-"""The surroundings that a request is judged in, and the wording of what is found."""
+"""The surroundings that a request is judged in, and helpers for reporting what is found."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sayso.core.risk_label import Risk
-from sayso.policy.shell.words import shown
+from sayso.policy.shell.model import unmarked
 
-_MAX_NAME = 60
+_MAX_EXCERPT_LENGTH = 60
 
 
 @dataclass(frozen=True)
 class Place:
+    """Where a call is made, and which files there hold settings."""
+
     cwd: str
     project: str
     home: str
@@ -19,15 +21,18 @@ class Place:
     resolve: Callable[[str], str]  # Follows the symlinks in an absolute path.
 
 
-def brief(*words: str) -> str:
+def excerpt(*words: str) -> str:
     """Words of a command, cut in the middle to fit a sentence, with nothing unprintable."""
-    text = shown(" ".join(words))
-    if len(text) > _MAX_NAME:
-        text = f"{text[: _MAX_NAME // 2]}…{text[-_MAX_NAME // 2 + 1 :]}"
+    text = unmarked(" ".join(words))
+    if len(text) > _MAX_EXCERPT_LENGTH:
+        head_length = _MAX_EXCERPT_LENGTH // 2
+        tail_length = _MAX_EXCERPT_LENGTH - head_length - len("…")
+        text = f"{text[:head_length]}…{text[-tail_length:]}"
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def one_per_label(risks: Iterable[Risk]) -> tuple[Risk, ...]:
+    """The first risk with each label."""
     first: dict[str, Risk] = {}
     for risk in risks:
         first.setdefault(risk.label, risk)

@@ -1,4 +1,4 @@
-"""What it means to read or write one path."""
+"""The risks of reading or writing one path."""
 
 import posixpath
 import re
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from sayso.core.risk_label import Risk
-from sayso.policy.risk.model import Place, brief, one_per_label
+from sayso.policy.paths import is_within
+from sayso.policy.risk.model import Place, excerpt, one_per_label
 
-_MAX_PATH = 4096
+_MAX_PATH_LENGTH = 4096
 _TEMPORARY = re.compile(r"(/private)?(/tmp|/var/tmp|/var/folders)(/|$)|/dev/shm(/|$)")
 _STREAM = re.compile(r"/dev/(null|zero|full|u?random|std(in|out|err)|tty|fd/\d+)|/proc/self/fd/\d+")
 _DISK = re.compile(r"/dev/([shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|mapper/|md\d|dm-\d|loop\d)")
@@ -25,6 +26,7 @@ _SECRET = re.compile(
     )$""",
     re.VERBOSE,
 )
+# Names that match _SECRET but hold no secrets.
 _PUBLIC = re.compile(
     r"[/._-](example|sample|template|dist|defaults|schema)(\.\w+)?$|\.pub$|/\.ssh/(known_hosts|config)$"
     r"|/(ca|cacert|cert|chain|fullchain|public|pubkey)\.(pem|key)$|/(process|import\.meta|os)\.env$"
@@ -32,49 +34,59 @@ _PUBLIC = re.compile(
 
 
 def path_risks(path: str, place: Place, *, writes: bool) -> tuple[Risk, ...]:
-    """The labels for a file tool. A relative path starts at the working folder."""
-    if len(path) > _MAX_PATH:
+    """The risks of a file tool's call. A relative path starts at the working folder."""
+    if len(path) > _MAX_PATH_LENGTH:
         return (Risk("unparsed", "the path is too long to analyse"),)
     if path == "~" or path.startswith("~/"):
-        path = place.home + path[1:]
-    return one_per_label(Judge(place).risks(posixpath.join(place.cwd, path), writes=writes))
+        path = place.home + path.removeprefix("~")
+    absolute = posixpath.join(place.cwd, path)
+    return one_per_label(PathChecker(place).risks(absolute, writes=writes))
 
 
-class Judge:
-    """Judges absolute paths, and resolves the landmarks of the place only once."""
+def is_secret(path: str) -> bool:
+    path = path.lower()
+    return _SECRET.search(path) is not None and _PUBLIC.search(path) is None
+
+
+class PathChecker:
+    """Finds the risks of absolute paths. It resolves the project, home and settings paths only once."""
 
     def __init__(self, place: Place) -> None:
         self._place = place
 
     def risks(self, path: str, *, writes: bool) -> Iterator[Risk]:
-        written = posixpath.normpath("/" + path.lstrip("/"))
-        # Before resolving, because /dev/stdout would lead to Sayso's own terminal.
-        if _STREAM.fullmatch(written):
+        as_written = posixpath.normpath("/" + path.lstrip("/"))
+        # Checked before resolving, because /dev/stdout would lead to Sayso's own terminal.
+        if _STREAM.fullmatch(as_written):
             return
         real = self._resolve(path)
-        # Both names count: a link called `.env` is as telling as a link to one.
-        for name in dict.fromkeys((real, written)):
+        # Both names count: a link called `.env` is as risky as a link to such a file.
+        for name in dict.fromkeys((real, as_written)):
             if is_secret(name):
-                yield Risk("secrets", f"{self._show(name)} may hold secrets")
+                yield Risk("secrets", f"{self._shorten(name)} may hold secrets")
             if writes and self._is_settings(name):
-                yield Risk("agent-settings", f"{self._show(name)} holds an agent's or Sayso's own settings")
-        if writes and _DISK.match(real):
-            yield Risk("disk", f"{self._show(real)} is a disk")
-        elif writes and self._is_outside(real):
-            yield Risk("outside-project", f"{self._show(real)} is changed, outside the project")
+                yield Risk(
+                    "agent-settings", f"{self._shorten(name)} holds an agent's or Sayso's own settings"
+                )
+        if not writes:
+            return
+        if _DISK.match(real):
+            yield Risk("disk", f"{self._shorten(real)} is a disk")
+        elif self._is_outside_project(real):
+            yield Risk("outside-project", f"{self._shorten(real)} is changed, outside the project")
 
     @cached_property
-    def _project(self) -> str:
+    def _real_project(self) -> str:
         return self._resolve(self._place.project)
 
     @cached_property
-    def _home(self) -> str:
+    def _real_home(self) -> str:
         return self._resolve(self._place.home)
 
     @cached_property
-    def _protected(self) -> tuple[str, ...]:
+    def _protected_prefixes(self) -> tuple[str, ...]:
+        paths = {*self._place.protected, *map(self._resolve, self._place.protected)}
         # In lower case, because macOS opens `.MCP.json` for `.mcp.json`.
-        paths = {name for path in self._place.protected for name in (path, self._resolve(path))}
         return tuple(path.lower().rstrip("/") + "/" for path in paths)
 
     def _resolve(self, path: str) -> str:
@@ -84,32 +96,30 @@ class Judge:
             return posixpath.normpath(path)
 
     def _is_settings(self, path: str) -> bool:
-        if f"{path.lower()}/".startswith(self._protected):
+        if f"{path.lower()}/".startswith(self._protected_prefixes):
             return True
-        # Only the parts below the project count, which may itself be a worktree in an agent's folder.
-        for project in (self._project, self._place.project):
-            if _within(path, project):
-                path = path[len(project.rstrip("/")) :]
-                break
-        return any(f"/{name.lower()}/" in f"{path.lower()}/" for name in self._place.protected_names)
+        # Only the parts below the project count, since it may itself be a worktree in an agent's folder.
+        parts = self._without_project(path).lower() + "/"
+        return any(f"/{name.lower()}/" in parts for name in self._place.protected_names)
 
-    def _is_outside(self, path: str) -> bool:
-        if _within(path, self._project) or _STREAM.fullmatch(path):
+    def _without_project(self, path: str) -> str:
+        for project in (self._real_project, self._place.project):
+            if is_within(path, project):
+                return path.removeprefix(project.rstrip("/"))
+        return path
+
+    def _is_outside_project(self, path: str) -> bool:
+        """Streams and temporary files do not count."""
+        if is_within(path, self._real_project) or _STREAM.fullmatch(path):
             return False
+        if not _TEMPORARY.match(path):
+            return True
         # A home that lies in a temporary folder is still a home.
-        return not _TEMPORARY.match(path) or (self._home != "/" and _within(path, self._home))
+        return self._real_home != "/" and is_within(path, self._real_home)
 
-    def _show(self, path: str) -> str:
-        for folder, short in ((self._project, ""), (self._home, "~/")):
-            if path.startswith(folder + "/"):
-                return brief(short + path[len(folder) + 1 :])
-        return brief(path)
-
-
-def is_secret(path: str) -> bool:
-    path = path.lower()
-    return _SECRET.search(path) is not None and _PUBLIC.search(path) is None
-
-
-def _within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
+    def _shorten(self, path: str) -> str:
+        """The path for a message: from the project or from `~`, where it can be."""
+        for folder, abbreviation in ((self._real_project, ""), (self._real_home, "~/")):
+            if path.startswith(f"{folder}/"):
+                return excerpt(abbreviation + path.removeprefix(f"{folder}/"))
+        return excerpt(path)

@@ -15,40 +15,55 @@ _SUSPECT = (
     "\x00-\x08\x0b\x0d-\x1f\x7f-\x9f\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e01ef"
 )
-# Each looks back from just after a suspect character, and matches where that character is at home.
-_AT_HOME = (
-    "(?<=\r)\n",
-    "(?<=\\A\ufeff)",
-    f"(?<=[{_EMOJI}][\ufe0e\ufe0f])",
-    "(?<=[0-9#*]\ufe0f)\u20e3",
-    f"(?<=[{_EMOJI}\ufe0f]\u200d)[{_EMOJI}]",
-    f"(?<=[{_IDEOGRAPHS}][\ufe00-\ufe0f\U000e0100-\U000e01ef])",
-    f"(?<=[{_JOINING}][\u200c\u200d])",
-    f"(?<=[{_RIGHT_TO_LEFT}][\u200e\u200f\u061c])",
+# Each looks back from just after a suspect character, and matches where ordinary text uses that character.
+_LEGITIMATE_USES = (
+    "(?<=\r)\n",  # A Windows line ending.
+    "(?<=\\A\ufeff)",  # A byte order mark.
+    f"(?<=[{_EMOJI}][\ufe0e\ufe0f])",  # An emoji in text or colour style.
+    "(?<=[0-9#*]\ufe0f)\u20e3",  # A keycap.
+    f"(?<=[{_EMOJI}\ufe0f]\u200d)[{_EMOJI}]",  # Joined emoji.
+    f"(?<=[{_IDEOGRAPHS}][\ufe00-\ufe0f\U000e0100-\U000e01ef])",  # A variant of an ideograph.
+    f"(?<=[{_JOINING}][\u200c\u200d])",  # A joiner within a word.
+    f"(?<=[{_RIGHT_TO_LEFT}][\u200e\u200f\u061c])",  # A direction mark.
 )
+_BLACK_FLAG = "\U0001f3f4"
+_TAG_OFFSET = 0xE0000  # Each ASCII character has an invisible tag character this far above it.
+_CANCEL_TAG = "\U000e007f"
+
+
+def _tag_flag(region: str) -> str:
+    tags = "".join(chr(_TAG_OFFSET + ord(letter)) for letter in region)
+    return _BLACK_FLAG + tags + _CANCEL_TAG
+
+
 # England, Scotland and Wales are the only flags that are spelled with tag characters.
-_TAG_FLAGS = tuple(
-    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in f"{region}\x7f")
-    for region in ("gbeng", "gbsct", "gbwls")
-)
+_TAG_FLAGS = (_tag_flag("gbeng"), _tag_flag("gbsct"), _tag_flag("gbwls"))
 
 
 def text_risks(text: str) -> tuple[Risk, ...]:
-    if text.isascii():
-        # Much faster than a regular expression, for the usual case.
-        if not text.encode().translate(None, _HARMLESS_ASCII) and text.count("\r") == text.count("\r\n"):
-            return ()
-    elif "\U0001f3f4" in text:
+    if _is_harmless_ascii(text):
+        return ()
+    if _BLACK_FLAG in text:
         for flag in _TAG_FLAGS:
-            text = text.replace(flag, "\U0001f3f4")
-    match = _hidden().search(text)
+            text = text.replace(flag, _BLACK_FLAG)
+    match = _hidden_character_pattern().search(text)
     if match is None:
         return ()
-    name = unicodedata.name(match[0], "a control character").lower()
+    character = match[0]
+    name = unicodedata.name(character, "a control character").lower()
     line = text.count("\n", 0, match.start()) + 1
-    return (Risk("hidden-characters", f"line {line} holds U+{ord(match[0]):04X} ({name})"),)
+    return (Risk("hidden-characters", f"line {line} holds U+{ord(character):04X} ({name})"),)
+
+
+def _is_harmless_ascii(text: str) -> bool:
+    """The usual case, checked much faster than a regular expression could."""
+    if not text.isascii():
+        return False
+    control_characters = text.encode().translate(None, delete=_HARMLESS_ASCII)
+    return not control_characters and text.count("\r") == text.count("\r\n")
 
 
 @cache
-def _hidden() -> re.Pattern[str]:
-    return re.compile(f"[{_SUSPECT}](?!{'|'.join(_AT_HOME)})")
+def _hidden_character_pattern() -> re.Pattern[str]:
+    legitimate_use = "|".join(_LEGITIMATE_USES)
+    return re.compile(f"[{_SUSPECT}](?!{legitimate_use})")

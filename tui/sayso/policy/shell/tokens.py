@@ -1,4 +1,4 @@
-"""A syntax tree as a flat list of words and operators.
+"""Flatten a syntax tree into a list of words and operators.
 
 tree-sitter is good at where quotes, substitutions and heredocs end, but its structure is often wrong
 for valid lines: it hangs arguments on a redirection, joins the line after a long pipeline to that
@@ -11,10 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from sayso.policy.shell.parser import node_text
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _REDIRECTS = frozenset({"<", ">", ">>", ">|", "<&", ">&", "&>", "&>>", "<<", "<<-", "<<<"})
+# Each operator is reduced to what it does: end a command, pipe it, or open or close a subshell.
 _OPERATORS = {
     **dict.fromkeys((";", "&", "&&", "||", ";;", ";&", ";;&", "`"), ";"),
     **dict.fromkeys(("|", "|&"), "|"),
@@ -22,77 +25,100 @@ _OPERATORS = {
     ")": ")",
 }
 _IGNORED = frozenset({"comment", "file_descriptor", "heredoc_end", ">&-", "<&-"})
-_WHOLE = frozenset(
+# Nodes that count as leaves, although they have children.
+_KEPT_WHOLE = frozenset(
     {"string", "simple_expansion", "expansion", "command_substitution", "process_substitution"}
     | {"arithmetic_expansion", "brace_expression", "array", "heredoc_body"}
 )
+# Nodes that begin with a header which is not a command, and the token that ends that header.
+_HEADER_ENDS = {"case_item": ")", "c_style_for_statement": "))"}
 
 
 @dataclass
 class Token:
-    # `inert` runs nothing but its substitutions: a test, arithmetic, a case pattern.
+    """A word, a redirection, an operator, or an inert part of a line.
+
+    An inert part runs nothing but its substitutions: a test, arithmetic, a case pattern.
+    """
+
     kind: Literal["word", "redirect", "operator", "inert"]
     text: str = ""
-    pieces: list[Node] = field(default_factory=list)
-    body: str | None = None  # The heredoc that this word opens.
+    nodes: list[Node] = field(default_factory=list)  # The adjacent leaves that make it up.
+    heredoc: str | None = None  # The body of the heredoc that this word opens.
 
 
-def text_of(node: Node, source: bytes) -> str:
-    return source[node.start_byte : node.end_byte].decode(errors="replace")
-
-
-def tokens(nodes: list[Node], source: bytes) -> list[Token]:
-    found: list[Token] = []
-    heredocs: list[Token] = []
-    end = nodes[0].start_byte if nodes else 0
+def tokenize(nodes: list[Node], source: bytes) -> list[Token]:
+    tokens: list[Token] = []
+    open_heredocs: list[Token] = []
+    previous_end = nodes[0].start_byte if nodes else 0
     for node, role in _leaves(nodes):
-        # A word that starts with a backslash swallows the line break before it.
-        start = node.end_byte - len(source[node.start_byte : node.end_byte].lstrip())
-        gap = source[end:start].replace(b"\\\n", b"")
-        end = node.end_byte
-        last = found[-1] if found else Token("operator", ";")
-        if b"\n" in gap and last.kind != "operator":
-            found.append(last := Token("operator", ";"))
+        gap = _gap_before(node, previous_end, source)
+        previous_end = node.end_byte
+        if b"\n" in gap and tokens and tokens[-1].kind != "operator":
+            tokens.append(Token("operator", ";"))
+
         if role == "inert":
-            found.append(Token("inert", pieces=[node]))
+            tokens.append(Token("inert", nodes=[node]))
         elif role in _OPERATORS:
-            found.append(Token("operator", _OPERATORS[role]))
+            tokens.append(Token("operator", _OPERATORS[role]))
         elif role in _REDIRECTS:
-            found.append(Token("redirect", role))
-        elif role == "heredoc_body":
-            opener = heredocs.pop(0) if heredocs else Token("word")
-            opener.body = text_of(node, source)
+            tokens.append(Token("redirect", role))
         elif role == "heredoc_start":
-            heredocs.append(Token("word", text_of(node, source), [node]))
-            found.append(heredocs[-1])
+            delimiter = Token("word", node_text(node, source), [node])
+            open_heredocs.append(delimiter)
+            tokens.append(delimiter)
+        elif role == "heredoc_body":
+            if open_heredocs:
+                delimiter = open_heredocs.pop(0)
+                delimiter.heredoc = node_text(node, source)
         elif role in _IGNORED:
             continue
-        elif last.kind == "word" and not gap:
-            last.pieces.append(node)
+        elif not gap and tokens and tokens[-1].kind == "word":
+            tokens[-1].nodes.append(node)
         else:
-            found.append(Token("word", pieces=[node]))
-    return found
+            tokens.append(Token("word", nodes=[node]))
+    return tokens
+
+
+def _gap_before(node: Node, previous_end: int, source: bytes) -> bytes:
+    """What stands between the previous leaf and this one, without line continuations."""
+    # The node of a word that starts with a backslash includes the line break before it.
+    text = source[node.start_byte : node.end_byte].lstrip()
+    start = node.end_byte - len(text)
+    return source[previous_end:start].replace(b"\\\n", b"")
 
 
 def _leaves(nodes: list[Node]) -> Iterator[tuple[Node, str]]:
+    """Each leaf in order, with its role: its node type, unless `_child_roles` gives it another."""
     stack = [(node, node.type) for node in reversed(nodes)]
     while stack:
         node, role = stack.pop()
         if node.start_byte == node.end_byte:  # Made up by error recovery.
             continue
         children = node.children
-        if role == "inert" or role in _WHOLE or not children:
+        if role == "inert" or role in _KEPT_WHOLE or not children:
             yield node, role
         elif role in ("test_command", "compound_statement") and _is_expression(node):
             yield node, "inert"
         else:
-            roles = [child.type for child in children]
-            if closer := {"case_item": ")", "c_style_for_statement": "))"}.get(role):
-                head = roles.index(closer) if closer in roles else -1
-                roles[: head + 1] = [*["inert"] * head, ";"] if head >= 0 else []
-            elif role == "function_definition":
-                roles[:-1] = ["inert" if name in ("function", "word") else name for name in roles[:-1]]
-            stack.extend(reversed(list(zip(children, roles, strict=True))))
+            pairs = list(zip(children, _child_roles(role, children), strict=True))
+            stack.extend(reversed(pairs))
+
+
+def _child_roles(parent_role: str, children: list[Node]) -> list[str]:
+    """The children's node types, but "inert" for those that only look like a command."""
+    roles = [child.type for child in children]
+    header_end = _HEADER_ENDS.get(parent_role)
+    if header_end and header_end in roles:
+        header_length = roles.index(header_end)
+        roles[:header_length] = ["inert"] * header_length
+        roles[header_length] = ";"
+    elif parent_role == "function_definition":
+        # The last child is the body.
+        for index, role in enumerate(roles[:-1]):
+            if role in ("function", "word"):
+                roles[index] = "inert"
+    return roles
 
 
 def _is_expression(node: Node) -> bool:

@@ -5,124 +5,158 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from sayso.policy.shell.tokens import text_of
+from sayso.policy.shell.model import UNKNOWN, unmarked
+from sayso.policy.shell.parser import node_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Stands before each part of a word whose value is only known at run time. No real word holds a NUL.
-UNKNOWN = "\0"
-
-_VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::?[-?=][^}]*)?\}")
-_SUBSTITUTION = re.compile(r"\\.|`((?:\\.|[^`\\])*)`|\$\(", re.DOTALL)
-_PARENTHESIS = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+"|[()]|\bcase \S+ in\b|\besac\b""", re.DOTALL)
-_C_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
-_SUBSTITUTIONS = ("command_substitution", "process_substitution")
-
-
-def shown(word: str) -> str:
-    return word.replace(UNKNOWN, "")
+_VARIABLE = re.compile(r"\$(?P<bare>\w+)|\$\{(?P<braced>\w+)(?::?[-?=][^}]*)?\}")
+_SUBSTITUTION = re.compile(r"\\.|`(?P<backquoted>(?:\\.|[^`\\])*)`|\$\(", re.DOTALL)
+# Escapes and quoted text are matched too, so that a parenthesis in them is skipped.
+_NESTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*+"|[()]|\bcase \S+ in\b|\besac\b""", re.DOTALL)
+_C_ESCAPE = re.compile(
+    r"\\(?:x(?P<byte>[0-9a-fA-F]{1,2})|u(?P<unicode>[0-9a-fA-F]{1,4})|(?P<octal>[0-7]{1,3})|(?P<other>.))",
+    re.DOTALL,
+)
+_C_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
+_LEADING_TILDE = re.compile(r"(\w+=)?~")
+_NODES_UP_TO_TILDE = 3  # A name, `=` and `~`.
 
 
 @dataclass(frozen=True)
-class Reader:
+class WordReader:
+    """Works out the words of one parsed script, and calls back for each command substitution in them."""
+
     source: bytes
-    variable: Callable[[str], str | None]
-    run_nodes: Callable[[list[Node]], None]
-    run_text: Callable[[str], None]
+    get_variable: Callable[[str], str | None]
+    on_parsed_substitution: Callable[[list[Node]], None]
+    on_unparsed_substitution: Callable[[str], None]
 
-    def word(self, pieces: list[Node]) -> str:
-        # The `$` of `$"text"` asks for a translation and is no part of the value.
-        kept = [
-            piece
-            for piece, after in zip(pieces, [*pieces[1:], None], strict=True)
-            if not (piece.type == "$" and after is not None and after.type == "string")
-        ]
-        value = "".join(map(self._piece, kept))
-        if not re.match(r"(\w+=)?~", "".join(text_of(piece, self.source) for piece in pieces[:3])):
-            return value
-        before, _, after = value.partition("~")
-        home = self.variable("HOME")
-        if home is None:
-            return f"{before}{UNKNOWN}~{after}"
-        # `~name` is another user's home, most likely beside this one.
-        return before + (home if after[:1] in ("", "/") else home.rpartition("/")[0] + "/") + after
+    def read_word(self, nodes: list[Node]) -> str:
+        value = ""
+        for node, following in zip_longest(nodes, nodes[1:]):
+            # The `$` of `$"text"` asks for a translation and is no part of the value.
+            asks_for_translation = node.type == "$" and following is not None and following.type == "string"
+            if not asks_for_translation:
+                value += self._read_node(node)
+        start = "".join(node_text(node, self.source) for node in nodes[:_NODES_UP_TO_TILDE])
+        if _LEADING_TILDE.match(start):
+            return self._expand_tilde(value)
+        return value
 
-    def search(self, node: Node) -> None:
-        """Follow the substitutions under a node whose own value does not matter."""
-        stack = [node]
+    def follow_substitutions(self, root: Node) -> None:
+        """Report the substitutions under a node whose own value does not matter."""
+        stack = [root]
         while stack:
             node = stack.pop()
-            if node.type in (*_SUBSTITUTIONS, "expansion"):
-                self._piece(node)
+            if node.type in ("command_substitution", "process_substitution", "expansion"):
+                self._read_node(node)
             else:
                 stack.extend(reversed(node.children))
 
-    def scan(self, text: str) -> None:
-        """Follow the substitutions in an unquoted heredoc or a `${...}`, where tree-sitter misses some."""
+    def follow_substitutions_in_text(self, text: str) -> None:
+        """Report the substitutions in an unquoted heredoc or a `${...}`, where tree-sitter misses some."""
         position = 0
         while match := _SUBSTITUTION.search(text, position):
             position = match.end()
-            if match[1] is not None:
-                self.run_text(re.sub(r"\\([$`\\])", r"\1", match[1]))
-            elif match[0] == "$(" and not text.startswith("(", position):
-                position = _closing(text, position)
-                self.run_text(text[match.end() : position])
+            is_arithmetic = text.startswith("$((", match.start())
+            if match["backquoted"] is not None:
+                self.on_unparsed_substitution(re.sub(r"\\([$`\\])", r"\1", match["backquoted"]))
+            elif match[0] == "$(" and not is_arithmetic:
+                position = _find_closing_parenthesis(text, position)
+                self.on_unparsed_substitution(text[match.end() : position])
 
-    def _piece(self, node: Node) -> str:
-        text = text_of(node, self.source)
+    def _expand_tilde(self, word: str) -> str:
+        before, _, after = word.partition("~")
+        home = self.get_variable("HOME")
+        if home is None:
+            return f"{before}{UNKNOWN}~{after}"
+        if not after or after.startswith("/"):
+            return before + home + after
+        # `~name` is another user's home, most likely beside this one.
+        homes = home.rpartition("/")[0]
+        return f"{before}{homes}/{after}"
+
+    def _read_node(self, node: Node) -> str:
+        text = node_text(node, self.source)
         match node.type:
             case "raw_string":
                 return text[1:-1]
             case "ansi_c_string":
-                return _C_ESCAPE.sub(_c_character, text[2:-1])
+                return _C_ESCAPE.sub(_decode_c_escape, text[2:-1])
             case "string":
-                return self._string(node)
+                return self._read_double_quoted(node)
             case "simple_expansion" | "expansion":
-                self.scan(text)
-                name = _VARIABLE.fullmatch(text.lstrip())
-                value = self.variable(name[1] or name[2]) if name else None
-                return UNKNOWN + text if value is None else text[: text.find("$")] + value
+                return self._read_expansion(text)
             case "command_substitution" | "process_substitution":
-                if text.endswith("`"):
-                    self.scan(text)
-                else:
-                    self.run_nodes(node.children[1:-1])
-                known = self.variable("PWD") if text in ("$(pwd)", "`pwd`") else None
-                return known or UNKNOWN + text
+                return self._read_substitution(node, text)
             case "arithmetic_expansion" | "array":
-                self.search(node)
+                self.follow_substitutions(node)
                 return UNKNOWN + text
         return re.sub(r"\\\n|\\(.)", r"\1", text.lstrip())
 
-    def _string(self, node: Node) -> str:
+    def _read_expansion(self, text: str) -> str:
+        self.follow_substitutions_in_text(text)
+        variable = _VARIABLE.fullmatch(text.lstrip())
+        if variable is None:
+            return UNKNOWN + text
+        value = self.get_variable(variable["bare"] or variable["braced"])
+        if value is None:
+            return UNKNOWN + text
+        leading_blanks = text.partition("$")[0]
+        return leading_blanks + value
+
+    def _read_substitution(self, node: Node, text: str) -> str:
+        if text.endswith("`"):
+            self.follow_substitutions_in_text(text)
+        else:
+            self.on_parsed_substitution(node.children[1:-1])
+        if text in ("$(pwd)", "`pwd`"):
+            cwd = self.get_variable("PWD")
+            if cwd:
+                return cwd
+        return UNKNOWN + text
+
+    def _read_double_quoted(self, node: Node) -> str:
         parts = []
         position = node.start_byte + 1
         for child in node.named_children:
             if child.type != "string_content":
-                parts += [self._quoted(position, child.start_byte), self._piece(child)]
+                parts.append(self._read_quoted_text(position, child.start_byte))
+                parts.append(self._read_node(child))
                 position = child.end_byte
-        return "".join([*parts, self._quoted(position, node.end_byte - 1)])
+        parts.append(self._read_quoted_text(position, node.end_byte - 1))
+        return "".join(parts)
 
-    def _quoted(self, start: int, end: int) -> str:
-        return re.sub(r'\\\n|\\([$`"\\])', r"\1", self.source[start:end].decode(errors="replace"))
+    def _read_quoted_text(self, start: int, end: int) -> str:
+        text = self.source[start:end].decode(errors="replace")
+        return re.sub(r'\\\n|\\([$`"\\])', r"\1", text)
 
 
-def _closing(text: str, position: int) -> int:
-    opened = ["("]
-    for match in _PARENTHESIS.finditer(text, position):
-        if match[0].startswith(("(", "case")):
-            opened.append(match[0][0])
-        elif (opened[-1], match[0]) in (("(", ")"), ("c", "esac")):  # A case pattern's `)` closes nothing.
-            opened.pop()
-        if not opened:
+def _find_closing_parenthesis(text: str, position: int) -> int:
+    """The offset of the `)` that ends the substitution open at `position`, or the end of the text."""
+    # Inside a `case`, the `)` after a pattern closes nothing.
+    expected_closers = [")"]
+    for match in _NESTING.finditer(text, position):
+        token = match[0]
+        if token == "(":
+            expected_closers.append(")")
+        elif token.startswith("case"):
+            expected_closers.append("esac")
+        elif token == expected_closers[-1]:
+            expected_closers.pop()
+        if not expected_closers:
             return match.start()
     return len(text)
 
 
-def _c_character(match: re.Match[str]) -> str:
-    if match[4] is not None:
-        return {"n": "\n", "t": "\t", "r": "\r"}.get(match[4], match[4])
-    return shown(chr(int(match[3], 8) if match[3] else int(match[1] or match[2], 16)))
+def _decode_c_escape(escape: re.Match[str]) -> str:
+    if escape["other"] is not None:
+        return _C_CONTROLS.get(escape["other"], escape["other"])
+    code = int(escape["octal"], 8) if escape["octal"] else int(escape["byte"] or escape["unicode"], 16)
+    # An escaped NUL must not pass for the UNKNOWN mark.
+    return unmarked(chr(code))

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from typing import NamedTuple
 
-from sayso.policy.shell.options import program, split, subcommand
+from sayso.policy.shell.model import Argv
+from sayso.policy.shell.options import parse_arguments, program_name, subcommand_words
 
-ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\+?=")
+ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)(?:\[[^\]]*\])?\+?=")
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"})
 
 
@@ -15,172 +17,208 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "t
 class Launch:
     """A command, or a shell script, that a wrapper starts."""
 
-    argv: tuple[str, ...] = ()
+    argv: Argv = ()
     script: str | None = None
-    folder: str | None = None
-    assigns: bool = False
+    folder: str | None = None  # None if the wrapper stays in its own folder.
+    sets_variables: bool = False
 
 
 @dataclass(frozen=True)
-class _Wrapper:
-    valued: str = ""  # Options that take a value.
-    skip: int = 0  # Operands before the command.
-    script: str = ""  # Options whose value is a script.
-    folder: str = ""  # Options whose value is the working folder.
-    query: str = ""  # Options with which nothing is run.
-    joins: bool = False  # The operands are joined and given to a shell.
-
-
-_WRAPPERS = {
-    **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "unbuffer", "chronic", "noglob"), _Wrapper()),
-    "caffeinate": _Wrapper("-t -w"),
-    "chroot": _Wrapper(skip=1),
-    "command": _Wrapper(query="-v -V"),
-    "doas": _Wrapper("-u -C"),
-    "env": _Wrapper("-u --unset -P", script="-S --split-string", folder="-C --chdir"),
-    "eval": _Wrapper(joins=True),
-    "exec": _Wrapper("-a"),
-    "flock": _Wrapper("-w -E --timeout", skip=1, script="-c --command"),
-    "ionice": _Wrapper("-c -n"),
-    "nice": _Wrapper("-n --adjustment"),
-    "parallel": _Wrapper("-j --jobs -n -I", joins=True),
-    "pkexec": _Wrapper("--user"),
-    "runuser": _Wrapper("-u -g", script="-c --command"),
-    "stdbuf": _Wrapper("-i -o -e"),
-    "strace": _Wrapper("-e -o -p -s"),
-    "su": _Wrapper("-s -g", skip=99, script="-c --command"),
-    "sudo": _Wrapper("-u -g -p -C -R -T -U -r -t --user --group --prompt", folder="-D --chdir"),
-    "taskset": _Wrapper(skip=1),
-    "time": _Wrapper("-f -o --format --output"),
-    "timeout": _Wrapper("-k -s --kill-after --signal", skip=1),
-    "watch": _Wrapper("-n --interval", joins=True),
-    "xargs": _Wrapper("-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs"),
-}
-# These run a project's tool. People name them in rules as they name any program.
-RUNNERS = {
-    **dict.fromkeys(("bunx", "uvx", "pnpx"), _Wrapper("--from --with")),
-    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "pipx run", "bundle exec"), _Wrapper()),
-    **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _Wrapper()),
-    **dict.fromkeys(("npx", "npm exec"), _Wrapper("-p --package", script="-c --call")),
-    "uv run": _Wrapper("-p --python --with --extra --group --project --package", folder="--directory"),
-}
-# Interpreter: (options whose value is code or names it, other options that take a value).
-_INTERPRETERS = {
-    "python": ("-c -m", "-W -X"),
-    "node": ("-e -p --eval --print", "-r --require"),
-    "bun": ("-e --eval", ""),
-    "deno": ("", ""),
-    "ruby": ("-e", "-I -r"),
-    "perl": ("-e -E", "-I -M"),
-    "php": ("-r", "-d"),
-    "lua": ("-e", "-l"),
-    "pwsh": ("-c -Command", ""),
-    "osascript": ("-e", "-l"),
-    "source": ("", ""),
-    ".": ("", ""),
-}
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
-
-
-@dataclass(frozen=True)
-class Code:
+class CodeSource:
     """Where an interpreter's program is. With neither field set, it comes from standard input."""
 
     inline: str | None = None
     file: str | None = None
 
 
-def code_of(argv: Sequence[str]) -> Code | None:
-    """None if the program is no interpreter."""
-    name = _family(argv[0])
+class _Wrapper(NamedTuple):
+    """How to find the command among a wrapper's arguments."""
+
+    value_options: str = ""  # Options that take a value, other than those below.
+    script_options: str = ""  # Options whose value is a script.
+    folder_options: str = ""  # Options whose value is the working folder.
+    query_options: str = ""  # Options with which nothing is run.
+    own_operands: int = 0  # How many operands stand before the command.
+    joins_operands: bool = False  # The operands are joined and given to a shell.
+
+
+class _Interpreter(NamedTuple):
+    code_options: str = ""  # Options whose value is code, or names it.
+    value_options: str = ""  # Other options that take a value.
+
+
+_ALL_OPERANDS = 99  # No operand is the command.
+_WRAPPERS = {
+    **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "unbuffer", "chronic", "noglob"), _Wrapper()),
+    "caffeinate": _Wrapper("-t -w"),
+    "chroot": _Wrapper(own_operands=1),
+    "command": _Wrapper(query_options="-v -V"),
+    "doas": _Wrapper("-u -C"),
+    "env": _Wrapper("-u --unset -P", script_options="-S --split-string", folder_options="-C --chdir"),
+    "eval": _Wrapper(joins_operands=True),
+    "exec": _Wrapper("-a"),
+    "flock": _Wrapper("-w -E --timeout", own_operands=1, script_options="-c --command"),
+    "ionice": _Wrapper("-c -n"),
+    "nice": _Wrapper("-n --adjustment"),
+    "parallel": _Wrapper("-j --jobs -n -I", joins_operands=True),
+    "pkexec": _Wrapper("--user"),
+    "runuser": _Wrapper("-u -g", script_options="-c --command"),
+    "stdbuf": _Wrapper("-i -o -e"),
+    "strace": _Wrapper("-e -o -p -s"),
+    "su": _Wrapper("-s -g", own_operands=_ALL_OPERANDS, script_options="-c --command"),
+    "sudo": _Wrapper("-u -g -p -C -R -T -U -r -t --user --group --prompt", folder_options="-D --chdir"),
+    "taskset": _Wrapper(own_operands=1),
+    "time": _Wrapper("-f -o --format --output"),
+    "timeout": _Wrapper("-k -s --kill-after --signal", own_operands=1),
+    "watch": _Wrapper("-n --interval", joins_operands=True),
+    "xargs": _Wrapper("-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs"),
+}
+# A runner starts one of a project's tools. People name them in rules as they name any program.
+_RUNNERS = {
+    **dict.fromkeys(("bunx", "uvx", "pnpx"), _Wrapper("--from --with")),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "pipx run", "bundle exec"), _Wrapper()),
+    **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _Wrapper()),
+    **dict.fromkeys(("npx", "npm exec"), _Wrapper("-p --package", script_options="-c --call")),
+    "uv run": _Wrapper(
+        "-p --python --with --extra --group --project --package", folder_options="--directory"
+    ),
+}
+_INTERPRETERS = {
+    "python": _Interpreter("-c -m", value_options="-W -X"),
+    "node": _Interpreter("-e -p --eval --print", value_options="-r --require"),
+    "bun": _Interpreter("-e --eval"),
+    "deno": _Interpreter(),
+    "ruby": _Interpreter("-e", value_options="-I -r"),
+    "perl": _Interpreter("-e -E", value_options="-I -M"),
+    "php": _Interpreter("-r", value_options="-d"),
+    "lua": _Interpreter("-e", value_options="-l"),
+    "pwsh": _Interpreter("-c -Command"),
+    "osascript": _Interpreter("-e", value_options="-l"),
+    "source": _Interpreter(),
+    ".": _Interpreter(),
+}
+# Programs that search for files, with the options after which a command follows.
+_EXEC_OPTIONS = {
+    "find": ("-exec", "-execdir", "-ok", "-okdir"),
+    "fd": ("-x", "-X", "--exec", "--exec-batch"),
+}
+
+
+def code_source(argv: Sequence[str]) -> CodeSource | None:
+    """None if the program is not an interpreter."""
+    name = _unversioned_name(argv[0])
     if name in SHELLS:
+        # A shell takes `+x` wherever it takes `-x`.
         words = [f"-{word[1:]}" if word.startswith("+") else word for word in argv[1:]]
-        arguments = split(words, "-o -O --rcfile --init-file", stop=True)
+        arguments = parse_arguments(words, "-o -O --rcfile --init-file", stop_at_operand=True)
         if arguments.has("-c"):
-            return Code(inline=arguments.operands[0] if arguments.operands else "")
+            return CodeSource(inline=arguments.first_operand())
         if arguments.has("-s"):
-            return Code()
+            return CodeSource()
     elif name in _INTERPRETERS:
-        inline, valued = _INTERPRETERS[name]
-        arguments = split(argv[1:], f"{inline} {valued}", stop=True)
-        if given := arguments.values(inline):
-            return Code(inline=given[0])
+        code_options, value_options = _INTERPRETERS[name]
+        arguments = parse_arguments(argv[1:], f"{code_options} {value_options}", stop_at_operand=True)
+        if code := arguments.values(code_options):
+            return CodeSource(inline=code[0])
     else:
         return None
-    file = arguments.operands[0] if arguments.operands else "-"
-    return Code() if file in ("-", "/dev/stdin") else Code(file=file)
+    file = arguments.first_operand(default="-")
+    if file in ("-", "/dev/stdin"):
+        return CodeSource()
+    return CodeSource(file=file)
 
 
 def is_wrapper(word: str) -> bool:
-    return program(word) in _WRAPPERS
+    return program_name(word) in _WRAPPERS
 
 
 def is_runner(argv: Sequence[str]) -> bool:
-    return _runner(argv) is not None
+    return _find_runner(argv) is not None
 
 
-def launches(argv: Sequence[str]) -> list[Launch]:
-    """What this command starts directly, as far as its words tell."""
-    name = program(argv[0])
+def direct_launches(argv: Sequence[str]) -> list[Launch]:
+    """What this command itself starts, as far as its words show."""
+    name = program_name(argv[0])
     if name in _WRAPPERS:
-        return _wrapped(_WRAPPERS[name], argv[1:])
-    if runner := _runner(argv):
-        return _wrapped(*runner)
-    if name in SHELLS and (code := code_of(argv)) and code.inline is not None:
-        return [Launch(script=code.inline)]
+        return _unwrap(_WRAPPERS[name], argv[1:])
+    if found := _find_runner(argv):
+        runner, words = found
+        return _unwrap(runner, words)
+    if name in SHELLS:
+        code = code_source(argv)
+        if code and code.inline is not None:
+            return [Launch(script=code.inline)]
     if name == "trap":
-        return [Launch(script=script) for script in split(argv[1:], stop=True).operands[:1]]
-    if name == "find":
-        return _until_terminator(argv, _FIND_ACTIONS)
-    if name == "fd":
-        return _until_terminator(argv, ("-x", "-X", "--exec", "--exec-batch"))
-    if _family(name) == "python" and tuple(argv[1:2]) == ("-m",) and argv[2:]:
+        operands = parse_arguments(argv[1:], stop_at_operand=True).operands
+        return [Launch(script=operands[0])] if operands else []
+    if name in _EXEC_OPTIONS:
+        return _exec_launches(argv, _EXEC_OPTIONS[name])
+    runs_python_module = _unversioned_name(name) == "python" and len(argv) > 2 and argv[1] == "-m"
+    if runs_python_module:
         return [Launch(tuple(argv[2:]))]
     return []
 
 
-def _family(word: str) -> str:
-    name = program(word)
+def _unversioned_name(word: str) -> str:
+    """`python3.12` is `python`."""
+    name = program_name(word)
     return name.rstrip("0123456789.") or name
 
 
-def _runner(argv: Sequence[str]) -> tuple[_Wrapper, Sequence[str]] | None:
-    name = program(argv[0])
-    if name in RUNNERS:
-        return RUNNERS[name], argv[1:]
-    words = subcommand(argv)
-    runner = RUNNERS.get(f"{name} {words[0]}") if words else None
-    return (runner, words[1:]) if runner else None
+def _find_runner(argv: Sequence[str]) -> tuple[_Wrapper, Sequence[str]] | None:
+    """The runner that the command starts with, and the words after the runner's name."""
+    name = program_name(argv[0])
+    if name in _RUNNERS:
+        return _RUNNERS[name], argv[1:]
+    words = subcommand_words(argv)
+    if not words:
+        return None
+    runner = _RUNNERS.get(f"{name} {words[0]}")
+    if runner is None:
+        return None
+    return runner, words[1:]
 
 
-def _wrapped(wrapper: _Wrapper, words: Sequence[str]) -> list[Launch]:
-    valued = f"{wrapper.valued} {wrapper.script} {wrapper.folder}"
-    arguments = split(words, valued, stop=True)
-    if arguments.has(wrapper.query):
+def _unwrap(wrapper: _Wrapper, words: Sequence[str]) -> list[Launch]:
+    value_options = f"{wrapper.value_options} {wrapper.script_options} {wrapper.folder_options}"
+    arguments = parse_arguments(words, value_options, stop_at_operand=True)
+    if arguments.has(wrapper.query_options):
         return []
-    rest = arguments.operands[wrapper.skip :]
-    scripts = arguments.values(wrapper.script)
-    if wrapper.skip and not scripts and (not rest or rest[0].startswith("-")):
+    folders = arguments.values(wrapper.folder_options)
+    folder = folders[0] if folders else None
+    scripts = arguments.values(wrapper.script_options)
+    rest = arguments.operands[wrapper.own_operands :]
+
+    command_follows = bool(rest) and not rest[0].startswith("-")
+    if wrapper.own_operands and not scripts and not command_follows:
         # As in `su root -c SCRIPT`, where the option follows an operand.
-        scripts, rest = split(words, valued).values(wrapper.script), ()
-    start = 0
-    while start < len(rest) and (rest[start] == "-" or ASSIGNMENT.match(rest[start])):
-        start += 1
-    folder = next(iter(arguments.values(wrapper.folder)), None)
-    if scripts or (wrapper.joins and rest):
+        scripts = parse_arguments(words, value_options).values(wrapper.script_options)
+        rest = ()
+    if scripts or (wrapper.joins_operands and rest):
         return [Launch(script=" ".join([*scripts[:1], *rest]), folder=folder)]
-    return [Launch(rest[start:], folder=folder, assigns=start > 0)] if rest[start:] else []
+
+    command = tuple(dropwhile(_changes_environment, rest))
+    if not command:
+        return []
+    return [Launch(command, folder=folder, sets_variables=len(command) < len(rest))]
 
 
-def _until_terminator(argv: Sequence[str], actions: Sequence[str]) -> list[Launch]:
-    found: list[list[str]] = []
-    inside = False
-    for before, word in pairwise(argv):
-        if inside and (word == ";" or (word == "+" and before == "{}")):
-            inside = False
-        elif inside:
-            found[-1].append(word)
-        elif word in actions:
-            inside = True
-            found.append([])
-    return [Launch(tuple(words)) for words in found if words]
+def _changes_environment(word: str) -> bool:
+    """True of `-` and `A=1` in `env - A=1 COMMAND`."""
+    return word == "-" or ASSIGNMENT.match(word) is not None
+
+
+def _exec_launches(argv: Sequence[str], exec_options: Sequence[str]) -> list[Launch]:
+    """The commands that stand between one of `exec_options` and `;` or `{} +`."""
+    commands: list[list[str]] = []
+    in_command = False
+    for previous, word in pairwise(argv):
+        if not in_command:
+            if word in exec_options:
+                in_command = True
+                commands.append([])
+        elif word == ";" or (previous == "{}" and word == "+"):
+            in_command = False
+        else:
+            commands[-1].append(word)
+    return [Launch(tuple(words)) for words in commands if words]
