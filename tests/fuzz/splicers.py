@@ -1,11 +1,11 @@
 """An edit of a user's file comes out again byte for byte, or is refused with the file untouched."""
 
 import contextlib
-import functools
 import json
 import shutil
 import tomllib
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -20,6 +20,7 @@ from sayso.fileedit.toml_table import Table
 from tests.fuzz.mutate import Mutator
 from tests.support.agent_contracts import CONTRACTS
 
+# For each format, the files to start from and the fragments that the mutator may insert.
 _JSON = (
     b"{}",
     b'{"model": "x", "hooks": {}, "mcpServers": {}}\n',
@@ -27,7 +28,7 @@ _JSON = (
     b'  "statusLine": {"a": 1}, // last\n}\n',
     b'{\n    "mcpServers": {\n        "mine": {"args": ["a"]}\n    },\n    "statusLine": null\n}',
 )
-_JSON_WORDS = (
+_JSON_FRAGMENTS = (
     b" ",
     b"\n",
     b"\r\n",
@@ -46,7 +47,7 @@ _TOML = (
     b"\n[tui]\nat = 1979-05-27",
     b"# Mine\r\ntext = '''\r\n[mcp_servers.sayso]\r\n'''\r\n[[a.b]]\r\nc = { d = nan }\r\n\r\n",
 )
-_TOML_WORDS = (
+_TOML_FRAGMENTS = (
     b" ",
     b"\n",
     b"\r\n",
@@ -64,7 +65,7 @@ _YAML = (
     b"# Mine\n---\n  - insert:\n    - &a {id: x, on: !!js 'y'}\n    - *a\n"
     b"  - id: z\n    text: |+\n      a\n\n...\n",
 )
-_YAML_WORDS = (
+_YAML_FRAGMENTS = (
     b" ",
     b"\n",
     b"\r\n",
@@ -82,42 +83,68 @@ _YAML_WORDS = (
 _OURS = {"command": "sayso", "args": ["mcp"]}
 
 
-def _json_file(chance, seed):
+class _UserEdit(NamedTuple):
+    """An edit that the user makes while Sayso's part is in the file."""
+
+    seed: float
+    fragments: tuple
+
+    def apply(self, path):
+        path.write_bytes(Mutator(self.seed).layout(path.read_bytes(), self.fragments))
+
+
+def _maybe_user_edit(mutator, fragments):
+    if mutator.random() < 0.3:
+        return _UserEdit(mutator.random(), fragments)
+    return None
+
+
+def _mutated_json(mutator, original):
+    """Changed in its values or, more often, in its layout."""
     with contextlib.suppress(ValueError, RecursionError):
-        if chance.random() < 0.4:
-            return json.dumps(chance.value(json.loads(seed)), indent=chance.choice((None, 2, "\t"))).encode()
-    return chance.layout(seed, _JSON_WORDS)
+        if mutator.random() < 0.4:
+            value = mutator.value(json.loads(original))
+            return json.dumps(value, indent=mutator.choice((None, 2, "\t"))).encode()
+    return mutator.layout(original, _JSON_FRAGMENTS)
 
 
-def _later(chance, words):
-    """For some inputs, the seed and the words for a user's edit while Sayso's part is in the file."""
-    return (chance.random(), words) if chance.random() < 0.3 else None
+def make_json(mutator):
+    agent = mutator.choice([agent for agent in AGENTS.values() if isinstance(agent, HookFileAgent)])
+    original = mutator.choice((CONTRACTS[agent.name].theirs, mutator.choice(_JSON)))
+    data = _mutated_json(mutator, original)
+    mode = mutator.choice(agent.modes)
+    return agent.name, mode.value, data, _maybe_user_edit(mutator, _JSON_FRAGMENTS)
 
 
-def make_json(chance):
-    agent = chance.choice([each for each in AGENTS.values() if isinstance(each, HookFileAgent)])
-    data = _json_file(chance, chance.choice((CONTRACTS[agent.name].theirs, chance.choice(_JSON))))
-    return agent.name, chance.choice(agent.modes).value, data, _later(chance, _JSON_WORDS)
+def make_yaml(mutator):
+    data = mutator.layout(mutator.choice(_YAML), _YAML_FRAGMENTS)
+    return "dsh", "approve", data, _maybe_user_edit(mutator, _YAML_FRAGMENTS)
 
 
-def make_yaml(chance):
-    return "dsh", "approve", chance.layout(chance.choice(_YAML), _YAML_WORDS), _later(chance, _YAML_WORDS)
+def make_member(mutator):
+    address = mutator.choice((("mcpServers", "sayso"), ("statusLine",)))
+    return address, _mutated_json(mutator, mutator.choice(_JSON))
 
 
-def make_member(chance):
-    return chance.choice((("mcpServers", "sayso"), ("statusLine",))), _json_file(chance, chance.choice(_JSON))
+def make_toml(mutator):
+    data = mutator.layout(mutator.choice(_TOML), _TOML_FRAGMENTS)
+    return data, _maybe_user_edit(mutator, _TOML_FRAGMENTS)
 
 
-def make_toml(chance):
-    return chance.layout(chance.choice(_TOML), _TOML_WORDS), _later(chance, _TOML_WORDS)
-
-
-def _fresh(data):
+def _new_file_and_store(data):
     folder = Path.home() / "spliced"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     (folder / "file").write_bytes(data)
     return folder / "file", folder / "store"
+
+
+def _parse_yaml(data):
+    return yaml.compose(data, Loader=yaml.SafeLoader)
+
+
+def _parse_toml(data):
+    return tomllib.loads(data.decode())
 
 
 def _parses(parse, data):
@@ -128,8 +155,8 @@ def _parses(parse, data):
     return True
 
 
-def _round_trip(path, store, put, take_out, later=None, parse=json.loads):
-    """`put` and `take_out` give changes. `parse` is a reader that is not ours."""
+def _round_trip(path, store, *, add, remove, parse, user_edit=None):
+    """`add` and `remove` return changes. `parse` is a reader that is not ours."""
 
     def write(changes):
         for change in changes:
@@ -137,59 +164,68 @@ def _round_trip(path, store, put, take_out, later=None, parse=json.loads):
 
     before = path.read_bytes()
     try:
-        write(put())
+        write(add())
     except SettingsError:
         assert path.read_bytes() == before
         return "refused"
-    assert not any(change.changed for change in put()), "a second run changes the file again"
-    assert _parses(parse, path.read_bytes()) or not _parses(parse, before)
-    if later is None:
-        write(take_out())
+    assert not any(change.changed for change in add()), "a second run changes the file again"
+    if _parses(parse, before):
+        assert _parses(parse, path.read_bytes())
+
+    if user_edit is None:
+        write(remove())
         assert files.read(path) == before
         return "round trips"
-    path.write_bytes(Mutator(later[0]).layout(path.read_bytes(), later[1]))
+    user_edit.apply(path)
     try:
-        write(take_out())
+        write(remove())
     except SettingsError:
         return "refused after an edit"
-    assert not any(change.changed for change in take_out()), "something was left behind"
+    assert not any(change.changed for change in remove()), "something was left behind"
     return "removed after an edit"
 
 
-def check_hooks(name, mode, data, later):
-    agent, (path, store) = AGENTS[name], _fresh(data)
+def check_hooks(name, mode, data, user_edit):
+    path, store = _new_file_and_store(data)
     site = Site(Path("/opt/sayso/hook"), Path("/opt/sayso/socket"), store, store)
 
-    def plan(mode):
-        return agent.plan(path, mode, site).changes
+    def add():
+        return AGENTS[name].plan(path, Mode(mode), site).changes
 
-    put, take_out = (functools.partial(plan, each) for each in (Mode(mode), Mode.OFF))
-    return _round_trip(
-        path,
-        store,
-        put,
-        take_out,
-        later,
-        functools.partial(yaml.compose, Loader=yaml.SafeLoader) if name == "dsh" else json.loads,
-    )
+    def remove():
+        return AGENTS[name].plan(path, Mode.OFF, site).changes
+
+    parse = _parse_yaml if name == "dsh" else json.loads
+    return _round_trip(path, store, add=add, remove=remove, parse=parse, user_edit=user_edit)
 
 
 def check_member(address, data):
-    (path, store), name, keys = _fresh(data), address[0], address[1:]
+    path, store = _new_file_and_store(data)
+    name, keys = address[0], address[1:]
 
-    def put():
+    def add():
         return [Member(path, store, name).put(keys, _OURS, is_ours=False)]
 
-    return _round_trip(path, store, put, lambda: [Member(path, store, name).give_back(keys)])
+    def remove():
+        return [Member(path, store, name).give_back(keys)]
+
+    return _round_trip(path, store, add=add, remove=remove, parse=json.loads)
 
 
-def check_toml(data, later):
-    path, store = _fresh(data)
+def check_toml(data, user_edit):
+    path, store = _new_file_and_store(data)
 
-    def put(value=_OURS):
-        return [Table(path, store, "mcp_servers", "sayso").put(value)]
+    def table():
+        return Table(path, store, "mcp_servers", "sayso")
+
+    def add():
+        return [table().put(_OURS)]
+
+    def remove():
+        return [table().put(None)]
 
     with contextlib.suppress(SettingsError):
-        if Table(path, store, "mcp_servers", "sayso").value is not None:
-            later = later or (0, _TOML_WORDS)  # it has our table already, so it cannot come back the same
-    return _round_trip(path, store, put, lambda: put(None), later, lambda data: tomllib.loads(data.decode()))
+        if table().value is not None and user_edit is None:
+            # The file has our table already, so it cannot come back the same.
+            user_edit = _UserEdit(seed=0, fragments=_TOML_FRAGMENTS)
+    return _round_trip(path, store, add=add, remove=remove, parse=_parse_toml, user_edit=user_edit)

@@ -25,10 +25,13 @@ def is_ours(handler):
 
 
 def on(*events):
+    """One group of ours for each of the events."""
     return {event: [group(OURS)] for event in events}
 
 
 class SettingsFile:
+    """An agent's settings file, with a store for its receipts and backups."""
+
     def __init__(self, home, layout=hook_entries.USUAL):
         self.layout = layout
         self.path = home / "agent" / "settings.json"

@@ -14,17 +14,25 @@ VALUES = st.recursive(
 
 @st.composite
 def spelled(draw, values):
-    """A value as JSONC, with any whitespace or comment wherever one may stand."""
+    """A value and its JSONC text, with any whitespace or comment wherever one may stand."""
 
     def spell(value):
         if isinstance(value, dict):
-            brackets, items = "{}", [f"{spell(key)}:{spell(item)}" for key, item in value.items()]
+            opener, closer = "{}"
+            items = [f"{spell(key)}:{spell(item)}" for key, item in value.items()]
         elif isinstance(value, list):
-            brackets, items = "[]", [spell(item) for item in value]
+            opener, closer = "[]"
+            items = [spell(item) for item in value]
         else:
             return draw(GAPS) + json.dumps(value) + draw(GAPS)
         comma = "," if items and draw(st.booleans()) else ""
-        return f"{draw(GAPS)}{brackets[0]}{','.join(items)}{comma}{draw(GAPS)}{brackets[1]}{draw(GAPS)}"
+        return f"{draw(GAPS)}{opener}{','.join(items)}{comma}{draw(GAPS)}{closer}{draw(GAPS)}"
 
     value = draw(values)
     return value, spell(value)
+
+
+@st.composite
+def jsonc_texts(draw, values):
+    _value, text = draw(spelled(values))
+    return text

@@ -13,8 +13,9 @@ def mode(path):
 
 
 def fill_disk(monkeypatch, after_writes=0):
-    """Make one file fail where a full disk shows at the latest."""
-    fsync, files_synced = os.fsync, []
+    """Let that many files be written, then fail the next one's `fsync` as a full disk would."""
+    fsync = os.fsync
+    files_synced = []
 
     def failing(descriptor):
         if not os.path.isdir(descriptor):
@@ -26,7 +27,7 @@ def fill_disk(monkeypatch, after_writes=0):
     monkeypatch.setattr(os, "fsync", failing)
 
 
-def test_reading_nothing(home):
+def test_a_missing_file_or_a_dead_link_reads_as_none(home):
     (home / "dead").symlink_to("gone")
     assert files.read(home / "missing") is None
     assert files.read(home / "dead") is None
@@ -40,7 +41,7 @@ def test_reading_nothing(home):
         (lambda path: path.symlink_to(path), "cannot be read: Too many levels of symbolic links"),
     ],
 )
-def test_reading_what_is_not_a_file(home, make, cause):
+def test_what_is_not_a_file_is_refused(home, make, cause):
     make(home / "x")
     with pytest.raises(SettingsError) as refusal:
         files.read(home / "x")
@@ -70,7 +71,7 @@ def test_a_special_file_is_not_replaced(home):
     assert (home / "pipe").is_fifo()
 
 
-def test_diff(home):
+def test_a_change_shows_as_a_unified_diff(home):
     path = home / "a"
     assert (
         Change(path, b"1\r\n2", b"1\r\n3").diff() == f"--- {path}\n+++ {path}\n@@ -1,2 +1,2 @@\n 1\n-2\n+3\n"
@@ -123,7 +124,8 @@ def test_backups_are_private_and_keep_the_first_and_the_latest(settings, home):
 
 def test_only_folders_that_we_created_go_and_only_when_empty(settings, home):
     (home / "theirs").mkdir()
-    first, second = home / "theirs/ours/a/plugin.js", home / "theirs/ours/b/plugin.js"
+    first = home / "theirs/ours/a/plugin.js"
+    second = home / "theirs/ours/b/plugin.js"
     for change in Change(first, None, b"1"), Change(second, None, b"1"), Change(first, b"1", b"2"):
         files.apply(change, settings.store)
     files.apply(Change(first, b"2", None), settings.store)

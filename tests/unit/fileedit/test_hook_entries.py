@@ -73,17 +73,23 @@ def test_an_entry_that_is_right_is_not_rewritten(settings):
     assert not settings.plan({"Stop": [group(OURS, matcher="*")]}).changed
 
 
-MINE = group(THEIRS)
+THEIR_GROUP = group(THEIRS)
 
 
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        pytest.param([group(STALE), MINE], [group(OURS), MINE], id="outdated handler"),
-        pytest.param([group(OURS, matcher="x"), MINE], [group(OURS), MINE], id="outdated matcher"),
-        pytest.param([group(OURS), MINE, group(OURS)], [group(OURS), MINE], id="duplicate group"),
-        pytest.param([group(OURS, OURS), MINE], [group(OURS), MINE], id="duplicate handler"),
-        pytest.param([group(STALE), MINE, group(OURS)], [MINE, group(OURS)], id="the right one wins"),
+        pytest.param([group(STALE), THEIR_GROUP], [group(OURS), THEIR_GROUP], id="outdated handler"),
+        pytest.param(
+            [group(OURS, matcher="x"), THEIR_GROUP], [group(OURS), THEIR_GROUP], id="outdated matcher"
+        ),
+        pytest.param(
+            [group(OURS), THEIR_GROUP, group(OURS)], [group(OURS), THEIR_GROUP], id="duplicate group"
+        ),
+        pytest.param([group(OURS, OURS), THEIR_GROUP], [group(OURS), THEIR_GROUP], id="duplicate handler"),
+        pytest.param(
+            [group(STALE), THEIR_GROUP, group(OURS)], [THEIR_GROUP, group(OURS)], id="the right one wins"
+        ),
         pytest.param([group(THEIRS, OURS)], [group(THEIRS, OURS)], id="shared and right"),
         pytest.param([group(STALE, THEIRS)], [group(OURS, THEIRS)], id="shared and outdated"),
         pytest.param(
@@ -98,16 +104,16 @@ MINE = group(THEIRS)
         ),
     ],
 )
-def test_updating(settings, before, after):
+def test_our_groups_are_updated_in_place_where_possible(settings, before, after):
     settings.write(json.dumps({"hooks": {"Stop": before}}, indent=2))
     settings.enable(on("Stop"))
     assert settings.text == json.dumps({"hooks": {"Stop": after}}, indent=2)
 
 
 def test_a_group_gains_a_handler(settings):
-    settings.write_hooks(Stop=[group(OURS), MINE])
+    settings.write_hooks(Stop=[group(OURS), THEIR_GROUP])
     settings.enable({"Stop": [group(OURS, STALE)]})
-    assert settings.hooks == {"Stop": [group(OURS, STALE), MINE]}
+    assert settings.hooks == {"Stop": [group(OURS, STALE), THEIR_GROUP]}
 
 
 def test_true_is_not_one(settings):
@@ -118,7 +124,7 @@ def test_true_is_not_one(settings):
 def test_events_that_are_no_longer_wanted_are_cleared(settings):
     settings.write_hooks(A=[group(OURS)], B=[group(THEIRS, OURS)], C=[], D=[group(OURS)])
     settings.enable({**on("D"), "E": []})
-    assert settings.hooks == {"B": [MINE], "C": [], "D": [group(OURS)]}
+    assert settings.hooks == {"B": [THEIR_GROUP], "C": [], "D": [group(OURS)]}
 
 
 def test_a_command_with_a_path_that_is_not_utf8(settings):
@@ -214,12 +220,12 @@ def test_entries_that_could_not_be_found_again_are_refused(settings):
 )
 def test_a_faulty_splice_is_caught(settings, monkeypatch, old, new):
     settings.write('{"a": 1, /* x */ "hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}}')
-    append = document.Document.append
+    append = document.JsoncDocument.append
 
     def faulty(self, *args):
         append(self, *args)
-        self.tree = document.Document(self.text.replace(old, new)).tree
+        self.tree = document.JsoncDocument(self.text.replace(old, new)).tree
 
-    monkeypatch.setattr(document.Document, "append", faulty)
+    monkeypatch.setattr(document.JsoncDocument, "append", faulty)
     with pytest.raises(SettingsError, match="left alone"):
         settings.plan(on("Stop"))

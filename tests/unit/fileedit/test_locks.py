@@ -7,7 +7,7 @@ from sayso.fileedit.files import SettingsError
 
 
 def test_a_held_lock_is_respected_and_then_released(home, monkeypatch):
-    monkeypatch.setattr(locks, "_PATIENCE", 0.1)
+    monkeypatch.setattr(locks, "_TIMEOUT", 0.1)
     with (
         locks.folder_lock(home / "a"),
         pytest.raises(SettingsError, match="locked"),
@@ -17,7 +17,7 @@ def test_a_held_lock_is_respected_and_then_released(home, monkeypatch):
     assert not (home / "a.lock").exists()
 
 
-def test_a_dead_holders_lock_is_passed_and_left(home):
+def test_a_dead_holders_lock_is_ignored_and_left_in_place(home):
     (home / "a.lock").mkdir()
     os.utime(home / "a.lock", (0, 0))
     with locks.folder_lock(home / "a"):

@@ -10,7 +10,7 @@ from sayso.fileedit import document, files, jsonc
 from sayso.fileedit.files import SettingsError
 from sayso.fileedit.members import Member
 from tests.unit.fileedit.settings_file import THEIRS, SettingsFile, group, on
-from tests.unit.fileedit.spelling import VALUES, spelled
+from tests.unit.fileedit.spelling import VALUES, jsonc_texts, spelled
 
 KEYS = {"line": (), "servers": ("ours",)}
 
@@ -19,7 +19,8 @@ def switch(settings, name, wanted, value="sayso"):
     if name == "hooks":
         settings.enable(on("Stop") if wanted else {})
         return
-    member, keys = Member(settings.path, settings.store, name), KEYS[name]
+    member = Member(settings.path, settings.store, name)
+    keys = KEYS[name]
     is_ours = str(member.get(keys)).startswith("sayso")
     if wanted:
         files.apply(member.put(keys, value, is_ours=is_ours), settings.store)
@@ -40,14 +41,18 @@ NAMES = ["hooks", *KEYS]
 STEPS = st.lists(st.tuples(st.sampled_from(NAMES), st.booleans(), st.sampled_from(["sayso", "sayso 2"])))
 
 
-@given(st.none() | spelled(CONTENTS).map(lambda case: case[1]), STEPS, st.permutations(NAMES))
-def test_any_order_of_switches_ends_in_the_original(text, steps, last):
+@given(st.none() | jsonc_texts(CONTENTS), STEPS, st.permutations(NAMES))
+def test_any_order_of_switches_ends_in_the_original(text, steps, removal_order):
     with tempfile.TemporaryDirectory() as folder:
         settings = SettingsFile(Path(folder))
         if text is not None:
             settings.write(text)
-        for step in [*((name, True) for name in NAMES), *steps, *((name, False) for name in last)]:
-            switch(settings, *step)
+        for name in NAMES:
+            switch(settings, name, True)
+        for name, wanted, value in steps:
+            switch(settings, name, wanted, value)
+        for name in removal_order:
+            switch(settings, name, False)
         assert settings.text == text
         assert settings.receipts == []
         assert settings.path.parent.exists() == (text is not None)
@@ -56,11 +61,12 @@ def test_any_order_of_switches_ends_in_the_original(text, steps, last):
 @given(spelled(CONTENTS))
 def test_a_focus_changes_no_value(case):
     value, text = case
-    skimmed, full = jsonc.parse(text, "servers"), jsonc.parse(text)
-    assert (skimmed.root.value, skimmed.comments, skimmed.strict) == (value, full.comments, full.strict)
+    focused = jsonc.parse(text, focus="servers")
+    full = jsonc.parse(text)
+    assert (focused.root.value, focused.comments, focused.strict) == (value, full.comments, full.strict)
 
 
-def test_what_is_aside_is_still_checked(settings):
+def test_what_is_out_of_focus_is_still_checked(settings):
     settings.write('{"a": [NaN]}')
     with pytest.raises(SettingsError, match="column 8: found NaN"):
         switch(settings, "line", True)
@@ -82,7 +88,7 @@ def test_notes_about_entries_that_the_user_took_out_are_not_inherited(settings):
 
 
 @pytest.mark.parametrize(("original", "text"), [("é", '"\\u00e9"'), ("edited", '"edited"')])
-def test_the_callers_original_outranks_the_receipt(settings, original, text):
+def test_the_callers_original_wins_over_the_receipt(settings, original, text):
     settings.write('{"line": "\\u00e9"}')
     switch(settings, "line", True)
     files.apply(Member(settings.path, settings.store, "line").give_back((), original), settings.store)
@@ -101,6 +107,6 @@ def test_a_wrong_shape_is_refused(settings, content, cause):
 
 def test_a_faulty_splice_is_caught(settings, monkeypatch):
     settings.write('{"a": 1, "line": 2}')
-    monkeypatch.setattr(document.Document, "replace", lambda self, *_: self.replace_text(("a",), "3"))
+    monkeypatch.setattr(document.JsoncDocument, "replace", lambda self, *_: self.replace_text(("a",), "3"))
     with pytest.raises(SettingsError, match="left alone"):
         switch(settings, "line", True)

@@ -20,7 +20,7 @@ from tests.unit.fileedit.settings_file import (
     is_ours,
     on,
 )
-from tests.unit.fileedit.spelling import VALUES, spelled
+from tests.unit.fileedit.spelling import VALUES, jsonc_texts, spelled
 
 ORIGINALS = [
     "",
@@ -190,7 +190,7 @@ def contents(layout, *handlers):
     for key in reversed(layout.root):
         around = {"a": VALUES, "enabled": st.booleans(), key: content, "version": st.sampled_from([1, 2])}
         content = st.fixed_dictionaries({}, optional=around)
-    return spelled(content).map(lambda case: case[1])
+    return jsonc_texts(content)
 
 
 @given(spelled(VALUES))
@@ -218,17 +218,20 @@ def test_any_file_comes_back_after_any_plans(layout, data):
 @given(data=st.data())
 def test_any_mix_of_entries_ends_as_theirs_plus_the_wanted(layout, data):
     def listed(content, ours):
-        placed = hook_entries.handlers(settings.path, content, layout)
         return [
-            (p.event, p.matcher or "", p.handler["command"]) for p in placed if is_ours(p.handler) == ours
+            (placed.event, placed.matcher or "", placed.handler["command"])
+            for placed in hook_entries.handlers(settings.path, content, layout)
+            if is_ours(placed.handler) == ours
         ]
 
-    alone = wanted = data.draw(events_of(layout, OURS, STALE))
+    wanted = data.draw(events_of(layout, OURS, STALE))
+    only_wanted = wanted
     for key in reversed(layout.root):
-        alone = {key: alone}
+        only_wanted = {key: only_wanted}
     with tempfile.TemporaryDirectory() as folder:
         settings = SettingsFile(Path(folder), layout)
         settings.write(data.draw(contents(layout, THEIRS, OURS, STALE)))
         change = settings.plan(wanted)
     assert listed(change.after, ours=False) == listed(change.before, ours=False)
-    assert sorted(listed(change.after, ours=True)) == sorted(listed(json.dumps(alone).encode(), ours=True))
+    expected = listed(json.dumps(only_wanted).encode(), ours=True)
+    assert sorted(listed(change.after, ours=True)) == sorted(expected)

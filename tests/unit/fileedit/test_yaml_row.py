@@ -76,9 +76,11 @@ def test_enable_then_disable_gives_the_same_bytes(file, text):
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.booleans(),
 )
-def test_any_mix_of_rows_and_comments_comes_back(file, parts, head, newline, ended):
+def test_any_mix_of_rows_and_comments_comes_back(file, parts, head, newline, final_newline):
     text = head + "".join(parts)
-    round_trip(file, (text if ended else text.rstrip("\n")).replace("\n", newline).encode())
+    if not final_newline:
+        text = text.rstrip("\n")
+    round_trip(file, text.replace("\n", newline).encode())
 
 
 def test_what_sayso_created_is_removed():
@@ -117,14 +119,15 @@ def test_the_users_edits_survive_and_a_list_remains(file, before, edit, after):
     assert (file.read_text() if file.exists() else None) == after
 
 
-def test_a_doubled_or_moved_row_is_mended(file, home, monkeypatch):
+def test_a_doubled_or_moved_row_is_repaired(file, home, monkeypatch):
     file.write_text("[]\n")
     switch(Mode.APPROVE)
     file.write_text(file.read_text() * 2)
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "moved"))
     assert DSH.inspect(file, Mode.APPROVE, launcher.site()).concern.status == "incomplete"
     switch(Mode.APPROVE)
-    ((entry,),) = (row["insert"] for row in rows(file))
+    [row] = rows(file)
+    [entry] = row["insert"]
     assert "/moved/" in entry["name"]
     switch(Mode.OFF)
     assert file.read_text() == "[]\n"

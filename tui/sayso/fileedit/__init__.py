@@ -1,1 +1,1 @@
-"""Edits of other programs' settings files that can be taken back byte for byte. Knows formats, not agents."""
+"""Edits of other programs' settings files that can be undone byte for byte. Knows formats, not agents."""

@@ -7,6 +7,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+_PRIVATE_MODE = 0o600
+
 
 def real_path(path: Path) -> Path:
     """Where a write to `path` lands. Unlike `Path.resolve`, a loop of links is left for the I/O to report."""
@@ -20,10 +22,10 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
     """
     target = real_path(path)
     try:
-        old = target.stat()
+        existing = target.stat()
     except FileNotFoundError:
-        old = None
-    if old and not stat.S_ISREG(old.st_mode):
+        existing = None
+    if existing and not stat.S_ISREG(existing.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
 
     descriptor, temporary = tempfile.mkstemp(prefix=".sayso-", suffix=".tmp", dir=target.parent)
@@ -31,10 +33,10 @@ def write_atomic(path: Path, data: bytes, mode: int | None = None, *, durable: b
         with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
-            if old:
-                _copy_owner(descriptor, old)
-                mode = stat.S_IMODE(old.st_mode)
-            os.fchmod(descriptor, 0o600 if mode is None else mode)
+            if existing:
+                _copy_owner(descriptor, existing)
+                mode = stat.S_IMODE(existing.st_mode)
+            os.fchmod(descriptor, _PRIVATE_MODE if mode is None else mode)
             if durable:
                 os.fsync(descriptor)
         os.replace(temporary, target)

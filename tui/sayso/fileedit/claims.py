@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sayso.fileedit.encoding import encode_like
 from sayso.fileedit.files import Change, SettingsError, check_writable, read
 from sayso.fileedit.receipts import Notes, load_receipt
+from sayso.fileedit.text import encode_like
 
 
 class Claim:

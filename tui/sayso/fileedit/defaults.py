@@ -3,45 +3,58 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sayso.fileedit.document import Document
-from sayso.fileedit.hook_groups import canonical
+from sayso.fileedit.document import JsoncDocument
 from sayso.fileedit.scaffold import Scaffold
-from sayso.fileedit.validation import Keys
+from sayso.fileedit.validation import Keys, same_json
 
 
-class Defaults:
-    """Sets those that are absent, and takes back only those, unless the user has come to rely on them."""
+class DefaultSettings:
+    """Adds those that are absent. Later it removes only those, unless the user has come to rely on them."""
 
     def __init__(
-        self, document: Document, values: Mapping[Keys, Any], rows: object, their_hooks: int
+        self, document: JsoncDocument, values: Mapping[Keys, Any], *, notes: object, user_hook_count: int
     ) -> None:
+        """`notes` is what `to_notes` returned at the last edit, or anything else in a damaged receipt."""
         self._document = document
         self._values = values
-        self._their_hooks = their_hooks
-        self.touched: list[Keys] = []
-        # For each value that we set, how many hooks the user had at the time.
-        self._set: dict[Keys, int] = {}
-        for row in rows if isinstance(rows, list) else ():
-            match row:
-                case [list(recorded), int(count)]:
-                    self._set |= {keys: count for keys in values if list(keys) == recorded}
+        self._user_hook_count = user_hook_count
+        # For each setting that we added, how many hooks the user had at the time.
+        self._added = _read_notes(notes, values)
+        self.edited: list[Keys] = []
 
-    def rows(self) -> list[Any]:
-        return [[list(keys), count] for keys, count in self._set.items()]
+    def to_notes(self) -> list[Any]:
+        return [[list(keys), hook_count] for keys, hook_count in self._added.items()]
 
-    def fill(self, scaffold: Scaffold) -> None:
+    def add_missing(self, scaffold: Scaffold) -> None:
         for keys, value in self._values.items():
             if self._document.find(keys) is None:
-                scaffold.build(keys[:-1], dict)
+                scaffold.ensure_container(keys[:-1], dict)
                 self._document.append(keys[:-1], value, key=keys[-1])
-                self._set[keys] = self._their_hooks
-                self.touched.append(keys)
+                self._added[keys] = self._user_hook_count
+                self.edited.append(keys)
 
-    def take_back(self) -> None:
-        for keys, count in self._set.items():
-            node = self._document.find(keys)
-            as_we_left_it = node is not None and canonical(node.value) == canonical(self._values[keys])
-            # A hook that the user added since would stop working without the setting.
-            if as_we_left_it and self._their_hooks <= count and not self._document.holds_comment(keys):
+    def remove_added(self) -> None:
+        for keys in self._added:
+            if self._can_remove(keys):
                 self._document.remove(keys)
-                self.touched.append(keys)
+                self.edited.append(keys)
+
+    def _can_remove(self, keys: Keys) -> bool:
+        node = self._document.find(keys)
+        if node is None or not same_json(node.value, self._values[keys]):
+            return False
+        # A hook that the user added since would stop working without the setting.
+        if self._user_hook_count > self._added[keys]:
+            return False
+        return not self._document.holds_comment(keys)
+
+
+def _read_notes(notes: object, values: Mapping[Keys, Any]) -> dict[Keys, int]:
+    added: dict[Keys, int] = {}
+    if not isinstance(notes, list):
+        return added
+    for row in notes:
+        match row:
+            case [list(keys), int(hook_count)] if keys in map(list, values):
+                added[tuple(keys)] = hook_count
+    return added

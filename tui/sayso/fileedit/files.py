@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from sayso.fileedit import receipts
 from sayso.fileedit.atomic import real_path, write_atomic
@@ -19,6 +18,8 @@ __all__ = ["Change", "Edits", "SettingsError", "apply", "check_writable", "read"
 
 
 class SettingsError(Exception):
+    """A settings file cannot be read or changed. The message is for the user."""
+
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
         self.path = path
@@ -36,7 +37,7 @@ class Change:
     before: bytes | None = field(repr=False)
     after: bytes | None = field(repr=False)
     # For the receipt. None leaves its notes alone; an empty dict says that nothing of ours is left.
-    notes: dict[str, Any] | None = field(default=None, compare=False)
+    notes: receipts.Notes | None = field(default=None, compare=False)
 
     @property
     def changed(self) -> bool:
@@ -46,17 +47,21 @@ class Change:
     def effect(self) -> str:
         if not self.changed:
             return "unchanged"
-        return "new file" if self.before is None else "removed" if self.after is None else "edited"
+        if self.before is None:
+            return "new file"
+        if self.after is None:
+            return "removed"
+        return "edited"
 
     def diff(self) -> str:
         return self._diff
 
     @cached_property
     def _diff(self) -> str:
-        # A screen asks at each repaint, and a file can be megabytes long.
-        old = os.devnull if self.before is None else str(self.path)
-        new = os.devnull if self.after is None else str(self.path)
-        lines = difflib.unified_diff(_lines(self.before), _lines(self.after), old, new)
+        # Cached, because a screen asks at each repaint, and a file can be megabytes long.
+        old_name = os.devnull if self.before is None else str(self.path)
+        new_name = os.devnull if self.after is None else str(self.path)
+        lines = difflib.unified_diff(_lines(self.before), _lines(self.after), old_name, new_name)
         return "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
 
 
@@ -74,9 +79,9 @@ class Edits:
 
 def read(path: Path) -> bytes | None:
     """The file's content, or None if there is no file."""
-    with _reporting(path, "cannot be read"):
+    with _as_settings_error(path, "cannot be read"):
         try:
-            # Opening a device can have effects, so look first.
+            # Opening a device can have effects, so check the type first.
             _require_regular(path, path.stat().st_mode)
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         except (FileNotFoundError, NotADirectoryError):
@@ -88,7 +93,7 @@ def read(path: Path) -> bytes | None:
 
 def check_writable(path: Path) -> None:
     """Refuse what is marked read-only, even where a rename, or being root, would get past the mark."""
-    with _reporting(path, "cannot be written"):
+    with _as_settings_error(path, "cannot be written"):
         target = real_path(path)
         if target.exists() and _is_read_only(target):
             raise SettingsError(path, "is read-only")
@@ -106,7 +111,7 @@ def apply(change: Change, store: Path) -> None:
     _require_unchanged(change)
     check_writable(change.path)
     if change.before is not None:
-        with _reporting(change.path, f"cannot be backed up in {store}"):
+        with _as_settings_error(change.path, f"cannot be backed up in {store}"):
             receipts.back_up(store, change.path, change.before)
     if change.after is None:
         _delete(change, store)
@@ -116,40 +121,48 @@ def apply(change: Change, store: Path) -> None:
 
 def _write(change: Change, data: bytes, store: Path) -> None:
     path = change.path
-    parents = real_path(path).parents
-    missing = list(takewhile(lambda folder: not os.path.exists(folder), parents))
-    old = receipts.load_receipt(store, path)
-    folders = old.folders
-    if change.before is None:
-        # A folder made for another file counts too, so that it goes with whichever file is the last.
-        created = receipts.created_folders(store) | set(map(str, missing))
-        folders = [folder for folder in map(str, parents) if folder in created]
-    notes = old.notes if change.notes is None else change.notes
-    new = receipts.Receipt() if change.notes == {} else receipts.Receipt(folders, notes)
+    missing_folders = list(takewhile(lambda folder: not os.path.exists(folder), real_path(path).parents))
+    old_receipt = receipts.load_receipt(store, path)
+    new_receipt = _receipt_after(change, old_receipt, missing_folders, store)
 
     # The receipt goes first: one without entries is ignored, while entries without one lose the exact undo.
-    with _reporting(path, f"cannot be recorded in {store}"):
-        receipts.save_receipt(store, path, new)
+    with _as_settings_error(path, f"cannot be recorded in {store}"):
+        receipts.save_receipt(store, path, new_receipt)
     try:
-        with _reporting(path, "cannot be written"):
-            for folder in reversed(missing):
+        with _as_settings_error(path, "cannot be written"):
+            for folder in reversed(missing_folders):
                 folder.mkdir(mode=0o700, exist_ok=True)
             _require_unchanged(change)
             write_atomic(path, data)
     except BaseException:
-        _remove_if_empty(missing)
+        _remove_if_empty(missing_folders)
         with suppress(OSError):
-            receipts.save_receipt(store, path, old)
+            receipts.save_receipt(store, path, old_receipt)
         raise
+
+
+def _receipt_after(
+    change: Change, old: receipts.Receipt, missing_folders: list[Path], store: Path
+) -> receipts.Receipt:
+    if change.notes == {}:  # Nothing of ours is left.
+        return receipts.Receipt()
+    folders = old.folders
+    if change.before is None:
+        # A folder made for another file counts too, so that it is removed with whichever file is the last.
+        created = receipts.created_folders(store) | set(map(str, missing_folders))
+        parents = map(str, real_path(change.path).parents)
+        folders = [folder for folder in parents if folder in created]
+    notes = old.notes if change.notes is None else change.notes
+    return receipts.Receipt(folders, notes)
 
 
 def _delete(change: Change, store: Path) -> None:
     target = real_path(change.path)
-    created = receipts.load_receipt(store, target).folders
+    created_folders = receipts.load_receipt(store, target).folders
     _require_unchanged(change)
-    with _reporting(change.path, "cannot be removed"):
+    with _as_settings_error(change.path, "cannot be removed"):
         target.unlink()
-    _remove_if_empty(folder for folder in target.parents if str(folder) in created)
+    _remove_if_empty(folder for folder in target.parents if str(folder) in created_folders)
     with suppress(OSError):
         receipts.save_receipt(store, target, receipts.Receipt())
 
@@ -161,26 +174,31 @@ def _remove_if_empty(folders: Iterable[Path]) -> None:
 
 
 def _require_unchanged(change: Change) -> None:
-    # Agents take no lock on their settings, so all we can do is look again just before each step.
+    # Agents take no lock on their settings, so all we can do is read again just before each step.
     if read(change.path) != change.before:
         raise SettingsError(change.path, "changed since it was read; try again")
 
 
 def _require_regular(path: Path, mode: int) -> None:
+    if stat.S_ISDIR(mode):
+        raise SettingsError(path, "is a folder")
     if not stat.S_ISREG(mode):
-        raise SettingsError(path, "is a folder" if stat.S_ISDIR(mode) else "is not a regular file")
+        raise SettingsError(path, "is not a regular file")
 
 
 def _is_read_only(path: Path) -> bool:
-    return not path.stat().st_mode & 0o222 or not os.access(path, os.W_OK)
+    has_write_bit = path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    return not has_write_bit or not os.access(path, os.W_OK)
 
 
 def _lines(data: bytes | None) -> list[str]:
-    return io.StringIO((data or b"").decode("utf-8-sig", "replace"), newline=None).readlines()
+    """The lines to show, with every kind of line ending turned into a line feed."""
+    text = (data or b"").decode("utf-8-sig", "replace")
+    return io.StringIO(text, newline=None).readlines()
 
 
 @contextmanager
-def _reporting(path: Path, failure: str) -> Iterator[None]:
+def _as_settings_error(path: Path, failure: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

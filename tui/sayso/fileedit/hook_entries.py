@@ -4,29 +4,34 @@ A `Layout` describes a file that departs from that shape.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sayso.fileedit import jsonc, validation
 from sayso.fileedit.claims import Claim
-from sayso.fileedit.defaults import Defaults
-from sayso.fileedit.document import Document
+from sayso.fileedit.defaults import DefaultSettings
+from sayso.fileedit.document import JsoncDocument
 from sayso.fileedit.files import Change, SettingsError
-from sayso.fileedit.hook_groups import Group, IsOurs, Ours, canonical, handler_nodes, is_bare, reconcile
-from sayso.fileedit.jsonc import ContentError, Node, Tree
+from sayso.fileedit.hook_groups import Group, IsOurs, Ownership, handler_nodes, is_bare_handler, update_event
+from sayso.fileedit.jsonc import Node, Tree
 from sayso.fileedit.scaffold import Scaffold
-from sayso.fileedit.validation import Keys
+from sayso.fileedit.text import ContentError, decode
+from sayso.fileedit.validation import Keys, canonical_json
+
+GroupsByEvent = Mapping[str, Sequence[Group]]
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where an agent's settings file keeps its hooks, and what else they need there."""
+
     # The key path of the object that maps events to lists. Plain settings may stand beside the events.
     root: Keys = ("hooks",)
     # Whether an event's list may hold handlers as well as groups.
     flat: bool = False
-    # By key path, values that are set only when absent, and taken back with our last entry.
+    # By key path, values that are set only when absent, and removed with our last entry.
     defaults: Mapping[Keys, Any] = field(default_factory=dict)
 
 
@@ -46,134 +51,157 @@ class Placed:
 
 def handlers(path: Path, data: bytes | None, layout: Layout = USUAL) -> list[Placed]:
     """Every handler in `data`, whoever put it there. `path` is only for messages."""
-    return _handlers(_load(path, data, layout).tree, layout)
+    document = _load(path, data, layout)
+    return list(_placed_handlers(document.tree, layout))
 
 
 def has_comments(data: bytes | None) -> bool:
     """Whether `data` has comments or trailing commas. False if it does not parse; `handlers` says why."""
     try:
-        return not jsonc.parse(jsonc.decode(data or b"")).strict
+        return not jsonc.parse(decode(data or b"")).strict
     except ContentError:
         return False
 
 
-def plan(
-    path: Path, wanted: Mapping[str, Sequence[Group]], is_ours: IsOurs, store: Path, layout: Layout = USUAL
-) -> Change:
-    """The change after which our entries are exactly `wanted`, a list of groups per event. Writes nothing."""
+def plan(path: Path, wanted: GroupsByEvent, is_ours: IsOurs, store: Path, layout: Layout = USUAL) -> Change:
+    """The change after which our entries are exactly `wanted`. Writes nothing."""
     wanted = {name: groups for name, groups in wanted.items() if groups}
-    ours = Ours(is_ours, layout.flat)
+    ownership = Ownership(is_ours, allows_bare_handlers=layout.flat)
     claim = Claim(path, store, "hooks")
-    document = _load(path, claim.before, layout, needed=list(wanted))
+    document = _load(path, claim.before, layout, wanted_events=list(wanted))
     original = document.tree
-    occupied = [name for name, event in _events(original, layout).items() if ours.groups(event)]
-    scaffold = Scaffold(document, claim, occupied=bool(occupied))
-    their_hooks = sum(not is_ours(placed.handler) for placed in _handlers(original, layout))
-    defaults = Defaults(document, layout.defaults, scaffold.notes.get("defaults"), their_hooks)
+    our_events = list(_our_groups(original, ownership, layout))
+    user_hooks = [placed for placed in _placed_handlers(original, layout) if not is_ours(placed.handler)]
+    scaffold = Scaffold(document, claim, has_our_entries=bool(our_events))
+    defaults = DefaultSettings(
+        document, layout.defaults, notes=scaffold.notes.get("defaults"), user_hook_count=len(user_hooks)
+    )
 
     try:
-        for name in occupied:
-            scaffold.adopt((*layout.root, name))
+        for name in our_events:
+            scaffold.track_existing(_event_keys(layout, name))
+        needed = [_event_keys(layout, name) for name in wanted]
         if wanted:
-            defaults.fill(scaffold)
+            defaults.add_missing(scaffold)
+            needed.extend(layout.defaults)
         else:
-            defaults.take_back()
-        for name in dict.fromkeys([*wanted, *occupied]):
-            scaffold.build((*layout.root, name))
-            reconcile(document, (*layout.root, name), wanted.get(name, ()), ours)
-        scaffold.dismantle([*((*layout.root, name) for name in wanted), *layout.defaults] if wanted else [])
-        sound = _is_sound(original, document.tree, wanted, ours, layout, defaults.touched)
+            defaults.remove_added()
+        for name in dict.fromkeys([*wanted, *our_events]):
+            keys = _event_keys(layout, name)
+            scaffold.ensure_container(keys, list)
+            update_event(document, keys, wanted.get(name, ()), ownership)
+        scaffold.prune(needed)
+        _check_shape(document.tree, layout)
     except ContentError:
-        sound = False
-    if not sound:
-        raise claim.unsound()
-    return scaffold.change(defaults=defaults.rows())
+        raise claim.unsafe_edit_error() from None
+
+    # The new text is judged by parsing it, without trusting how it was produced.
+    if not _has_exactly(document.tree, wanted, ownership, layout):
+        raise claim.unsafe_edit_error()
+    if not _keeps_user_content(original, document.tree, ownership, layout, edited_defaults=defaults.edited):
+        raise claim.unsafe_edit_error()
+    return scaffold.change(defaults=defaults.to_notes())
 
 
-def _load(path: Path, data: bytes | None, layout: Layout, needed: Sequence[str] = ()) -> Document:
+def _load(path: Path, data: bytes | None, layout: Layout, wanted_events: Sequence[str] = ()) -> JsoncDocument:
     try:
-        document = Document(jsonc.decode(data or b""))
-        _check_shape(document.tree, layout, needed)
+        document = JsoncDocument(decode(data or b""))
+        _check_shape(document.tree, layout, wanted_events)
     except ContentError as error:
         raise SettingsError(path, str(error)) from None
     return document
 
 
-def _check_shape(tree: Tree, layout: Layout, needed: Sequence[str] = ()) -> None:
+def _check_shape(tree: Tree, layout: Layout, wanted_events: Sequence[str] = ()) -> None:
+    """Raise ContentError unless every place that may be edited has the right type and a unique key."""
     for keys in layout.defaults:
         validation.member_at(tree, keys)
-    if (root := validation.object_at(tree, layout.root)) is None:
+    root = validation.object_at(tree, layout.root)
+    if root is None:
         return
     for member in root.children:
-        validation.require_once(tree, root, member.key)
-        is_setting = isinstance(member.value, bool | int | float | str) and member.key not in needed
+        validation.require_unique_key(tree, root, member.key)
+        is_setting = isinstance(member.value, bool | int | float | str) and member.key not in wanted_events
         if not is_setting and not isinstance(member.value, list):
-            cause = f"{json.dumps(member.key)} in {validation.name_of(layout.root)} must be a list"
+            cause = f"{json.dumps(member.key)} in {validation.describe_keys(layout.root)} must be a list"
             raise ContentError.at(tree.text, member.start, cause)
         for group in member.children:
-            validation.require_once(tree, group, "hooks")
+            validation.require_unique_key(tree, group, "hooks")
+
+
+def _event_keys(layout: Layout, name: str) -> Keys:
+    return (*layout.root, name)
 
 
 def _events(tree: Tree, layout: Layout) -> dict[str, Node]:
+    """Each event's list, by the event's name."""
     root = validation.object_at(tree, layout.root)
-    return {node.key or "": node for node in root.children if isinstance(node.value, list)} if root else {}
+    if root is None:
+        return {}
+    return {member.key or "": member for member in root.children if isinstance(member.value, list)}
 
 
-def _handlers(tree: Tree, layout: Layout) -> list[Placed]:
-    placed = []
+def _placed_handlers(tree: Tree, layout: Layout) -> Iterator[Placed]:
     for name, event in _events(tree, layout).items():
         for position, group in enumerate(event.children):
-            nodes = [group] if layout.flat and is_bare(group.value) else handler_nodes(group)
-            for index, handler in enumerate(nodes):
-                if isinstance(handler.value, dict):
-                    matcher = group.value.get("matcher")
-                    matcher = matcher if isinstance(matcher, str) else None
-                    placed.append(Placed(name, position, index, matcher, handler.value))
-    return placed
+            is_bare = layout.flat and is_bare_handler(group.value)
+            nodes = [group] if is_bare else handler_nodes(group)
+            for index, node in enumerate(nodes):
+                if isinstance(node.value, dict):
+                    yield Placed(name, position, index, matcher=_matcher_of(group), handler=node.value)
 
 
-def _is_sound(
-    old: Tree,
-    new: Tree,
-    wanted: Mapping[str, Sequence[Group]],
-    ours: Ours,
-    layout: Layout,
-    touched: list[Keys],
+def _matcher_of(group: Node) -> str | None:
+    matcher = group.value.get("matcher")
+    return matcher if isinstance(matcher, str) else None
+
+
+def _our_groups(tree: Tree, ownership: Ownership, layout: Layout) -> GroupsByEvent:
+    """Our groups in each event that has any."""
+    found = {}
+    for name, event in _events(tree, layout).items():
+        if groups := ownership.our_groups(event):
+            found[name] = list(groups.values())
+    return found
+
+
+def _has_exactly(tree: Tree, wanted: GroupsByEvent, ownership: Ownership, layout: Layout) -> bool:
+    return _in_any_order(_our_groups(tree, ownership, layout)) == _in_any_order(wanted)
+
+
+def _in_any_order(events: GroupsByEvent) -> dict[str, list[str]]:
+    return {name: sorted(map(canonical_json, groups)) for name, groups in events.items()}
+
+
+def _keeps_user_content(
+    old: Tree, new: Tree, ownership: Ownership, layout: Layout, edited_defaults: list[Keys]
 ) -> bool:
-    """Judge the text that we produced by parsing it, without trusting how it was produced."""
-    _check_shape(new, layout)
-    installed = {
-        name: sorted(map(canonical, groups.values()))
-        for name, event in _events(new, layout).items()
-        if (groups := ours.groups(event))
-    }
-    edited = [*touched, *((*layout.root, name) for tree in (old, new) for name in _events(tree, layout))]
-    # The objects on the way to the events come and go with our entries.
-    edited.append((*layout.root, ""))
-    return (
-        installed == {name: sorted(map(canonical, groups)) for name, groups in wanted.items()}
-        and validation.settings_beside(old, edited) == validation.settings_beside(new, edited)
-        and _users_hooks(old, ours, layout) == _users_hooks(new, ours, layout)
-        and (new.strict or not old.strict)
+    if old.strict and not new.strict:
+        return False
+    # The objects on the way to the events come and go with our entries. The made-up event "" leaves them
+    # out of the comparison even where the file has no events.
+    event_names = [*_events(old, layout), *_events(new, layout), ""]
+    edited = edited_defaults + [_event_keys(layout, name) for name in event_names]
+    if validation.settings_outside(old, edited) != validation.settings_outside(new, edited):
+        return False
+    return _user_hooks_and_comments(old, ownership, layout) == _user_hooks_and_comments(
+        new, ownership, layout
     )
 
 
-def _users_hooks(tree: Tree, ours: Ours, layout: Layout) -> str:
+def _user_hooks_and_comments(tree: Tree, ownership: Ownership, layout: Layout) -> str:
     """The user's hooks and comments in their order, in a form to compare."""
-    groups = []
+    user_groups = []
     our_nodes: list[Node] = []
     for name, event in _events(tree, layout).items():
         for group in event.children:
-            if ours.is_whole(group):
+            if ownership.is_all_ours(group):
                 our_nodes.append(group)
-                continue
-            nodes, indexes = handler_nodes(group), ours.indexes(group)
-            our_nodes.extend(nodes[index] for index in indexes)
-            theirs = [node.value for index, node in enumerate(nodes) if index not in indexes]
-            groups.append((name, {**group.value, "hooks": theirs} if indexes else group.value))
-    comments = [
-        tree.text[start:end]
-        for start, end in tree.comments
-        if not any(node.start < start < node.end for node in our_nodes)
-    ]
-    return json.dumps([groups, comments])
+            elif our_indexes := ownership.our_indexes(group):
+                nodes = handler_nodes(group)
+                our_nodes.extend(nodes[index] for index in our_indexes)
+                user_handlers = [node.value for index, node in enumerate(nodes) if index not in our_indexes]
+                user_groups.append((name, {**group.value, "hooks": user_handlers}))
+            else:
+                user_groups.append((name, group.value))
+    return json.dumps([user_groups, tree.comments_outside(our_nodes)])

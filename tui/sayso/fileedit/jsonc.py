@@ -1,21 +1,24 @@
 """Parse JSON with comments and trailing commas, keeping the offset of everything."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+from sayso.fileedit.text import ContentError, decode
+
+__all__ = ["WHITESPACE", "Comment", "ContentError", "Node", "Tree", "decode", "parse"]
 
 WHITESPACE = " \t\r\n"
-LINE_END = re.compile(r"\r\n|\n|\r")
 # Far beyond real settings, and well inside the interpreter's recursion limit.
-MAX_DEPTH = 100
+_MAX_DEPTH = 100
 
 _BLANK = re.compile(r"[ \t\r\n]*")
 _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _STRING = re.compile(r'"(?:[^"\\\r\n]|\\[^\r\n])*+"')
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_STRAYS = {
+# What often ends up in a settings file by mistake, and what to call it in a message.
+_COMMON_MISTAKES = {
     "```": "a Markdown fence",
     "<<<<<<<": "a merge conflict",
     "NaN": "NaN",
@@ -24,13 +27,12 @@ _STRAYS = {
 }
 
 
-class ContentError(Exception):
-    """The content cannot be used. The message gives a place and never quotes a value, which may be a key."""
+class Comment(NamedTuple):
+    """A comment with its `//` or `/* */`. A line comment ends before the line ending."""
 
-    @classmethod
-    def at(cls, text: str, offset: int, cause: str) -> "ContentError":
-        lines = LINE_END.split(text[:offset])
-        return cls(f"line {len(lines)}, column {len(lines[-1]) + 1}: {cause}")
+    start: int
+    end: int
+    text: str
 
 
 @dataclass(slots=True)
@@ -51,41 +53,38 @@ class Node:
         """The member with that key. Of several the last counts, as in the agents' parsers."""
         return next((child for child in reversed(self.children) if child.key == key), None)
 
+    def encloses(self, comment: Comment) -> bool:
+        return self.start < comment.start < self.end
+
 
 @dataclass(frozen=True)
 class Tree:
+    """A parsed text."""
+
     text: str
     # None if the text holds only whitespace and comments.
     root: Node | None
-    comments: list[tuple[int, int]]
+    comments: list[Comment]
     # No comments and no trailing commas.
     strict: bool
 
-
-def decode(data: bytes) -> str:
-    """The text without its byte order mark."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        raise ContentError("is UTF-32; save it as UTF-8")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:2].count(0) == 1:
-        raise ContentError("is UTF-16; save it as UTF-8")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        valid = data[: error.start].decode()
-        raise ContentError.at(valid, len(valid), "not valid UTF-8; save the file as UTF-8") from None
+    def comments_outside(self, nodes: list[Node]) -> list[str]:
+        """The text of each comment that is within none of the nodes."""
+        return [
+            comment.text for comment in self.comments if not any(node.encloses(comment) for node in nodes)
+        ]
 
 
 def parse(text: str, focus: str | None = None) -> Tree:
     """With a `focus`, other top-level members may come without children, which is far quicker."""
-    return _Parser(text, focus).tree()
+    return _Parser(text, focus).parse()
 
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(name)
 
 
-_STRICT = json.JSONDecoder(parse_constant=_refuse_constant)
+_STRICT_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 class _Parser:
@@ -93,14 +92,15 @@ class _Parser:
         self.text = text
         self.focus = focus
         self.offset = 0
-        self.comments: list[tuple[int, int]] = []
-        self.trailing_comma = False
+        self.comments: list[Comment] = []
+        self.has_trailing_comma = False
 
-    def tree(self) -> Tree:
+    def parse(self) -> Tree:
         root = self._value(0) if self._peek() else None
         if self._peek():
             raise self._expected("the end of the file")
-        return Tree(self.text, root, self.comments, strict=not (self.comments or self.trailing_comma))
+        strict = not self.comments and not self.has_trailing_comma
+        return Tree(self.text, root, self.comments, strict)
 
     def _peek(self) -> str:
         """Move to the next token and return its first character, or "" at the end."""
@@ -111,7 +111,7 @@ class _Parser:
             comment = self._take(_COMMENT)
             if not comment:
                 raise self._error("this comment is never closed")
-            self.comments.append(comment.span())
+            self.comments.append(Comment(comment.start(), comment.end(), comment[0]))
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         match = pattern.match(self.text, self.offset)
@@ -123,9 +123,14 @@ class _Parser:
         first = self._peek()
         if first in ("{", "["):
             return self._container(depth, is_object=first == "{")
-        token = self._take(_STRING if first == '"' else _LITERAL)
-        if not token:
-            raise self._error("this string is never closed") if first == '"' else self._expected("a value")
+        if first == '"':
+            token = self._take(_STRING)
+            if not token:
+                raise self._error("this string is never closed")
+        else:
+            token = self._take(_LITERAL)
+            if not token:
+                raise self._expected("a value")
         try:
             value = json.loads(token[0])
         except json.JSONDecodeError as error:
@@ -136,9 +141,10 @@ class _Parser:
         return Node(value, token.start(), token.end(), head=token.start())
 
     def _container(self, depth: int, is_object: bool) -> Node:
-        if depth >= MAX_DEPTH:
-            raise self._error(f"nested more than {MAX_DEPTH} levels deep")
-        start, closer = self.offset, "}" if is_object else "]"
+        if depth >= _MAX_DEPTH:
+            raise self._error(f"nested more than {_MAX_DEPTH} levels deep")
+        start = self.offset
+        closer = "}" if is_object else "]"
         self.offset += 1
         children: list[Node] = []
         while self._peek() != closer:
@@ -152,8 +158,12 @@ class _Parser:
                 raise self._expected(f"',' or '{closer}'")
         self.offset += 1
         if children and children[-1].comma is not None:
-            self.trailing_comma = True
-        value = {c.key: c.value for c in children} if is_object else [c.value for c in children]
+            self.has_trailing_comma = True
+        value: Any
+        if is_object:
+            value = {child.key: child.value for child in children}
+        else:
+            value = [child.value for child in children]
         return Node(value, start, self.offset, children, head=start)
 
     def _member(self, depth: int) -> Node:
@@ -163,17 +173,20 @@ class _Parser:
         if self._peek() != ":":
             raise self._expected("':'")
         self.offset += 1
-        is_aside = depth == 1 and self.focus not in (None, key.value)
-        node = (is_aside and self._skim()) or self._value(depth)
-        node.key, node.head = key.value, key.start
+        is_out_of_focus = depth == 1 and self.focus is not None and key.value != self.focus
+        node = self._value_without_children() if is_out_of_focus else None
+        if node is None:
+            node = self._value(depth)
+        node.key = key.value
+        node.head = key.start
         return node
 
-    def _skim(self) -> Node | None:
-        """The next value, if it is plain JSON."""
+    def _value_without_children(self) -> Node | None:
+        """The next value, read by the standard library. None unless it is plain JSON."""
         self._peek()
         start = self.offset
         try:
-            value, self.offset = _STRICT.raw_decode(self.text, start)
+            value, self.offset = _STRICT_DECODER.raw_decode(self.text, start)
         except (ValueError, RecursionError):
             return None
         return Node(value, start, self.offset)
@@ -182,8 +195,8 @@ class _Parser:
         found = self.text[self.offset : self.offset + 1]
         if not found:
             return self._error(f"expected {what}, but the file ends")
-        for stray, name in _STRAYS.items():
-            if self.text.startswith(stray, self.offset):
+        for mistake, name in _COMMON_MISTAKES.items():
+            if self.text.startswith(mistake, self.offset):
                 return self._error(f"found {name}, which JSON does not allow")
         if not (found.isascii() and found.isprintable()):
             # A no-break space or a curly quote looks right in an editor.

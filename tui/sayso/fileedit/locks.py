@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sayso.fileedit.files import SettingsError
 
-_PATIENCE = 5.0
+_TIMEOUT = 5.0
+_RETRY_INTERVAL = 0.05
 # A holder touches the folder more often than this.
 _STALE_AFTER = 10.0
 
@@ -15,28 +16,35 @@ _STALE_AFTER = 10.0
 @contextlib.contextmanager
 def folder_lock(path: Path) -> Iterator[None]:
     lock = path.with_name(f"{path.name}.lock")
-    held = _take(lock, path)
+    acquired = _acquire(lock, path)
     try:
         yield
     finally:
-        if held:
+        if acquired:
             with contextlib.suppress(OSError):
                 lock.rmdir()
 
 
-def _take(lock: Path, path: Path) -> bool:
+def _acquire(lock: Path, path: Path) -> bool:
     """False if there is nobody to lock out: the holder is dead, or nobody can make the folder."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while time.monotonic() < deadline:
         try:
             lock.mkdir()
         except FileExistsError:
-            with contextlib.suppress(OSError):
-                if time.time() - lock.lstat().st_mtime > _STALE_AFTER:
-                    return False
-            time.sleep(0.05)
+            if _is_stale(lock):
+                return False
+            time.sleep(_RETRY_INTERVAL)
         except OSError:
             return False
         else:
             return True
     raise SettingsError(path, "is locked by its agent; try again")
+
+
+def _is_stale(lock: Path) -> bool:
+    try:
+        touched_at = lock.lstat().st_mtime
+    except OSError:
+        return False
+    return time.time() - touched_at > _STALE_AFTER

@@ -10,16 +10,21 @@ from typing import Any
 
 from sayso.fileedit.atomic import real_path, write_atomic
 
-RECEIPT_VERSION = 1
-RECENT_BACKUPS = 5
+_RECEIPT_VERSION = 1
+_RECENT_BACKUPS = 5
+_MAX_NAME_LENGTH = 50
+_HASH_LENGTH = 12
+
+# What the code that edits a format needs to remember in order to undo its edit. Any JSON object.
+Notes = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """`folders` were created for the file. `notes` belong to the code that edits its format."""
+    """What is needed to undo our edits of one file."""
 
-    folders: list[str] = field(default_factory=list)
-    notes: dict[str, Any] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)  # The folders that were created for the file.
+    notes: Notes = field(default_factory=dict)
 
 
 def load_receipt(store: Path, path: Path) -> Receipt:
@@ -35,43 +40,53 @@ def save_receipt(store: Path, path: Path, receipt: Receipt) -> None:
         with suppress(OSError):
             file.parent.rmdir()
         return
-    _make_private(file.parent)
-    content = {"version": RECEIPT_VERSION, "folders": receipt.folders, "notes": receipt.notes}
+    _make_private_folder(file.parent)
+    content = {"version": _RECEIPT_VERSION, "folders": receipt.folders, "notes": receipt.notes}
     write_atomic(file, json.dumps(content).encode())
 
 
 def created_folders(store: Path) -> set[str]:
     """The folders that were created for any file."""
-    return {folder for file in (store / "receipts").glob("*.json") for folder in _read_receipt(file).folders}
+    folders: set[str] = set()
+    for file in (store / "receipts").glob("*.json"):
+        folders.update(_read_receipt(file).folders)
+    return folders
 
 
 def back_up(store: Path, path: Path, data: bytes) -> None:
     """Keep the first copy, which predates every edit of ours, and the most recent ones."""
     folder = store / "backups"
-    _make_private(folder)
-    name = _name(path)
-    copies = {
-        int(file.suffix[1:]): file
-        for file in folder.iterdir()
-        if file.stem == name and file.suffix[1:].isdecimal()
-    }
-    latest = max(copies, default=0)
-    if latest in copies and copies[latest].read_bytes() == data:
+    _make_private_folder(folder)
+    name = _stored_name(path)
+    backups = _backups_by_number(folder, name)
+    latest = max(backups, default=0)
+    if backups and backups[latest].read_bytes() == data:
         return
-    copies[latest + 1] = folder / f"{name}.{latest + 1:04}"
-    write_atomic(copies[latest + 1], data)
-    for number in sorted(copies)[1:-RECENT_BACKUPS]:
-        copies[number].unlink(missing_ok=True)
+    new_number = latest + 1
+    backups[new_number] = folder / f"{name}.{new_number:04}"
+    write_atomic(backups[new_number], data)
+    for number in sorted(backups)[1:-_RECENT_BACKUPS]:
+        backups[number].unlink(missing_ok=True)
 
 
-def _name(path: Path) -> str:
+def _backups_by_number(folder: Path, name: str) -> dict[int, Path]:
+    backups = {}
+    for file in folder.iterdir():
+        number = file.suffix.removeprefix(".")
+        if file.stem == name and number.isdecimal():
+            backups[int(number)] = file
+    return backups
+
+
+def _stored_name(path: Path) -> str:
     # Many agents call their file settings.json, and one file may be reached through several links.
     target = real_path(path)
-    return f"{target.name[:50]}-{hashlib.sha256(os.fsencode(target)).hexdigest()[:12]}"
+    digest = hashlib.sha256(os.fsencode(target)).hexdigest()
+    return f"{target.name[:_MAX_NAME_LENGTH]}-{digest[:_HASH_LENGTH]}"
 
 
 def _receipt_file(store: Path, path: Path) -> Path:
-    return store / "receipts" / f"{_name(path)}.json"
+    return store / "receipts" / f"{_stored_name(path)}.json"
 
 
 def _read_receipt(file: Path) -> Receipt:
@@ -81,12 +96,12 @@ def _read_receipt(file: Path) -> Receipt:
         return Receipt()
     match content:
         case {"version": version, "folders": list(folders), "notes": dict(notes)}:
-            if version == RECEIPT_VERSION and all(isinstance(folder, str) for folder in folders):
+            if version == _RECEIPT_VERSION and all(isinstance(folder, str) for folder in folders):
                 return Receipt(folders, notes)
     return Receipt()
 
 
-def _make_private(folder: Path) -> None:
+def _make_private_folder(folder: Path) -> None:
     # Settings files often hold API keys.
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A file that is all ours."""
+"""Write or remove a file that holds nothing but our content."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -2,69 +2,80 @@
 
 A row holds entries, as `- KEY: [ENTRY, ...]`. Ours are known by content, since a tool may drop comments.
 The parser only finds places and checks the result: it never writes, and no tag is evaluated.
+
+The notes in the receipt depend on what the file held before our row:
+- Other rows. "unended" says that the last line had no line ending.
+- No rows. "blank" is the text as it was, or None for no file. "beside" is what stands beside our row.
 """
 
-import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from sayso.fileedit import jsonc
 from sayso.fileedit.files import Change, SettingsError, check_writable, read
-from sayso.fileedit.jsonc import ContentError
-from sayso.fileedit.receipts import load_receipt
+from sayso.fileedit.receipts import Notes, load_receipt
+from sayso.fileedit.text import ContentError, decode, encode_like, line_start, newline_of, next_line_start
 
 Entry = dict[str, Any]
 IsOurs = Callable[[Entry], bool]
-Notes = dict[str, Any]
+
+_AT_LINE_START = r"(?<![^\r\n])"
+_END_MARKER = re.compile(_AT_LINE_START + r"\.\.\.(?!\S)")
+_STANDARD_TAGS_DIRECTIVE = re.compile(_AT_LINE_START + r"%TAG\s+!!\s")
+_ROW_DASH = re.compile(_AT_LINE_START + r"(?P<indent> *)-(?!\S)")
+_COMMENT_OR_BRACKET = re.compile(r"(?P<comment>#[^\r\n]*)|[\[\]] *")
 
 
 def entries(path: Path, data: bytes | None) -> list[Entry]:
     """Every entry in `data`, whoever put it there. All scalars are strings. `path` is only for messages."""
-    return [_plain(entry) for row in _rows(_load(path, data)) for entry in _entries(row)]
+    rows = _rows(_load(path, data))
+    return [_to_python(entry) for row in rows for entry in _entry_nodes(row)]
 
 
 def plan(path: Path, row: str | None, is_ours: IsOurs, store: Path) -> Change:
     """The change after which `row` holds our only entry, or with None, there is none. Writes nothing."""
     before = read(path)
     original = _load(path, before)
-    ours = [entry for entry in entries(path, before) if is_ours(entry)]
-    if ours == entries(path, (row or "").encode()):
+    our_entries = [entry for entry in entries(path, before) if is_ours(entry)]
+    wanted_entries = entries(path, row.encode()) if row else []
+    if our_entries == wanted_entries:
         return Change(path, before, before)
-    text, notes = None if before is None else original, dict[str, Any]()
+
+    text = None if before is None else original
+    notes: Notes = {}
     try:
-        if ours:
-            text = _without(original, is_ours, load_receipt(store, path).notes)
+        if our_entries:
+            text = _remove_ours(original, is_ours, load_receipt(store, path).notes)
         if row:
-            text, notes = _with(path, text, row)
-        expected = _theirs(original, is_ours) + [_plain(each) for each in _rows(row or "")]
-        sound = [_plain(each) for each in _rows(text or "")] == expected
+            text, notes = _add_row(path, text, row)
+        is_safe = _row_values(text or "") == _user_rows(original, is_ours) + _row_values(row or "")
     except (yaml.YAMLError, ValueError):
-        sound = False
-    if not sound:
+        is_safe = False
+    if not is_safe:
         raise SettingsError(path, "left alone, because the edit would not have changed just Sayso's row")
     check_writable(path)
-    bom = codecs.BOM_UTF8 if before and before.startswith(codecs.BOM_UTF8) else b""
-    return Change(path, before, None if text is None else bom + text.encode(), notes)
+    after = None if text is None else encode_like(before, text)
+    return Change(path, before, after, notes)
+
+
+# Reading
 
 
 def _load(path: Path, data: bytes | None) -> str:
+    """The text, once it is known to be a list or empty."""
     try:
-        text = jsonc.decode(data or b"")
-        root = _root(text)
-        if root is not None and not isinstance(root, SequenceNode):
-            raise ContentError.at(text, root.start_mark.index, "the top level must be a list")
-        if root is not None:
-            _plain(root)
+        text = decode(data or b"")
+        _check_shape(text)
     except ContentError as error:
         raise SettingsError(path, str(error)) from None
     except yaml.MarkedYAMLError as error:
-        mark, cause = error.problem_mark, ", ".join(filter(None, (error.context, error.problem)))
-        raise SettingsError(path, str(ContentError.at(text, mark.index if mark else 0, cause))) from None
+        offset = error.problem_mark.index if error.problem_mark else 0
+        cause = ", ".join(part for part in (error.context, error.problem) if part)
+        raise SettingsError(path, str(ContentError.at(text, offset, cause))) from None
     except yaml.YAMLError:
         raise SettingsError(path, "has a control character, which YAML does not allow") from None
     except RecursionError:
@@ -72,115 +83,164 @@ def _load(path: Path, data: bytes | None) -> str:
     return text
 
 
+def _check_shape(text: str) -> None:
+    root = _root(text)
+    if root is None:
+        return
+    if not isinstance(root, SequenceNode):
+        raise ContentError.at(text, root.start_mark.index, "the top level must be a list")
+    _to_python(root)  # Raises RecursionError for a list that contains itself.
+
+
 def _root(text: str) -> Node | None:
     """None if the file has only comments and markers."""
-    root: Node | None = yaml.compose(_ended(text), yaml.SafeLoader)
-    return None if root is None or root.start_mark.index == root.end_mark.index else root
+    root: Node | None = yaml.compose(_with_final_newline(text), yaml.SafeLoader)
+    if root is None or root.start_mark.index == root.end_mark.index:
+        return None
+    return root
 
 
 def _rows(text: str) -> list[Node]:
     root = _root(text)
-    if root is not None and not isinstance(root, SequenceNode):
+    if root is None:
+        return []
+    if not isinstance(root, SequenceNode):
         raise ValueError("not a list")
-    return root.value if root else []
+    return list(root.value)
 
 
-def _lists(row: Node) -> list[SequenceNode]:
-    members = row.value if isinstance(row, MappingNode) else []
-    return [value for _, value in members if isinstance(value, SequenceNode)]
+def _row_values(text: str) -> list[Any]:
+    return [_to_python(row) for row in _rows(text)]
 
 
-def _entries(row: Node) -> list[Node]:
-    return [entry for each in _lists(row) for entry in each.value if isinstance(entry, MappingNode)]
+def _entry_lists(row: Node) -> list[SequenceNode]:
+    if not isinstance(row, MappingNode):
+        return []
+    return [value for _key, value in row.value if isinstance(value, SequenceNode)]
 
 
-def _plain(node: Node) -> Any:
+def _entry_nodes(row: Node) -> list[Node]:
+    items = [item for entry_list in _entry_lists(row) for item in entry_list.value]
+    return [item for item in items if isinstance(item, MappingNode)]
+
+
+def _to_python(node: Node) -> Any:
     if isinstance(node, MappingNode):
-        return {str(_plain(key)): _plain(value) for key, value in node.value}
-    return [_plain(item) for item in node.value] if isinstance(node, SequenceNode) else node.value
+        return {str(_to_python(key)): _to_python(value) for key, value in node.value}
+    if isinstance(node, SequenceNode):
+        return [_to_python(item) for item in node.value]
+    return node.value
 
 
-def _ours(text: str, is_ours: IsOurs) -> Iterator[tuple[Node, list[Node]]]:
-    """Each row with what must go from it: our entries, or the row itself if it holds nothing else."""
-    for row in _rows(text):
-        found = [entry for entry in _entries(row) if is_ours(_plain(entry))]
-        whole = found and len(row.value) == 1 and len(found) == len(_lists(row)[0].value)
-        yield row, [row] if whole else found
+def _nodes_to_remove(row: Node, is_ours: IsOurs) -> list[Node]:
+    """Our entries in the row, or the row itself if it holds nothing else."""
+    ours = [entry for entry in _entry_nodes(row) if is_ours(_to_python(entry))]
+    if not ours:
+        return []
+    has_one_key = len(row.value) == 1
+    if has_one_key and len(ours) == len(_entry_lists(row)[0].value):
+        return [row]
+    return ours
 
 
-def _theirs(text: str, is_ours: IsOurs) -> list[Any]:
+def _user_rows(text: str, is_ours: IsOurs) -> list[Any]:
+    """The values of the rows, as they must be once our entries are gone."""
     kept = []
-    for row, going in _ours(text, is_ours):
-        for each in _lists(row):
-            each.value = [entry for entry in each.value if entry not in going]
-        kept += [_plain(row)] * (row not in going)
+    for row in _rows(text):
+        removed = _nodes_to_remove(row, is_ours)
+        if row in removed:
+            continue
+        for entry_list in _entry_lists(row):
+            entry_list.value = [entry for entry in entry_list.value if entry not in removed]
+        kept.append(_to_python(row))
     return kept
 
 
-def _newline(text: str) -> str:
-    found = re.search(r"\r\n|\r|\n", text)
-    return found[0] if found else "\n"
+def _content_end(node: Node) -> int:
+    """Where the node's last value ends. A block's own end lies past the comments that follow it."""
+    is_block = not isinstance(node, ScalarNode) and not getattr(node, "flow_style", True)
+    if not is_block:
+        return int(node.end_mark.index)
+    if isinstance(node, MappingNode):
+        _key, last_value = node.value[-1]
+        return _content_end(last_value)
+    return _content_end(node.value[-1])
 
 
-def _ended(text: str) -> str:
-    return text if text[-1:] in ("", "\n", "\r") else text + _newline(text)
+# Editing
 
 
-def _line_start(text: str, at: int) -> int:
-    return max(text.rfind("\n", 0, at), text.rfind("\r", 0, at)) + 1
+def _with_final_newline(text: str) -> str:
+    if not text or text.endswith(("\n", "\r")):
+        return text
+    return text + newline_of(text)
 
 
-def _line_end(text: str, at: int) -> int:
-    found = re.compile(r"\r\n|\r|\n").search(text, at)
-    return found.end() if found else len(text)
-
-
-def _end(node: Node) -> int:
-    """Where its last value ends. A block's own end lies past the comments that follow it."""
-    while not isinstance(node, ScalarNode) and not getattr(node, "flow_style", True):
-        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
-    return int(node.end_mark.index)
-
-
-def _append(text: str, lines: str) -> str:
+def _append_lines(text: str, lines: str) -> str:
     """Add lines at the end of the document, which a `...` marker may close early."""
-    closing = re.search(r"(?<![^\r\n])\.\.\.(?!\S)", text)
-    text = text if closing else _ended(text)
-    at = closing.start() if closing else len(text)
-    return text[:at] + lines.replace("\n", _newline(text)) + text[at:]
+    lines = lines.replace("\n", newline_of(text))
+    end_marker = _END_MARKER.search(text)
+    if end_marker is None:
+        return _with_final_newline(text) + lines
+    return text[: end_marker.start()] + lines + text[end_marker.start() :]
 
 
-def _with(path: Path, before: str | None, row: str) -> tuple[str, Notes]:
+def _add_row(path: Path, before: str | None, row: str) -> tuple[str, Notes]:
     text = before or ""
     root = _root(text)
-    if re.search(r"(?<![^\r\n])%TAG\s+!!\s", text):
+    if _STANDARD_TAGS_DIRECTIVE.search(text):
         raise SettingsError(path, "has a %TAG line that would change the meaning of Sayso's row")
     if isinstance(root, SequenceNode) and root.value:
         if root.flow_style:
             raise SettingsError(path, "is a list in brackets; write each of its rows after a `- ` first")
-        dash = re.compile(r"(?<![^\r\n])( *)-(?!\S)").search(text, _line_start(text, root.start_mark.index))
-        indented = "".join(f"{dash[1] if dash else ''}{line}\n" for line in row.splitlines())
-        return _append(text, indented), {"unended": text != _ended(text)}
+        first_dash = _ROW_DASH.search(text, line_start(text, root.start_mark.index))
+        indent = first_dash["indent"] if first_dash else ""
+        indented = "".join(f"{indent}{line}\n" for line in row.splitlines())
+        return _append_lines(text, indented), {"unended": text != _with_final_newline(text)}
     if root:
-        # Rows cannot follow `[]`. Comments inside or beside it stay.
-        start, end = _line_start(text, root.start_mark.index), _line_end(text, root.end_mark.index)
-        rest = re.sub(r"(#[^\r\n]*)|[\[\]] *", lambda found: found[1] or "", text[start:end])
-        text = text[:start] + (rest if rest.strip() else "") + text[end:]
-    return _append(text, row), {"blank": before, "beside": _ended(text)}
+        text = _remove_empty_list(text, root)
+    return _append_lines(text, row), {"blank": before, "beside": _with_final_newline(text)}
 
 
-def _without(text: str, is_ours: IsOurs, notes: Notes) -> str | None:
-    was_last, has_theirs = False, bool(_theirs(text, is_ours))
-    for node in reversed([node for _, going in _ours(text, is_ours) for node in going]):
-        start = _line_start(text, text.rindex("-", 0, node.start_mark.index))
-        end = _line_end(text, _end(node) - 1)
-        comments = [line for line in text[start:end].splitlines(True) if line.lstrip().startswith("#")]
-        was_last = was_last or (end == len(text) and not comments)
-        text = text[:start] + "".join(comments) + text[end:]
-    if has_theirs:
-        return text.removesuffix(_newline(text)) if was_last and notes.get("unended") else text
-    if _ended(text) == notes.get("beside") and isinstance(blank := notes.get("blank"), str | None):
-        return blank
+def _remove_empty_list(text: str, root: Node) -> str:
+    """Rows cannot follow `[]`. Comments inside or beside it stay."""
+    start = line_start(text, root.start_mark.index)
+    end = next_line_start(text, root.end_mark.index)
+    remainder = _COMMENT_OR_BRACKET.sub(lambda match: match["comment"] or "", text[start:end])
+    if not remainder.strip():
+        remainder = ""
+    return text[:start] + remainder + text[end:]
+
+
+def _remove_ours(text: str, is_ours: IsOurs, notes: Notes) -> str | None:
+    """The text without our entries, or None if the file should be removed. Comment lines stay."""
+    has_user_rows = bool(_user_rows(text, is_ours))
+    nodes = [node for row in _rows(text) for node in _nodes_to_remove(row, is_ours)]
+    removed_last_line = False
+    for node in reversed(nodes):
+        dash = text.rindex("-", 0, node.start_mark.index)
+        start = line_start(text, dash)
+        end = next_line_start(text, _content_end(node) - 1)
+        lines = text[start:end].splitlines(keepends=True)
+        comments = "".join(line for line in lines if line.lstrip().startswith("#"))
+        if end == len(text) and not comments:
+            removed_last_line = True
+        text = text[:start] + comments + text[end:]
+
+    if not has_user_rows:
+        return _restore_file_without_rows(text, notes)
+    if removed_last_line and notes.get("unended"):
+        return text.removesuffix(newline_of(text))
+    return text
+
+
+def _restore_file_without_rows(text: str, notes: Notes) -> str | None:
+    original = notes.get("blank")
+    is_as_we_left_it = _with_final_newline(text) == notes.get("beside")
+    if is_as_we_left_it and isinstance(original, str | None):
+        return original
+    file_existed_before = "unended" in notes or original is not None
+    if not file_existed_before and not text.strip():
+        return None
     # A file with no list in it is an error to its reader.
-    was_theirs = "unended" in notes or notes.get("blank") is not None
-    return _append(text, "[]\n") if text.strip() or was_theirs else None
+    return _append_lines(text, "[]\n")
