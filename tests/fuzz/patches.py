@@ -4,10 +4,10 @@ import re
 
 from sayso.agents.codex import patch
 from sayso.core import diffs
+from tests.unit.test_diffs import apply_diff
 
-_FILE = "import os\n\ndef main():\n    a = 1\n    b = 2\n\n    return a\n" + "".join(
-    f"{n % 7}\n" for n in range(20)
-)
+_REPEATING_LINES = "".join(f"{number % 7}\n" for number in range(20))
+_FILE = "import os\n\ndef main():\n    a = 1\n    b = 2\n\n    return a\n" + _REPEATING_LINES
 _PATCH = """*** Begin Patch
 *** Add File: new.py
 +one
@@ -25,54 +25,39 @@ _PATCH = """*** Begin Patch
 *** Delete File: old.py
 *** End Patch
 """
-_WORDS = (
-    "\n",
-    "\r\n",
-    " ",
-    "\n ",
-    "\n+x",
-    "\n-",
-    "\n@@",
-    "\n@@ 3",
-    "\n*** End of File",
-    "\n*** Delete File: x",
-    "\f",
+# What the mutator may insert.
+_FRAGMENTS = (
+    *("\n", "\r\n", " ", "\n ", "\n+x", "\n-", "\n@@", "\n@@ 3"),
+    *("\n*** End of File", "\n*** Delete File: x", "\f"),
 )
-_NO_NEWLINE = "\n\\ no newline at the end\n"
 
 
-def make(chance):
-    return chance.text(_PATCH, _WORDS), chance.choice((_FILE, chance.text(_FILE))), chance.text(_FILE, _WORDS)
+def make(mutator):
+    patch_text = mutator.text(_PATCH, _FRAGMENTS)
+    old = mutator.choice((_FILE, mutator.text(_FILE)))
+    other = mutator.text(_FILE, _FRAGMENTS)
+    return patch_text, old, other
 
 
-def _applied(old, diff):
-    lines, done, new = re.findall(r"[^\n]*\n|[^\n]+", old), 0, []
-    for row in re.findall(rf"[^\n]*(?:{re.escape(_NO_NEWLINE)}|\n)", diff):
-        if header := re.fullmatch(r"@@ -(\d+) \+(\d+) @@\n", row):
-            start = int(header[1]) - 1
-            assert start >= done
-            new, done = new + lines[done:start], start
-            assert len(new) == int(header[2]) - 1
-            continue
-        sign, line = row[0], row[1:].removesuffix(_NO_NEWLINE)
-        if sign != "+":
-            assert lines[done] == line
-            done += 1
-        new += [line] * (sign != "-")
-    return "".join(new + lines[done:])
+def _added_lines(change):
+    added = set()
+    for hunk in change.hunks:
+        added |= set(hunk.new) - set(hunk.old)
+    return added - {""}
 
 
-def check(text, old, other):
-    assert _applied(old, diffs.unified(old, other)) == other
-    changes = patch.parse(text)
+def check(patch_text, old, other):
+    assert apply_diff(old, diffs.unified(old, other)) == other
+    changes = patch.parse(patch_text)
     if changes is None:
         return "refused"
-    named = re.findall(r"(?m)^\s*\*\*\* (?:Add|Update|Delete) File: (.*)", text)
+    named = re.findall(r"(?m)^\s*\*\*\* (?:Add|Update|Delete) File: (.*)", patch_text)
     assert [change.path for change in changes] == [path.rstrip() for path in named]
     for change in changes:
-        added = {line for hunk in change.hunks for line in set(hunk.new) - set(hunk.old) if line}
+        added = _added_lines(change)
         assert all(f"+{line}\n" in diffs.fragments(change) for line in added)
-        if (new := diffs.new_text(old, change)) is not None:
+        new = diffs.new_text(old, change)
+        if new is not None:
             assert added <= set(new.split("\n"))
-            assert _applied(old, diffs.unified(old, new)) == new
+            assert apply_diff(old, diffs.unified(old, new)) == new
     return "read"

@@ -17,40 +17,48 @@ LINES = st.sampled_from(
 TEXTS = st.lists(LINES, max_size=40).map("\n".join)
 
 
-def applied(old, diff):
+def apply_diff(old, diff):
     """Apply a diff strictly, checking its context and both of its line numbers."""
-    source, result, at = re.findall(r"[^\n]*\n|[^\n]+", old), [], 0
-    rows = re.findall(r"([^\n]*\n)(\\ no newline at the end\n)?", diff)
-    for row, unended in rows:
+    old_lines = re.findall(r"[^\n]*\n|[^\n]+", old)
+    new_lines = []
+    position = 0
+    for row, no_newline in re.findall(r"([^\n]*\n)(\\ no newline at the end\n)?", diff):
         if header := re.fullmatch(r"@@ -(\d+) \+(\d+) @@\n", row):
             start = int(header[1]) - 1
-            assert start >= at
-            result, at = result + source[at:start], start
-            assert int(header[2]) - 1 == len(result)
+            assert start >= position
+            new_lines += old_lines[position:start]
+            position = start
+            assert int(header[2]) - 1 == len(new_lines)
             continue
-        line = row[1:-1] if unended else row[1:]
-        if row[0] != "+":
-            assert source[at] == line
-            at += 1
-        if row[0] != "-":
-            result.append(line)
-    return "".join(result + source[at:])
+        sign, line = row[0], row[1:]
+        if no_newline:
+            line = line.removesuffix("\n")
+        if sign != "+":
+            assert old_lines[position] == line
+            position += 1
+        if sign != "-":
+            new_lines.append(line)
+    return "".join(new_lines + old_lines[position:])
 
 
 @given(TEXTS, TEXTS)
 def test_the_diff_turns_the_old_text_into_the_new(old, new):
     diff = diffs.unified(old, new)
-    assert applied(old, diff) == new
+    assert apply_diff(old, diff) == new
     assert bool(diff) == (old != new)
 
 
 @given(st.dictionaries(st.integers(0, 199), st.lists(LINES, max_size=3), max_size=6))
 def test_scattered_changes_remove_only_the_lines_that_changed(changes):
-    old = "".join(f"line {at}\n" for at in range(200))
-    new = "".join(f"{line}\n" for at in range(200) for line in changes.get(at, [f"line {at}"]))
+    old = ""
+    new = ""
+    for number in range(200):
+        old += f"line {number}\n"
+        for line in changes.get(number, [f"line {number}"]):
+            new += f"{line}\n"
     diff = diffs.unified(old, new)
-    assert applied(old, diff) == new
-    assert re.findall(r"(?m)^-line (\d+)", diff) == [str(at) for at in sorted(changes)]
+    assert apply_diff(old, diff) == new
+    assert re.findall(r"(?m)^-line (\d+)", diff) == [str(number) for number in sorted(changes)]
 
 
 @pytest.mark.parametrize(
@@ -68,12 +76,12 @@ def test_a_replacement_must_fit_in_one_way(old, replacement, new):
     assert diffs.new_text(old, FileChange("f", replacements=(replacement,))) == new
 
 
-def parsed(body):
+def parse_patch(body):
     return patch.parse(f"*** Begin Patch\n{body}\n*** End Patch\n")
 
 
 def test_a_patch_adds_deletes_and_moves_files():
-    added, deleted, moved = parsed(
+    added, deleted, moved = parse_patch(
         "*** Add File: a b.txt\n+one\n+\n*** Delete File: old\n*** Update File: x\n*** Move to: y\n@@\n-1\n+2"
     )
     assert added == FileChange("a b.txt", content="one\n\n")
@@ -95,7 +103,7 @@ def test_a_patch_adds_deletes_and_moves_files():
     ],
 )
 def test_a_hunk_finds_its_place(hunks, new):
-    (change,) = parsed(f"*** Update File: f\n{hunks}")
+    (change,) = parse_patch(f"*** Update File: f\n{hunks}")
     assert diffs.new_text("f:\n  x\ng:\n  x\n", change) == new
 
 
@@ -112,4 +120,4 @@ def test_a_hunk_finds_its_place(hunks, new):
     ],
 )
 def test_a_patch_with_a_line_that_is_not_understood_is_not_read(body):
-    assert parsed(body) is None
+    assert parse_patch(body) is None

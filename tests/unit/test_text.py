@@ -42,13 +42,8 @@ def test_other_replies_are_no_question(reply):
 
 @given(ANY_TEXT)
 def test_nothing_hidden_survives(text):
-    assert not {unicodedata.category(char) for char in visible(text).replace("\n", "")} & {
-        "Cc",
-        "Cf",
-        "Cs",
-        "Zl",
-        "Zp",
-    }
+    categories = {unicodedata.category(char) for char in visible(text).replace("\n", "")}
+    assert not categories & {"Cc", "Cf", "Cs", "Zl", "Zp"}
     assert visible(visible(text)) == visible(text)
 
 

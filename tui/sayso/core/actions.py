@@ -1,20 +1,25 @@
-"""What a tool call would do, in no agent's words."""
+"""What a tool call would do, in a form that is the same for every agent."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+# Whatever a tool was given, beyond what an action has fields for.
 Arguments = Mapping[str, object]
 
 
 @dataclass(frozen=True, slots=True)
 class Shell:
+    """Run a shell line."""
+
     command: str
     reason: str = ""
-    arguments: Arguments = field(default_factory=dict)  # here and below: whatever else the tool was given
+    arguments: Arguments = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Replacement:
+    """Text to find in a file, and the text to put in its place."""
+
     old: str
     new: str
     everywhere: bool = False
@@ -32,7 +37,7 @@ class Hunk:
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
-    """One of: the whole new content, replacements, hunks, a ready-made unified diff, or deletion."""
+    """A change to one file: its whole new content, replacements, hunks, a unified diff, or deletion."""
 
     path: str
     content: str | None = None
@@ -45,38 +50,50 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """Change one or more files."""
+
     changes: tuple[FileChange, ...]
     arguments: Arguments = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Web:
+    """Fetch a URL."""
+
     url: str
     arguments: Arguments = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Option:
+    """One of the answers that a question offers."""
+
     label: str
     description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """One question for the user."""
+
     text: str
     header: str = ""
     options: tuple[Option, ...] = ()
-    multiple: bool = False
-    own_words: bool = True
+    multiple: bool = False  # Several options may be chosen.
+    own_words: bool = True  # The user may type an answer instead.
 
 
 @dataclass(frozen=True, slots=True)
 class Questions:
+    """Ask the user one or more questions."""
+
     questions: tuple[Question, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """Ask the user to approve a plan."""
+
     text: str
 
 
@@ -87,22 +104,20 @@ class Dialog:
 
 @dataclass(frozen=True, slots=True)
 class Other:
-    """Any other tool: its arguments say it all."""
+    """Any other tool call, which is shown by its arguments."""
 
     arguments: Arguments
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
-    unparsed: bool = False  # it changes files, but which could not be told
+    unparsed: bool = False  # It changes files, but which ones is not known.
 
 
 Action = Shell | Edit | Web | Questions | Plan | Dialog | Other
 
 
 def kind_of(action: Action) -> str:
-    return (
-        "question"
-        if isinstance(action, Questions | Dialog)
-        else "plan"
-        if isinstance(action, Plan)
-        else "tool"
-    )
+    if isinstance(action, Questions | Dialog):
+        return "question"
+    if isinstance(action, Plan):
+        return "plan"
+    return "tool"

@@ -1,19 +1,21 @@
-"""Working out a file's new text, and the unified diff to it, in time that suits megabytes."""
+"""Work out a file's new text, and the unified diff to it, quickly enough for megabytes."""
 
 import bisect
 import difflib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from sayso.core.actions import FileChange, Hunk
+from sayso.core.actions import FileChange, Hunk, Replacement
 
-CONTEXT = 3
-# difflib is quadratic, so it only gets gaps up to this many line pairs.
-_MOST_PAIRS = 250_000
-_LOOSENINGS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_CONTEXT_LINES = 3
+# difflib is quadratic, so it only gets regions with up to this many pairs of lines.
+_MAX_DIFFLIB_PAIRS = 250_000
+# A hunk's lines are looked for exactly, then without trailing whitespace, then without indentation too.
+_NORMALIZERS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
 
-# Old start, old end, new start and new end of a stretch that differs.
-_Gap = tuple[int, int, int, int]
+
+# Applying a change
 
 
 def new_text(old: str, change: FileChange) -> str | None:
@@ -22,116 +24,204 @@ def new_text(old: str, change: FileChange) -> str | None:
         return ""
     if change.content is not None:
         return change.content
-    for each in change.replacements:
-        if each.old not in old or (old and not each.old) or (old.count(each.old) > 1 and not each.everywhere):
+    text = old
+    for replacement in change.replacements:
+        if not _fits(replacement, text):
             return None
-        old = old.replace(each.old, each.new, -1 if each.everywhere else 1)
-    return _patched(old, change.hunks) if change.hunks else old
+        text = text.replace(replacement.old, replacement.new)
+    if change.hunks:
+        return _apply_hunks(text, change.hunks)
+    return text
 
 
-def _patched(text: str, hunks: Sequence[Hunk]) -> str | None:
-    lines, done, result = text.removesuffix("\n").split("\n") if text else [], 0, list[str]()
+def _fits(replacement: Replacement, text: str) -> bool:
+    if not replacement.old:  # This is how an empty file is filled.
+        return not text
+    if replacement.everywhere:
+        return replacement.old in text
+    return text.count(replacement.old) == 1
+
+
+def _apply_hunks(text: str, hunks: Sequence[Hunk]) -> str | None:
+    lines = text.removesuffix("\n").split("\n") if text else []
+    result: list[str] = []
+    position = 0
     for hunk in hunks:
-        start = done
-        for anchor in hunk.anchors:
-            if (found := _find(lines, (anchor,), start)) is None:
-                return None
-            start = found + 1
-        start = max(start, len(lines) - len(hunk.old)) if hunk.at_end or not hunk.old else start
-        if (place := _find(lines, hunk.old, start)) is None:
+        start = _find_hunk(lines, hunk, position)
+        if start is None:
             return None
-        result += [*lines[done:place], *hunk.new]
-        done = place + len(hunk.old)
-    return "".join(f"{line}\n" for line in (*result, *lines[done:]))
+        result.extend(lines[position:start])
+        result.extend(hunk.new)
+        position = start + len(hunk.old)
+    result.extend(lines[position:])
+    return "".join(f"{line}\n" for line in result)
 
 
-def _find(lines: list[str], wanted: Sequence[str], start: int) -> int | None:
+def _find_hunk(lines: list[str], hunk: Hunk, start: int) -> int | None:
+    for anchor in hunk.anchors:
+        index = _find_lines(lines, [anchor], start)
+        if index is None:
+            return None
+        start = index + 1
+    # A hunk with no old lines appends.
+    if hunk.at_end or not hunk.old:
+        start = max(start, len(lines) - len(hunk.old))
+    return _find_lines(lines, hunk.old, start)
+
+
+def _find_lines(lines: list[str], wanted: Sequence[str], start: int) -> int | None:
+    """The first index from `start` on at which the wanted lines stand."""
     if not wanted:
         return start
-    for loosen in _LOOSENINGS:
-        haystack, needle = (
-            "".join(f"\n{loosen(line)}" for line in part) + "\n" for part in (lines[start:], wanted)
-        )
-        if (at := haystack.find(needle)) >= 0:
-            return start + haystack.count("\n", 0, at)
+    for normalize in _NORMALIZERS:
+        # Searching one string is much faster than comparing lists.
+        haystack = _between_newlines(map(normalize, lines[start:]))
+        needle = _between_newlines(map(normalize, wanted))
+        offset = haystack.find(needle)
+        if offset >= 0:
+            return start + haystack.count("\n", 0, offset)
     return None
+
+
+def _between_newlines(lines: Iterable[str]) -> str:
+    return "\n".join(["", *lines, ""])
+
+
+# Writing a diff
+
+
+class _Region(NamedTuple):
+    """A range of old lines, and the range of new lines that takes its place."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
 
 
 def fragments(change: FileChange) -> str:
     """The change alone, for when its place in the file is not known. The hunks have no line numbers."""
-    pairs = [(each.old, each.new) for each in change.replacements]
+    pairs = [(replacement.old, replacement.new) for replacement in change.replacements]
     pairs += [("\n".join(hunk.old), "\n".join(hunk.new)) for hunk in change.hunks]
-    return "".join(unified(old and f"{old}\n", new and f"{new}\n", numbered=False) for old, new in pairs)
+    return "".join(unified(_as_lines(old), _as_lines(new), numbered=False) for old, new in pairs)
+
+
+def _as_lines(fragment: str) -> str:
+    return f"{fragment}\n" if fragment else ""
 
 
 def unified(old_text: str, new_text: str, *, numbered: bool = True) -> str:
-    old, new = _split(old_text), _split(new_text)
-    groups: list[list[_Gap]] = []
-    for gap in _gaps(old, new):
-        if groups and gap[0] - groups[-1][-1][1] <= 2 * CONTEXT:
-            groups[-1].append(gap)
-        else:
-            groups.append([gap])
+    old = _split_lines(old_text)
+    new = _split_lines(new_text)
     rows: list[str] = []
-    for group in groups:
-        lead = min(CONTEXT, group[0][0])
-        at = group[0][0] - lead
-        rows.append(f"@@ -{at + 1} +{group[0][2] - lead + 1} @@\n" if numbered else "@@\n")
-        for old_start, old_end, new_start, new_end in group:
-            rows += [*_marked(" ", old[at:old_start]), *_marked("-", old[old_start:old_end])]
-            rows += _marked("+", new[new_start:new_end])
-            at = old_end
-        rows += _marked(" ", old[at : at + CONTEXT])
+    for regions in _group_nearby(_changed_regions(old, new)):
+        first = regions[0]
+        leading_context = min(_CONTEXT_LINES, first.old_start)
+        position = first.old_start - leading_context
+        if numbered:
+            rows.append(f"@@ -{position + 1} +{first.new_start - leading_context + 1} @@\n")
+        else:
+            rows.append("@@\n")
+        for region in regions:
+            rows += _diff_rows(" ", old[position : region.old_start])
+            rows += _diff_rows("-", old[region.old_start : region.old_end])
+            rows += _diff_rows("+", new[region.new_start : region.new_end])
+            position = region.old_end
+        rows += _diff_rows(" ", old[position : position + _CONTEXT_LINES])
     return "".join(rows)
 
 
-def _split(text: str) -> list[str]:
+def _split_lines(text: str) -> list[str]:
     # Not `splitlines`, which would hide form feeds and the like.
-    *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + [rest] * bool(rest)
+    *ended, last = text.split("\n")
+    lines = [f"{line}\n" for line in ended]
+    if last:
+        lines.append(last)
+    return lines
 
 
-def _marked(sign: str, lines: list[str]) -> list[str]:
-    return [
-        sign + line if line.endswith("\n") else f"{sign}{line}\n\\ no newline at the end\n" for line in lines
-    ]
+def _diff_rows(sign: str, lines: list[str]) -> list[str]:
+    rows = [sign + line for line in lines]
+    if rows and not rows[-1].endswith("\n"):
+        rows[-1] += "\n\\ no newline at the end\n"
+    return rows
 
 
-def _gaps(old: list[str], new: list[str]) -> Iterator[_Gap]:
-    old_at = new_at = 0
-    for old_stop, new_stop in (*_anchors(old, new), (len(old), len(new))):
-        if old_at < old_stop or new_at < new_stop:
-            yield from _refined(old, new, (old_at, old_stop, new_at, new_stop))
-        old_at, new_at = old_stop + 1, new_stop + 1
+def _group_nearby(regions: Iterable[_Region]) -> list[list[_Region]]:
+    """Regions whose context would touch go under one header."""
+    groups: list[list[_Region]] = []
+    previous_end = 0
+    for region in regions:
+        if groups and region.old_start - previous_end <= 2 * _CONTEXT_LINES:
+            groups[-1].append(region)
+        else:
+            groups.append([region])
+        previous_end = region.old_end
+    return groups
 
 
-def _refined(old: list[str], new: list[str], gap: _Gap) -> Iterator[_Gap]:
-    a, a_end, b, b_end = gap
-    while a < a_end and b < b_end and old[a] == new[b]:
-        a, b = a + 1, b + 1
-    while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
-        a_end, b_end = a_end - 1, b_end - 1
-    if 1 < (a_end - a) * (b_end - b) <= _MOST_PAIRS:
-        matcher = difflib.SequenceMatcher(None, old[a:a_end], new[b:b_end])
-        yield from (
-            (a + i, a + j, b + k, b + m) for tag, i, j, k, m in matcher.get_opcodes() if tag != "equal"
-        )
-    elif a < a_end or b < b_end:
-        yield a, a_end, b, b_end
+def _changed_regions(old: list[str], new: list[str]) -> Iterator[_Region]:
+    """A patience diff: match the lines that are unique first, then compare what lies between them."""
+    old_start = 0
+    new_start = 0
+    ends_of_both = (len(old), len(new))
+    for old_end, new_end in (*_unique_matches(old, new), ends_of_both):
+        if old_start < old_end or new_start < new_end:
+            yield from _changes_within(old, new, _Region(old_start, old_end, new_start, new_end))
+        old_start = old_end + 1
+        new_start = new_end + 1
 
 
-def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest run, in order, of the lines that each side has just once (a patience diff)."""
-    in_old, in_new = Counter(old), Counter(new)
-    places = {line: at for at, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}
-    pairs = [(at, places[line]) for at, line in enumerate(old) if line in places]
-    tails: list[int] = []
-    depths = []
-    for _, new_at in pairs:
-        depths.append(depth := bisect.bisect_left(tails, new_at))
-        tails[depth : depth + 1] = [new_at]
-    run: list[tuple[int, int]] = []
-    for pair, depth in zip(reversed(pairs), reversed(depths), strict=True):
-        if depth == len(tails) - len(run) - 1:
-            run.append(pair)
-    return run[::-1]
+def _changes_within(old: list[str], new: list[str], region: _Region) -> Iterator[_Region]:
+    old_start, old_end, new_start, new_end = region
+    while old_start < old_end and new_start < new_end and old[old_start] == new[new_start]:
+        old_start += 1
+        new_start += 1
+    while old_start < old_end and new_start < new_end and old[old_end - 1] == new[new_end - 1]:
+        old_end -= 1
+        new_end -= 1
+    if old_start == old_end and new_start == new_end:
+        return
+
+    pairs = (old_end - old_start) * (new_end - new_start)
+    if pairs <= 1 or pairs > _MAX_DIFFLIB_PAIRS:
+        yield _Region(old_start, old_end, new_start, new_end)
+        return
+    matcher = difflib.SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
+    for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+        if tag != "equal":
+            yield _Region(old_start + old_from, old_start + old_to, new_start + new_from, new_start + new_to)
+
+
+def _unique_matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """(old index, new index) of the most lines that each side has just once, and in the same order."""
+    old_counts = Counter(old)
+    new_counts = Counter(new)
+    new_indexes = {
+        line: index for index, line in enumerate(new) if new_counts[line] == 1 and old_counts.get(line) == 1
+    }
+    matches = [(index, new_indexes[line]) for index, line in enumerate(old) if line in new_indexes]
+    return _longest_increasing(matches)
+
+
+def _longest_increasing(matches: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest subsequence whose new indexes increase, by patience sorting."""
+    pile_tops: list[int] = []
+    piles = []  # The pile that each match went onto.
+    for _, new_index in matches:
+        pile = bisect.bisect_left(pile_tops, new_index)
+        if pile == len(pile_tops):
+            pile_tops.append(new_index)
+        else:
+            pile_tops[pile] = new_index
+        piles.append(pile)
+
+    # Going backwards, take one match from each pile, from the last pile to the first.
+    chosen = []
+    wanted_pile = len(pile_tops) - 1
+    for match, pile in zip(reversed(matches), reversed(piles), strict=True):
+        if pile == wanted_pile:
+            chosen.append(match)
+            wanted_pile -= 1
+    chosen.reverse()
+    return chosen

@@ -3,7 +3,7 @@
 import math
 import re
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def parse(text: str) -> float:
@@ -13,37 +13,48 @@ def parse(text: str) -> float:
         return math.inf
     if not re.fullmatch(r"(\d{1,9}(\.\d+)?[smhd])+", compact):
         raise ValueError(f"{text!r} is not a length of time; write it like 90s, 10m or 1h")
-    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+)(\w)", compact))
+    parts = re.findall(r"([\d.]+)(\w)", compact)
+    return sum(float(number) * _SECONDS_IN[unit] for number, unit in parts)
 
 
 def spell(seconds: float) -> str:
     """The form that `parse` reads."""
     if math.isinf(seconds):
         return "unlimited"
-    return f"{seconds // 60:.0f}m" if seconds % 60 == 0 else f"{seconds:g}s"
+    if seconds % 60 == 0:
+        return f"{seconds // 60:.0f}m"
+    return f"{seconds:g}s"
 
 
 def age(seconds: float) -> str:
     """A rough age. It changes once a minute at most, so an idle screen stays still."""
     for unit in "dhm":
-        if seconds >= _UNITS[unit]:
-            return f"{seconds // _UNITS[unit]:.0f}{unit}"
+        if seconds >= _SECONDS_IN[unit]:
+            return f"{seconds // _SECONDS_IN[unit]:.0f}{unit}"
     return "now"
 
 
 def ago(seconds: float) -> str:
-    return "just now" if seconds < 60 else f"{age(seconds)} ago"
+    if seconds < 60:
+        return "just now"
+    return f"{age(seconds)} ago"
 
 
 def countdown(seconds: float) -> str:
-    minutes, rest = divmod(max(0, math.ceil(seconds)), 60)
+    """Minutes and seconds, such as `1:05`, rounded up."""
+    whole_seconds = max(0, math.ceil(seconds))
+    minutes, rest = divmod(whole_seconds, 60)
     return f"{minutes}:{rest:02d}"
 
 
 def span(seconds: float) -> str:
     """A length in its two largest units, such as `2h 10m`."""
-    if seconds < 59.5:
+    if seconds < 59.5:  # Anything more would round to `60s`.
         return f"{seconds:.0f}s"
     hours, minutes = divmod(round(seconds / 60), 60)
     days, hours = divmod(hours, 24)
-    return f"{days}d {hours}h" if days else f"{hours}h {minutes}m" if hours else f"{minutes}m"
+    if days:
+        return f"{days}d {hours}h"
+    if hours:
+        return f"{hours}h {minutes}m"
+    return f"{minutes}m"

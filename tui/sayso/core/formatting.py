@@ -1,14 +1,25 @@
-"""Large numbers, short or as bars."""
+"""Numbers in a short form, or as bars."""
+
+_UNITS = {"B": 10**9, "M": 10**6, "k": 10**3}
+# With three digits, this share of a unit rounds up to a whole one: 999,500 is `1M`.
+_ROUNDS_TO_ONE = 0.9995
 
 
 def compact(count: int) -> str:
-    for size, unit in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
-        if count >= size * 0.9995:
+    """At most three digits and a unit, such as `12.3k`."""
+    for unit, size in _UNITS.items():
+        if count >= size * _ROUNDS_TO_ONE:
             return f"{count / size:.3g}{unit}"
     return str(count)
 
 
 def bar(share: float, width: int) -> str:
-    """A bar to half a cell. Anything above nothing shows."""
-    halves = max(share > 0, round(min(1.0, share) * width * 2))
-    return "━" * (halves // 2) + "╸" * (halves % 2)
+    """A bar, exact to half a cell. Any share above zero shows."""
+    if share <= 0:
+        return ""
+    half_cells = max(1, round(min(1.0, share) * width * 2))
+    whole_cells, remainder = divmod(half_cells, 2)
+    drawn = "━" * whole_cells
+    if remainder:
+        drawn += "╸"
+    return drawn

@@ -10,16 +10,16 @@ import orjson
 
 Json = Mapping[str, Any]
 
-_LARGE = 1024 * 1024
-_LARGEST_NUMBER = 1e18
+_PAUSE_GC_ABOVE_BYTES = 1024 * 1024
+_MAX_NUMBER = 1e18
 
 
 def loads(data: bytes | str) -> Any:
     """Raises ValueError for anything that is not JSON in UTF-8."""
-    # The collector would go over a large value again and again while it is built.
-    pausing = len(data) > _LARGE and gc.isenabled()
+    # The garbage collector would go over a large value again and again while it is built.
+    pauses_gc = len(data) > _PAUSE_GC_ABOVE_BYTES and gc.isenabled()
     try:
-        if pausing:
+        if pauses_gc:
             gc.disable()
         return orjson.loads(data)
     except orjson.JSONDecodeError:
@@ -29,11 +29,12 @@ def loads(data: bytes | str) -> Any:
         except RecursionError:
             raise ValueError("nested too deeply") from None
     finally:
-        if pausing:
+        if pauses_gc:
             gc.enable()
 
 
 def load_object(data: bytes | str) -> dict[str, Any] | None:
+    """None for anything that is not a JSON object."""
     try:
         value = loads(data)
     except ValueError:
@@ -65,19 +66,22 @@ def text(record: Json, key: str) -> str:
 
 
 def number(record: Json, key: str) -> float:
+    """A field that should be a number; 0 if it is missing, huge, not finite or anything else."""
     value = record.get(key)
-    return (
-        value
-        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST_NUMBER
-        else 0
-    )
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return 0
+    return value if abs(value) < _MAX_NUMBER else 0
 
 
 def table(record: Json, key: str) -> Json:
+    """A field that should be an object; empty if it is missing or anything else."""
     value = record.get(key)
     return value if isinstance(value, dict) else {}
 
 
 def tables(record: Json, key: str) -> list[Json]:
+    """The objects in a field that should be a list."""
     value = record.get(key)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]

@@ -4,6 +4,8 @@ from enum import StrEnum, auto
 
 
 class Mode(StrEnum):
+    """What Sayso does for one agent, from nothing to the most."""
+
     OFF = auto()
     WATCH = auto()
     APPROVE = auto()

@@ -1,11 +1,11 @@
-"""The seven states, their order and their fading."""
+"""The states of a session, their order, and how long each lasts without activity."""
 
 from collections.abc import Iterable
 from enum import StrEnum
 
 
 class State(StrEnum):
-    """Most urgent first."""
+    """What a session is doing. The most urgent state comes first."""
 
     FAILED = "failed"
     WAITING = "waiting"
@@ -16,8 +16,8 @@ class State(StrEnum):
     IDLE = "idle"
 
 
-# Seconds without evidence after which a state becomes idle.
-FADES_AFTER = {
+# Seconds without activity after which a state becomes idle.
+_IDLE_AFTER = {
     State.FAILED: 3600,
     State.WAITING: 24 * 3600,
     State.WORKING: 180,
@@ -29,8 +29,12 @@ FADES_AFTER = {
 
 def most_urgent(states: Iterable[State]) -> State:
     present = set(states)
-    return next((state for state in State if state in present), State.IDLE)
+    for state in State:
+        if state in present:
+            return state
+    return State.IDLE
 
 
 def has_faded(state: State, silence: float) -> bool:
-    return state in FADES_AFTER and silence >= FADES_AFTER[state]
+    """Whether the state has become idle after `silence` seconds without activity."""
+    return state in _IDLE_AFTER and silence >= _IDLE_AFTER[state]
