@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from sayso.core.shells import SHELLS
 from sayso.policy.shell.model import (
     MAX_PATH_LENGTH,
     UNKNOWN,
@@ -24,7 +25,7 @@ from sayso.policy.shell.options import parse_arguments
 from sayso.policy.shell.parser import MAX_LENGTH, BoundedParser, TooComplex
 from sayso.policy.shell.tokens import Token, tokenize
 from sayso.policy.shell.words import WordReader
-from sayso.policy.shell.wrappers import ASSIGNMENT, SHELLS, Launch, code_source, direct_launches
+from sayso.policy.shell.wrappers import ASSIGNMENT, Launch, code_source, direct_launches
 
 if TYPE_CHECKING:
     from tree_sitter import Node

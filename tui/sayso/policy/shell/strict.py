@@ -9,9 +9,10 @@ bash, zsh and dash agree on what such a line runs, and no word in it depends on 
 
 import re
 
+from sayso.core.shells import SHELLS
 from sayso.policy.shell.model import Argv
 from sayso.policy.shell.options import program_name
-from sayso.policy.shell.wrappers import ASSIGNMENT, SHELLS, Launch, code_source, direct_launches, is_runner
+from sayso.policy.shell.wrappers import ASSIGNMENT, Launch, code_source, direct_launches, is_runner
 
 _MAX_LENGTH = 10_000
 _MAX_DEPTH = 6

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from sayso.core.shells import SHELLS
 from sayso.policy.shell.model import Argv
 from sayso.policy.shell.options import parse_arguments, program_name, subcommand_words
 
 ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)(?:\[[^\]]*\])?\+?=")
-SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh"})
 
 
 @dataclass(frozen=True)
