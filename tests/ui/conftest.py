@@ -13,11 +13,13 @@ from textual.keys import key_to_character
 
 from sayso.core import durations
 from sayso.hub import embedded
+from sayso.setup import launcher
 from sayso.ui.app import SaysoApp
 from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import SETTLING
 from sayso.ui.model import Model
 from sayso.ui.screens.guarded import GuardedView
+from sayso_hooks import relay
 
 # Only a failing test waits this long, so it can allow for a very busy machine.
 TIMEOUT = 60
@@ -203,6 +205,16 @@ def start():
             tasks.cancel_scope.cancel()
 
     return start
+
+
+@pytest.fixture(autouse=True)
+def hooks_wait_for_a_busy_hub(monkeypatch):
+    """A hook gives up after a silent second. Here the hub shares a process with the test, and may starve."""
+    usual = f"ACK_TICKS = {relay.ACK_TICKS}\n"
+    script = launcher._relay_script()
+    assert usual in script
+    longer = f"ACK_TICKS = {round(TIMEOUT / relay.TICK)}\n"
+    monkeypatch.setattr(launcher, "_relay_script", lambda: script.replace(usual, longer))
 
 
 @pytest.fixture(autouse=True)

@@ -117,7 +117,7 @@ async def test_a_long_command_scrolls_and_says_how_much_is_hidden(fake, start, s
     async with start(size) as user:
         agent.ask("\n".join(f"step {number}" for number in range(100)))
         await user.sees("$ step 0", "y allow", "esc board", "more lines")
-        await user.sees(f"↓ {99 - user.text().count('   step ')} more lines")
+        await user.until(lambda: f"↓ {99 - user.text().count('   step ')} more lines" in user.text())
         await user.press("end")
         await user.sees("step 99", "above")
         agent.ask("another")
