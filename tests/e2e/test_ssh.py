@@ -224,8 +224,13 @@ def test_g_moves_no_client_over_there_and_leaves_none_behind(far, remote, sayso,
             texts = [tmux.run("capture-pane", "-pS", "-", "-t", pane) for pane in panes]
             return "\n".join([*shown(), *texts, (far.folder / "log").read_text()])
 
+        def has_arrived():
+            # A notice fades long before the wait is over, and the cause would go with it.
+            assert "Cannot go" not in board.text(), screens()
+            return shown() == [first.id, target]
+
         mine.type("g")
-        until(lambda: shown() == [first.id, target], 30, screens)
+        until(has_arrived, 30, screens)
         tmux.run("run-shell", "-t", board.id, f"{PROGRAM} tmux")
         until(lambda: shown() == [first.id], 30, shown)
         until(lambda: far_tmux.run("list-sessions", "-F", "#S") == "s0")
