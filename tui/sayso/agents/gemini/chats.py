@@ -55,7 +55,7 @@ def modified_at(path: str) -> float:
 
 
 def recent_switches(log: Path) -> list[ChatSwitch]:
-    """The switches near the end of a project's log. It is one JSON array, too long to parse whole."""
+    """The switches near the end of a project's log. The log is one JSON array, and only its tail is read."""
     try:
         with jsonl.open_regular(log) as file:
             size = os.fstat(file.fileno()).st_size
