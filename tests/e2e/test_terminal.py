@@ -80,7 +80,10 @@ def test_a_held_enter_writes_no_settings(sayso, tmux, home):
     pane.press("s")
     pane.wait_for("All found agents")
     repeat = ("send-keys", "-t", pane.id, "Enter", ";", "run-shell", "-d", "0.03", ";")
-    tmux.run(*repeat[:-2], "0.5", ";", *repeat * 30)
+    # The repeats begin once the diff is up. Each earlier one would start its planning again.
+    pane.press("Enter")
+    pane.wait_for("Write this change?")
+    tmux.run(*repeat * 30)
     until(lambda: tmux.run(*repeat * 10) or "Key ignored" in pane.text(), describe=pane.text)
     assert not (home / ".claude" / "settings.json").exists()
     sayso.answer("Write this change?", "Enter")
