@@ -33,3 +33,10 @@ def test_links_lead_somewhere():
             if not leads_somewhere(link, page):
                 broken.append(f"{page.name}: {link}")
     assert broken == []
+
+
+def test_the_guide_to_the_code_names_files_that_exist():
+    roots = (DOCS.parent, DOCS.parent / "tui" / "sayso")
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", (DOCS / "code.md").read_text())
+    assert len(paths) > 50
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
