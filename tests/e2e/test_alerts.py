@@ -9,12 +9,12 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-import anyio
 import pytest
 
-from sayso.alerts import push_targets, tmux_clients
+from sayso.alerts import push_targets
 from sayso.client import blocking
 from sayso.config import config_file
+from sayso.tmux import clients
 from tests.support.push_service import PushService
 from tests.support.sayso import PROGRAM, is_running
 from tests.support.waiting import until
@@ -227,7 +227,7 @@ def test_a_client_in_control_mode_is_never_written_to(tmux):
     argv = ["tmux", "-S", tmux.socket, "-C", "attach"]
     with subprocess.Popen(argv, stdin=device, stdout=device) as control:
         until(lambda: len(tmux.run("list-clients").splitlines()) == 2)
-        found = anyio.run(tmux_clients.attached, str(tmux.socket))
+        found = clients.terminals(str(tmux.socket))
         control.kill()
     os.close(ours)
     os.close(device)

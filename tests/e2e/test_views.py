@@ -46,9 +46,11 @@ def test_open_requests_move_to_the_view_that_takes_over(fake, sayso, tmux):
     until(is_running)
     after = {request["id"]: request["deadline"] for request in sayso.wait_requests(2)}
     assert all(abs(after[request["id"]] - request["deadline"]) < 0.01 for request in before)
-    for hook, command in zip(hooks, ("make one", "make two"), strict=True):
-        sayso.answer(command, "y", heir)
-        assert hook.decision() == ALLOW
+    # The hooks come back in any order, so either card may be first.
+    for left in (1, 0):
+        sayso.answer("$ make", "y", heir)
+        sayso.wait_requests(left)
+    assert [hook.decision() for hook in hooks] == [ALLOW, ALLOW]
     assert [entry["outcome"] for entry in sayso.json("log")["entries"]] == ["allowed", "allowed"]
 
 

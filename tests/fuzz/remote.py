@@ -4,14 +4,14 @@ import json
 from dataclasses import replace
 
 from sayso.alerts import alert_text
-from sayso.alerts.remote import RemoteNeeds
+from sayso.alerts.remote import RemoteAlerts
 from sayso.core import durations, jsonio, typed_json
 from sayso.core.events import Source
 from sayso.core.request import Offer, Outcome, Prompt
 from sayso.core.risk_label import Risk
 from sayso.core.states import State
 from sayso.protocol import merging
-from sayso.protocol.alerts import Alert, AlertEvent, AlertState, Burst, Standing
+from sayso.protocol.alerts import ActiveAlert, Alert, AlertEvent, AlertState, Burst
 from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import (
     Delivery,
@@ -52,7 +52,7 @@ _OURS = Snapshot(
     alerts=AlertState(
         200.0,
         (Burst("b1", 95.0, (_ALERT,)),),
-        (Standing("n1", 99.0, True, _ALERT), Standing("n2", 99.0, False, _QUOTA)),
+        (ActiveAlert("n1", 99.0, True, _ALERT), ActiveAlert("n2", 99.0, False, _QUOTA)),
     ),
     quota=(QuotaWindow("claude", "5-hour", 91.0, 2e9),),
     wall=1.7e9,
@@ -86,9 +86,9 @@ def check(line):
         assert merged.state in State
         assert all(durations.age(merged.wall - row.since) for row in merged.sessions)
     assert merged.requests == _OURS.requests
-    needs = RemoteNeeds()
-    needs.hear(_HOST, theirs, _OURS.monotonic)
-    for need in needs.of([_HOST]):
-        assert (need.alert.machine, need.alert.pane, need.alert.tmux) == (_HOST, None, None)
-        assert str(alert_text.message([need.alert], details=True)).isprintable()
+    remote_alerts = RemoteAlerts()
+    remote_alerts.ingest(_HOST, theirs, _OURS.monotonic)
+    for pending in remote_alerts.pending_on([_HOST]):
+        assert (pending.alert.machine, pending.alert.pane, pending.alert.tmux) == (_HOST, None, None)
+        assert str(alert_text.message([pending.alert], details=True)).isprintable()
     return "merged"

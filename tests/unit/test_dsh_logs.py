@@ -12,8 +12,9 @@ from sayso.agents.dsh.logs import Log
 from sayso.core.actions import Dialog, Edit, FileChange, Replacement, Shell
 from sayso.core.events import Kind
 from sayso.core.request import Decision
-from sayso.core.usage import Tokens, add
+from sayso.core.usage import Tokens
 from sayso.usage.scanner import Scanner
+from sayso.usage.summary import add
 
 if sys.version_info >= (3, 14):
     from compression import zstd

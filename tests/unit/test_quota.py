@@ -4,7 +4,7 @@ import pytest
 
 from sayso.protocol.quota import QuotaWindow
 from sayso.usage import quota_file, quota_sources
-from sayso.usage.quota import Meter
+from sayso.usage.quota import QuotaTracker
 
 NOW = 1_800_000_000
 
@@ -27,14 +27,14 @@ def window(used, resets_in=3600):
     ],
 )
 def test_the_best_reading_counts(readings, expected):
-    meter = Meter()
+    meter = QuotaTracker()
     for source, reading in readings:
         meter.read(source, [reading])
     assert meter.windows(NOW) == (expected,)
 
 
 def test_a_window_that_reset_long_ago_is_forgotten():
-    assert Meter([window(50, -8 * 86400)]).windows(NOW) == ()
+    assert QuotaTracker([window(50, -8 * 86400)]).windows(NOW) == ()
 
 
 def test_antigravitys_enabled_buckets_become_windows():

@@ -46,9 +46,6 @@ class PushTarget:
         return f"{self.id} ({self.masked})"
 
 
-Target = PushTarget
-
-
 def file() -> Path:
     return paths.config_dir() / "push.toml"
 

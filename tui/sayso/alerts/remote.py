@@ -50,12 +50,6 @@ class RemoteAlerts:
     def is_pushed_by_its_host(self, alert: Alert) -> bool:
         return alert.is_remote and alert.machine in self._hosts_that_push
 
-    hear = ingest
-    of = pending_on
-
-
-RemoteNeeds = RemoteAlerts
-
 
 def _as_remote(alert: Alert, host: str) -> Alert:
     request_id = alert.request_id

@@ -8,7 +8,7 @@ import click
 
 from sayso.alerts import push_targets
 from sayso.alerts.alert_text import Message
-from sayso.alerts.push_targets import Target
+from sayso.alerts.push_targets import PushTarget
 from sayso.alerts.senders import local, push
 from sayso.alerts.senders.programs import Undelivered
 from sayso.cli.common import as_user_error, json_option, print_json, print_table, require_person, say
@@ -31,7 +31,7 @@ def _parse_delay(context: click.Context, parameter: click.Parameter, value: str)
         raise click.BadParameter(str(error)) from None
 
 
-def _targets_named(name: str | None) -> list[Target]:
+def _targets_named(name: str | None) -> list[PushTarget]:
     with as_user_error(TomlError, Undelivered):
         targets = push_targets.load()
     if not targets:
@@ -135,7 +135,7 @@ def test(name: str | None) -> None:
     failed = []
     message = Message("A test from Sayso", (f"Pushes from {local.name()} arrive here.",))
 
-    async def send(target: Target) -> None:
+    async def send(target: PushTarget) -> None:
         try:
             await push.send(target, message)
             say(f"{target}: delivered")

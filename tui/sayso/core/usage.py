@@ -1,6 +1,5 @@
 """What adapters report about tokens and rate limits."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -37,7 +36,3 @@ class Limit(NamedTuple):
     def name(self) -> str:
         hours = self.window_minutes / 60
         return f"{hours / 24:g}-day" if hours >= 24 else f"{hours:g}-hour"
-
-
-def add(counts: Iterable[Tokens]) -> Tokens:
-    return Tokens(*map(sum, zip(*counts, strict=True)))

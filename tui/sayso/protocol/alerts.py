@@ -88,9 +88,6 @@ class ActiveAlert:
     alert: Alert
 
 
-Standing = ActiveAlert
-
-
 @dataclass(frozen=True, slots=True)
 class AlertState:
     """The part of a snapshot that is about alerts."""

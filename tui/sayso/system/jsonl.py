@@ -142,8 +142,6 @@ class Tail:
         current = stamp(self.path)
         return current is not None and current != self._stamp
 
-    has_news = has_changed
-
     def continues(self, file: BinaryIO) -> bool:
         """Whether this is still the file that was read up to the offset."""
         if self._stamp is None or os.fstat(file.fileno()).st_ino != self._stamp.inode:

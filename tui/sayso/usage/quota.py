@@ -51,9 +51,6 @@ class QuotaTracker:
         return tuple(current)
 
 
-Meter = QuotaTracker
-
-
 def _is_later(window: QuotaWindow, other: QuotaWindow) -> bool:
     if window.resets_at == other.resets_at:
         return window.used_percent > other.used_percent

@@ -26,7 +26,7 @@ class TranscriptTail:
     def news(self) -> list[Event | Facts]:
         """What the file has gained. One that cannot be read now is tried again next time."""
         found: list[Event | Facts] = []
-        if not self._tail.has_news():
+        if not self._tail.has_changed():
             return found
         try:
             with jsonl.open_regular(self._tail.path) as file:

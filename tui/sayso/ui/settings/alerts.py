@@ -31,13 +31,6 @@ if TYPE_CHECKING:
 
 _AGENT_ROW = "agent"
 _ROWS = [_AGENT_ROW, HEADER_ROW, *AlertMethod, *ALERT_SETTINGS]
-_METHOD_HELP = {
-    AlertMethod.BELL: "The terminal's bell. tmux marks the window too.",
-    AlertMethod.TITLE: "The terminal's title, for as long as it holds.",
-    AlertMethod.TMUX: "A message in tmux's status line.",
-    AlertMethod.TERMINAL: "A notification that your terminal shows. It crosses SSH.",
-    AlertMethod.DESKTOP: "A notification on this machine's own desktop.",
-}
 _TEST_TITLE_SECONDS = 4.0
 _TALL_HEIGHT = 18
 _MIN_GRID_HEIGHT = 3
@@ -60,7 +53,7 @@ class AlertsScreen(SettingsView):
         super().__init__()
         self._agent = ""  # empty for all agents
         self._push_targets = Watched(
-            push_targets.file(), push_targets.load, tuple[push_targets.Target, ...]()
+            push_targets.file(), push_targets.load, tuple[push_targets.PushTarget, ...]()
         )
 
     def compose(self) -> ComposeResult:
@@ -167,7 +160,7 @@ class AlertsScreen(SettingsView):
         elif method is AlertMethod.COMMAND:
             yield from paragraph(self._preferences.command or _how_to_set_a_command(), palette.style("muted"))
         else:
-            yield from paragraph(_METHOD_HELP[method], palette.style("muted"))
+            yield from paragraph(method.description, palette.style("muted"))
         if self._agent_has_own_choice(event):
             yield Line([(f"{agent} has its own choice for this.", palette.style("violet"))])
 
