@@ -71,7 +71,7 @@ class _Tour:
 
     def resize(self, size):
         self.pane.resize(*size)
-        time.sleep(1)  # the second of two quick resizes can be lost
+        time.sleep(1)  # until the screen is laid out again
 
     def shoot(self, name, shown, size=_CARD):
         self.resize(size)

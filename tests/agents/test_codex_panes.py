@@ -2,7 +2,7 @@
 
 import time
 
-from sayso.agents.codex.loaded import locked_at
+from sayso.agents.codex.loaded_threads import locked_at
 from tests.agents.steps import Say
 from tests.support.waiting import until
 

@@ -17,8 +17,9 @@ from sayso.client import blocking
 from sayso.core.actions import kind_of
 from sayso.core.modes import Mode
 from sayso.protocol.wire import UserError
-from sayso.setup import hook_setup, launcher
+from sayso.setup import hook_setup
 from sayso.storage import paths
+from sayso.storage.site import site
 from tests.support.agent_contracts import CONTRACTS, SESSION
 from tests.support.fake_agent import Hook, enable
 from tests.support.waiting import until
@@ -65,7 +66,7 @@ class Caller:
         self.voice, self.hooks = voice, []
         planned = hook_setup.plan(agent, mode)
         hook_setup.apply(planned)
-        commands = agent.inspect(planned.path, mode, launcher.site()).commands
+        commands = agent.inspect(planned.path, mode, site()).commands
         self.is_plugin = not commands
         self.entries = {
             re.search(rf" {agent.name} (\S+) (tell|ask) ", command).groups(): command.replace("$PPID", pid)
@@ -143,12 +144,12 @@ def test_every_mode_is_installed_and_removed_without_a_trace(agent, voice, start
         file.write_bytes(before)
     for mode in (*agent.modes, agent.modes[0]):
         enable(agent.name, mode)
-        concern = agent.inspect(agent.settings_file(), mode, launcher.site()).concern
+        concern = agent.inspect(agent.settings_file(), mode, site()).concern
         assert concern is None or concern.status == "needs trust"
         assert not hook_setup.plan(agent, mode).edits.changed
         assert before is None or b"say done" in file.read_bytes()
     enable(agent.name, Mode.OFF)
-    assert agent.inspect(agent.settings_file(), Mode.OFF, launcher.site()) is None
+    assert agent.inspect(agent.settings_file(), Mode.OFF, site()) is None
     if before is None:
         assert not agent.folder().exists()
     else:

@@ -5,9 +5,8 @@ import os
 
 import pytest
 
-from sayso.agents import AGENTS
+from sayso.agents import AGENTS, entry
 from sayso.agents.codex.trust import digest
-from sayso.agents.kit import entry
 from sayso.config import config_file
 from sayso.fileedit.hook_entries import Placed, handlers
 from sayso.storage import paths

@@ -15,7 +15,7 @@ from sayso.agents import AGENTS
 from sayso.client import blocking
 from sayso.core.modes import Mode
 from sayso.protocol import wire
-from sayso.setup import launcher
+from sayso.storage.site import site
 from tests.support.fake_agent import enable
 from tests.support.waiting import until
 
@@ -73,7 +73,7 @@ class FakeHub:
         self.received = []
         self._scripts = scripts
         self._open = []
-        path = launcher.site().socket
+        path = site().socket
         path.parent.mkdir(parents=True, exist_ok=True)
         self._server = socket.create_server(str(path), family=socket.AF_UNIX)
         if scripts != (None,):
@@ -129,16 +129,15 @@ def stack():
 def host(home, stack):
     if not shutil.which("node"):
         pytest.skip("node is not installed")
-    site = launcher.site()
     for name, mode in (("opencode", Mode.APPROVE), ("pi", Mode.GATE)):
-        (home / f"{name}.mjs").write_bytes(AGENTS[name].content(mode, site))
+        (home / f"{name}.mjs").write_bytes(AGENTS[name].content(mode, site()))
     return lambda script: stack(Host(home, script))
 
 
 @pytest.fixture
 def bare(host):
     """Runs a script that has only the client."""
-    settings = json.dumps({"agent": "pi", "socket": str(launcher.site().socket)})
+    settings = json.dumps({"agent": "pi", "socket": str(site().socket)})
     source = (resources.files("sayso_hooks") / "plugins" / "client.js").read_text()
     return lambda script: host(f"const SAYSO = {settings};\n{source}\n{script}")
 

@@ -109,7 +109,7 @@ def check_payload(name, event, asks, payload):
     assert report.key.agent == name and report.key.id
     board = _board_with(report)
     if path := report.facts.transcript:
-        assert (TranscriptTail(agent, path).news(), of_session(report.key, path).total) == ([], 0)
+        assert (TranscriptTail(agent, path).read_new(), of_session(report.key, path).total) == ([], 0)
     if ask is None or report.key not in board.sessions:
         return "news"
     for decision in _decisions(board, report.key, ask):
@@ -133,22 +133,23 @@ def check_channel_request(kind, data):
     params = jsonio.load_object(seeds.at_home(data)) or {}
     if kind == "antigravity":
         asked = [(step, steps.read(step, "r1")) for step in steps.waiting(params)]
-        posed = [
-            codex.Posed(ask, lambda d, step=step, ask=ask: steps.answer(step, ask, d)) for step, ask in asked
+        decoded = [
+            codex.DecodedRequest(ask, lambda d, step=step, ask=ask: steps.answer(step, ask, d))
+            for step, ask in asked
         ]
     elif kind == "files":
-        posed = [codex.files(params, codex.file_changes(params), str(Path.home()))]
+        decoded = [codex.files(params, codex.file_changes(params), str(Path.home()))]
     else:
-        posed = [getattr(codex, kind)(params)]
+        decoded = [getattr(codex, kind)(params)]
     key = SessionKey("codex", "s1")
-    for each in filter(None, posed):
+    for each in filter(None, decoded):
         decisions = _decisions(_board_with(Report(key, time.time(), Source.CHANNEL)), key, each.ask)
         allowed, denied = (
             {jsonio.dumps(each.result(decision)) for decision in decisions if decision.allow is allow}
             for allow in (True, False)
         )
         assert allowed.isdisjoint(denied)
-    return "requests" if any(posed) else "dropped"
+    return "requests" if any(decoded) else "dropped"
 
 
 def make_transcript(chance):
@@ -170,7 +171,7 @@ def _read_jsonl(agent, parts):
     for part in parts:
         with path.open("ab") as file:
             file.write(part)
-        items += follower.news()
+        items += follower.read_new()
         list(tally.update())
     return items, list(tally.spends.values()), list(tally.limits.values())
 
@@ -179,7 +180,7 @@ def _read_zstd(agent, parts):
     path = agent.folder() / "sessions/project/s1/session.jsonl.zstd"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(b"".join(zstd.compress(line) for line in b"".join(parts).splitlines(keepends=True)))
-    live = logs._Live(logs.Log(str(path)))
+    live = logs.LiveLog(logs.SessionLog(str(path)))
     live.catch_up()
     return [live.facts, *live.events], list(type(agent)().stored_spends()), []
 

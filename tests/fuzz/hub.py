@@ -8,6 +8,7 @@ import socket
 from pathlib import Path
 
 from sayso.agents import AGENTS
+from sayso.agents.kit import status_lines
 from sayso.client import blocking
 from sayso.config import config_file
 from sayso.core import jsonio, typed_json
@@ -15,7 +16,6 @@ from sayso.core.modes import Mode
 from sayso.protocol import wire
 from sayso.protocol.commands import COMMANDS
 from sayso.protocol.snapshot import Snapshot
-from sayso.usage import quota_service
 from tests.fuzz import seeds
 from tests.support.agent_contracts import CONTRACTS
 from tests.support.sayso import Sayso
@@ -142,7 +142,7 @@ def serving():
 def make_frame(chance):
     name, event, asks, payload = seeds.hook(chance)
     if chance.random() < 0.05:
-        name, event, asks, payload = "claude", quota_service.EVENT, False, chance.json(_QUOTA)
+        name, event, asks, payload = "claude", status_lines.EVENT, False, chance.json(_QUOTA)
     header, roll = _header(name, event, asks), chance.random()
     data = _frame(chance.bytes(header, _HEADER_WORDS) if roll < 0.2 else header, seeds.at_home(payload))
     if roll > 0.9:

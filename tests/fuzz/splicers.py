@@ -207,7 +207,7 @@ def check_member(address, data):
         return [Member(path, store, name).put(keys, _OURS, is_ours=False)]
 
     def remove():
-        return [Member(path, store, name).give_back(keys)]
+        return [Member(path, store, name).restore(keys)]
 
     return _round_trip(path, store, add=add, remove=remove, parse=json.loads)
 

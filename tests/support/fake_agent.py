@@ -9,8 +9,7 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sayso.agents import AGENTS
-from sayso.agents.kit import entry
+from sayso.agents import AGENTS, entry
 from sayso.setup import hook_setup
 from sayso.storage import paths
 

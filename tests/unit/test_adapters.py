@@ -17,7 +17,7 @@ from sayso.agents.kit import mcp_clients, status_lines
 from sayso.core.events import Event
 from sayso.core.request import Prompt
 from sayso.core.session import Session
-from sayso.core.session_state import read
+from sayso.core.session_state import status_of
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.system import jsonl
 from sayso.usage.scanner import Scanner
@@ -83,7 +83,7 @@ def test_a_transcript_tells_each_state(name, file, states):
     for record in records(SAMPLES / name / f"{file}.jsonl"):
         for event in events_in(AGENTS[name].read_record(record)):
             session.apply(event)
-            state = read(session, event.at).state
+            state = status_of(session, event.at).state
             if not seen or state != seen[-1]:
                 seen.append(state)
     assert seen == states.split()
@@ -144,7 +144,7 @@ def test_a_long_transcript_is_read_from_near_its_end(home):
     path = home / "long.jsonl"
     padding = line({"type": "prompt_snapshot", "text": "x" * 70_000})
     path.write_bytes(line(prompt()) * 5000 + line(reply("The end.")) + padding * 30)
-    events = events_in(TranscriptTail(AGENTS["claude"], str(path)).news())
+    events = events_in(TranscriptTail(AGENTS["claude"], str(path)).read_new())
     assert [event.text for event in events] == ["The end."]
 
 

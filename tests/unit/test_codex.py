@@ -7,7 +7,7 @@ import pytest
 
 from sayso.agents.codex import client_matching, desktop_state, requests
 from sayso.agents.codex.channel_state import ChannelState
-from sayso.agents.codex.loaded import LoadedThread
+from sayso.agents.codex.loaded_threads import LoadedThread
 from sayso.core.request import Decision, Offer
 from sayso.system import processes
 

@@ -14,7 +14,12 @@ def record(command="make", with_command=False, decision=None, at=5.0):
 def test_an_entry_says_who_and_how_long_but_not_what():
     record("echo hunter2")
     (entry,) = request_log.read()
-    assert (entry.tool, entry.outcome, entry.whom, entry.waited) == ("Bash", "allowed", "rule a1 b2", 2.5)
+    assert (entry.tool, entry.outcome, entry.decided_by, entry.waited) == (
+        "Bash",
+        "allowed",
+        "rule a1 b2",
+        2.5,
+    )
     assert b"hunter2" not in paths.log().read_bytes()
     assert paths.log().stat().st_mode & 0o777 == 0o600
 

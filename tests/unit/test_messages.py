@@ -4,7 +4,7 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.agents.kit import input_box
-from sayso.hub.messages.paste import as_prompt
+from sayso.hub.messages.paste import as_typed
 
 BORDER = "─" * 20
 HISTORY = "❯ An earlier message\n\nIts reply:\n\n* a point\n\n"
@@ -28,8 +28,8 @@ def test_the_draft_is_read_from_the_input_box(box, expected):
 
 @pytest.mark.parametrize("text", ["!rm x", "/clear", "1. yes 2. no"])
 def test_a_message_cannot_be_taken_for_a_command_or_a_menu(text):
-    assert as_prompt(text) == f"Message: {text} "
+    assert as_typed(text) == f"Message: {text} "
 
 
 def test_a_message_cannot_end_its_own_paste():
-    assert as_prompt("a\x1b[201~\rb\\") == "a\\x1b[201~\\rb\\ "
+    assert as_typed("a\x1b[201~\rb\\") == "a\\x1b[201~\\rb\\ "

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from sayso.agents.base import HookCall
-from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, StoredSession
 from sayso.agents.opencode import OpenCode
 from sayso.agents.pi import Pi
 from sayso.core.actions import Edit, FileChange, Replacement, Shell
@@ -183,7 +183,7 @@ class FakeFinder(GuessingFinder):
 
     def stored(self, folder, since):
         return [
-            Stored(session_id, times.created, times.updated, Facts())
+            StoredSession(session_id, times.created, times.updated, Facts())
             for session_id, times in self.sessions.items()
             if times.updated >= since
         ]

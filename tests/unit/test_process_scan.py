@@ -48,4 +48,4 @@ def test_a_program_that_starts_itself_again_counts_once(home):
     with subprocess.Popen(command, cwd=home, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as outer:
         inner = int(outer.stdout.readline())
         until(lambda: pids("relauncher") == [inner])
-        assert process_scan.hook_caller(inner, "relauncher").pid == inner
+        assert process_scan.hook_caller_by_command_line(inner, "relauncher").pid == inner

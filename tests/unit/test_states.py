@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.session import Session
-from sayso.core.session_state import read
+from sayso.core.session_state import status_of
 from sayso.core.states import State, most_urgent
 from tests.support.story import KEY, PROCESS, Story, call
 
@@ -43,20 +43,22 @@ def test_the_most_urgent_state_wins(states):
 def test_the_order_of_arrival_and_repeats_do_not_matter(events, random, process):
     shuffled = random.sample(events * 2, len(events) * 2)
     in_order = sorted(events, key=lambda event: event.at)
-    assert read(session_after(shuffled, process), 5001) == read(session_after(in_order, process), 5001)
+    assert status_of(session_after(shuffled, process), 5001) == status_of(
+        session_after(in_order, process), 5001
+    )
 
 
 @given(histories())
 def test_without_a_live_process_or_heartbeat_everything_fades(events):
     events = [event for event in events if not event.kind.startswith("pulse")]
-    assert read(session_after(events), 5000 + 24 * 3600).state is State.IDLE
+    assert status_of(session_after(events), 5000 + 24 * 3600).state is State.IDLE
 
 
 @given(histories(), st.integers(0, 10**5), st.integers(0, 10**5))
 def test_time_alone_never_wakes_an_idle_session(events, first, later):
     session = session_after(events, PROCESS)
-    if read(session, 5001 + first).state is State.IDLE:
-        assert read(session, 5001 + first + later).state is State.IDLE
+    if status_of(session, 5001 + first).state is State.IDLE:
+        assert status_of(session, 5001 + first + later).state is State.IDLE
 
 
 @pytest.mark.parametrize(
@@ -75,8 +77,8 @@ def test_time_alone_never_wakes_an_idle_session(events, first, later):
 def test_each_state_fades_in_its_own_time(kind, more, state, lasts):
     story = Story(process=None)
     story.happens(kind, **more)
-    assert read(story.session, story.now + lasts - 1).state == state
-    assert read(story.session, story.now + lasts + 1).state != state
+    assert status_of(story.session, story.now + lasts - 1).state == state
+    assert status_of(story.session, story.now + lasts + 1).state != state
 
 
 @pytest.mark.parametrize(("kind", "state"), [(Kind.HEARTBEAT_BUSY, "thinking"), (Kind.CALL_MADE, "working")])
@@ -146,4 +148,4 @@ def test_a_whole_second_may_lie_after_a_start_within_it(at, state):
         Event(Kind.TURN_STARTED, at, Source.TRANSCRIPT),
         Event(Kind.CALL_MADE, at, Source.TRANSCRIPT, call=Call("a", "Tool")),
     ]
-    assert read(session_after(events, Process(7, 100.6)), 101).state == state
+    assert status_of(session_after(events, Process(7, 100.6)), 101).state == state

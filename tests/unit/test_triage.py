@@ -6,7 +6,7 @@ from unittest.mock import ANY, Mock
 
 import pytest
 
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.actions import Shell
 from sayso.core.events import Call, SessionKey
 from sayso.core.modes import Mode

@@ -14,7 +14,7 @@ from sayso.agents.gemini import chats
 from sayso.core.events import Kind, Process
 from sayso.core.modes import Mode
 from sayso.core.request import Decision
-from sayso.setup import launcher
+from sayso.storage.site import site
 from sayso.system import process_scan, processes
 from tests.support.fake_agent import enable
 from tests.unit import test_adapters
@@ -102,7 +102,7 @@ def test_hooks_that_the_agent_has_switched_off_are_reported(name, settings):
     agent.folder().mkdir()
     (agent.folder() / "settings.json").write_text(settings)
     enable(name)
-    installed = agent.inspect(agent.settings_file(), Mode.WATCH, launcher.site())
+    installed = agent.inspect(agent.settings_file(), Mode.WATCH, site())
     assert installed.concern.status == "hooks disabled"
 
 

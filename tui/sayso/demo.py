@@ -34,7 +34,7 @@ _DAYS = 10
 def _invent_usage() -> None:
     """Something for the usage screen to chart."""
     chance = random.Random(0)
-    for rank, (project, part) in enumerate(simulated.CAST.items(), 1):
+    for rank, (project, part) in enumerate(simulated.SCRIPTS.items(), 1):
         for day in range(_DAYS):
             size = chance.randrange(4_000, 90_000) // rank
             tokens = Tokens(input=size, cached=9 * size, output=size // 3)
@@ -54,10 +54,10 @@ def staged() -> Iterator[None]:
         os.environ.clear()
         # An empty PATH keeps the real agents out of it too.
         os.environ.update(kept, HOME=os.path.realpath(home), PATH=home)
-        for name in {part.agent for part in simulated.CAST.values()}:
+        for name in {part.agent for part in simulated.SCRIPTS.values()}:
             hook_setup.apply(hook_setup.plan(AGENTS[name], AGENTS[name].default_mode))
         _invent_usage()
-        for project in simulated.CAST:
+        for project in simulated.SCRIPTS:
             # Each ends when its stdin closes, so none outlives the demo, however that ends.
             actor = subprocess.Popen(
                 [sys.executable, "-c", _ACT, project, paths.launcher(), paths.socket()],

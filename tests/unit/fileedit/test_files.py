@@ -4,6 +4,7 @@ import os
 import pytest
 
 from sayso.fileedit import files, receipts
+from sayso.fileedit.atomic import write_atomic
 from sayso.fileedit.files import Change, SettingsError
 from tests.unit.fileedit.settings_file import on
 
@@ -49,9 +50,9 @@ def test_what_is_not_a_file_is_refused(home, make, cause):
 
 
 def test_the_mode_is_for_new_files_only(home):
-    files.write_atomic(home / "a", b"1")
-    files.write_atomic(home / "b", b"1", 0o755)
-    files.write_atomic(home / "b", b"2", 0o600)
+    write_atomic(home / "a", b"1")
+    write_atomic(home / "b", b"1", 0o755)
+    write_atomic(home / "b", b"2", 0o600)
     assert (mode(home / "a"), mode(home / "b"), files.read(home / "b")) == (0o600, 0o755, b"2")
 
 
@@ -60,14 +61,14 @@ def test_the_owner_is_kept(home):
     path = home / "a"
     path.touch()
     os.chown(path, 1234, 5678)
-    files.write_atomic(path, b"1")
+    write_atomic(path, b"1")
     assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
 
 
 def test_a_special_file_is_not_replaced(home):
     os.mkfifo(home / "pipe")
     with pytest.raises(OSError, match="Not a regular file"):
-        files.write_atomic(home / "pipe", b"1")
+        write_atomic(home / "pipe", b"1")
     assert (home / "pipe").is_fifo()
 
 

@@ -25,7 +25,7 @@ def switch(settings, name, wanted, value="sayso"):
     if wanted:
         files.apply(member.put(keys, value, is_ours=is_ours), settings.store)
     elif is_ours:
-        files.apply(member.give_back(keys), settings.store)
+        files.apply(member.restore(keys), settings.store)
 
 
 CONTENTS = st.fixed_dictionaries(
@@ -91,7 +91,7 @@ def test_notes_about_entries_that_the_user_took_out_are_not_inherited(settings):
 def test_the_callers_original_wins_over_the_receipt(settings, original, text):
     settings.write('{"line": "\\u00e9"}')
     switch(settings, "line", True)
-    files.apply(Member(settings.path, settings.store, "line").give_back((), original), settings.store)
+    files.apply(Member(settings.path, settings.store, "line").restore((), original), settings.store)
     assert settings.text == f'{{"line": {text}}}'
 
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from sayso.agents import AGENTS
 from sayso.core.modes import Mode
 from sayso.fileedit.files import SettingsError
-from sayso.setup import hook_setup, launcher
+from sayso.setup import hook_setup
 from sayso.storage import paths
+from sayso.storage.site import site
 
 DSH = AGENTS["dsh"]
 THEIRS = "- id: tools # mine\n  config:\n    mode: !!js process.env.MODE\n"
@@ -85,7 +86,7 @@ def test_any_mix_of_rows_and_comments_comes_back(file, parts, head, newline, fin
 
 def test_what_sayso_created_is_removed():
     switch(Mode.APPROVE)
-    assert DSH.inspect(DSH.settings_file(), Mode.APPROVE, launcher.site()).concern is None
+    assert DSH.inspect(DSH.settings_file(), Mode.APPROVE, site()).concern is None
     switch(Mode.OFF)
     assert not DSH.folder().exists()
     assert not list(paths.data_dir().glob("*.mjs"))
@@ -124,7 +125,7 @@ def test_a_doubled_or_moved_row_is_repaired(file, home, monkeypatch):
     switch(Mode.APPROVE)
     file.write_text(file.read_text() * 2)
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "moved"))
-    assert DSH.inspect(file, Mode.APPROVE, launcher.site()).concern.status == "incomplete"
+    assert DSH.inspect(file, Mode.APPROVE, site()).concern.status == "incomplete"
     switch(Mode.APPROVE)
     [row] = rows(file)
     [entry] = row["insert"]

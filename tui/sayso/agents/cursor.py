@@ -6,9 +6,9 @@ Its permission hooks fire on every call and have no reliable way to give no deci
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, HookCall, McpConfig
 from sayso.agents.flat_file import FlatFileAgent
-from sayso.agents.kit import entry
 from sayso.core.bounded import remember
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, number, text

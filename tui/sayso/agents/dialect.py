@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from sayso.agents import entry
 from sayso.agents.base import Concern, HookCall
 from sayso.agents.hook_file import HookFileAgent
-from sayso.agents.kit import child_processes, entry, grants
+from sayso.agents.kit import child_processes, grants
 from sayso.agents.tools import Tools
 from sayso.core import jsonio
 from sayso.core.actions import Action, Dialog, Plan, Questions, Shell, kind_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from sayso.agents import entry
 from sayso.agents.base import Agent, Concern, Installed, Site
-from sayso.agents.kit import entry
 from sayso.agents.kit.settings import read_settings
 from sayso.core.jsonio import Json
 from sayso.core.modes import Mode

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sayso.config import alert_settings
+from sayso.config import value_types
 from sayso.core import durations
 from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError
@@ -22,8 +22,8 @@ version = {VERSION}
 """
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9]{0,19}://")
 _OPTION_PARSERS: dict[str, Callable[[object], object]] = {
-    "after": alert_settings.length,
-    "details": alert_settings.switch,
+    "after": value_types.parse_finite_duration,
+    "details": value_types.parse_switch,
 }
 
 
@@ -96,7 +96,7 @@ def add(url: str, after: float, details: bool) -> PushTarget:
     with _editing_targets() as tables:
         existing = [target.id for target in load() if target.url == url]
         target_id = existing[0] if existing else _unused_id(tables)
-        tables[target_id] = {"url": url, "after": durations.spell(after), "details": details}
+        tables[target_id] = {"url": url, "after": durations.as_setting(after), "details": details}
     return PushTarget(target_id, url, after, details)
 
 

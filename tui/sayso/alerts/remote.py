@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sayso.alerts.pending import PendingAlert
-from sayso.core.session import remember
+from sayso.core.bounded import remember
 from sayso.protocol.alerts import Alert
 from sayso.protocol.snapshot import Snapshot, on_host
 

@@ -30,9 +30,9 @@ from sayso.alerts.senders.programs import Undelivered
 from sayso.alerts.senders.terminal import Terminal
 from sayso.alerts.state_file import BlockedSession, SavedAlerts
 from sayso.config import alert_settings
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.board import Board
-from sayso.core.session import remember
+from sayso.core.bounded import remember
 from sayso.protocol.alerts import Alert, AlertMethod, AlertState, Burst, Preferences
 from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import Snapshot

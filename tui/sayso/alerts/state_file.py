@@ -6,7 +6,7 @@ from pathlib import Path
 from sayso.alerts.quota_thresholds import ReachedThreshold
 from sayso.core import jsonio, typed_json
 from sayso.core.typed_json import Integer, Number
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.storage import paths
 from sayso.system.jsonl import read_object
 

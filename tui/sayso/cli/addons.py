@@ -9,7 +9,7 @@ from sayso.agents.kit.addons import Addon
 from sayso.cli.common import print_table, require_person, say
 from sayso.fileedit.files import Edits, SettingsError
 from sayso.setup import addons
-from sayso.setup.addons import Plan
+from sayso.setup.addons import AddonPlan
 from sayso.storage.paths import tilde
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
@@ -46,7 +46,7 @@ def choose(names: tuple[str, ...], all_agents: bool, known: Mapping[str, bool], 
     return chosen
 
 
-def carry_out(planners: Iterable[Callable[[], Plan]], dry_run: bool) -> bool:
+def carry_out(planners: Iterable[Callable[[], AddonPlan]], dry_run: bool) -> bool:
     """Returns whether all went succeeded. One agent's bad file does not stop the others."""
     succeeded = True
     for planner in planners:

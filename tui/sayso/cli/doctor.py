@@ -29,7 +29,7 @@ from sayso.protocol.wire import UserError
 from sayso.setup import addons, health, hook_probe
 from sayso.setup.health import INSTALLED, Health
 from sayso.storage import fault_log, paths, rules_file
-from sayso.tmux.server import TmuxError, own_server, run
+from sayso.tmux.server import TmuxError, global_option, key_bindings, own_server
 
 JSON_VERSION = 1
 _SIGNS = {"ok": ("✓", "green"), "note": ("·", "yellow"), "problem": ("✗", "red")}
@@ -111,7 +111,7 @@ def _tmux() -> Iterator[Finding]:
     else:
         yield Finding("tmux", "ok", version)
     with contextlib.suppress(TmuxError):
-        if "sayso" not in run(server, "list-keys"):
+        if "sayso" not in key_bindings(server):
             yield Finding(
                 "tmux", "note", "no key is bound to Sayso", "Run `sayso tmux config >> ~/.tmux.conf`."
             )
@@ -119,7 +119,7 @@ def _tmux() -> Iterator[Finding]:
             ("allow-passthrough", "off", "Desktop alerts through the terminal need it on."),
             ("bell-action", "none", "Sayso's bell will not be heard."),
         ):
-            if run(server, "show-options", "-gqv", option) == useless:
+            if global_option(server, option) == useless:
                 yield Finding("tmux", "note", f"{option} is {useless}", advice)
 
 
@@ -160,7 +160,7 @@ def _reach(hook_count: int) -> str:
 
 
 def _addons() -> Iterator[Finding]:
-    for addon in addons.ALL:
+    for addon in addons.all_addons():
         state = addons.check(addon)
         if not state.on:
             continue

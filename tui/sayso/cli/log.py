@@ -36,7 +36,7 @@ def log(last: int | None, as_json: bool) -> None:
             project_name(entry.project),
             entry.tool,
             entry.outcome,
-            entry.whom,
+            entry.decided_by,
             durations.span(entry.waited),
             ",".join(entry.risks),
             entry.command or "",

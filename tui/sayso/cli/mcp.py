@@ -7,12 +7,11 @@ import click
 from sayso.agents.kit import mcp_clients
 from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.cli import addons
-from sayso.cli.common import as_user_error, json_option, print_json, say
+from sayso.cli.common import json_option, print_json, say
 from sayso.config import config_file
 from sayso.hub.polling import offline
 from sayso.protocol.wire import UserError
 from sayso.setup.addons import NO_SDK, has_sdk
-from sayso.storage.toml_file import TomlError
 
 JSON_VERSION = 1
 
@@ -59,8 +58,7 @@ def remove(names: tuple[str, ...], all_agents: bool, dry_run: bool) -> None:
 @json_option
 def list_agents(as_json: bool) -> None:
     """Show which agents have the server, and what they may do."""
-    with as_user_error(TomlError):
-        settings = config_file.load()
+    settings = config_file.read().config
     rows = addons.states(CLIENTS)
     allowed = {"replies": settings.mcp_replies, "messages": settings.mcp_messages}
     if as_json:

@@ -71,7 +71,7 @@ def add(url: str, after: float, details: bool) -> None:
             url = click.prompt("URL", hide_input=True) if sys.stdin.isatty() else sys.stdin.readline()
         service = apprise_process.service(url.strip()).service_name
         target = push_targets.add(url.strip(), after, details)
-    when = f"after {durations.spell(after)}" if after else "at once"
+    when = f"after {durations.as_setting(after)}" if after else "at once"
     say(f"{target}: pushes go to {service} {when}. Try it with: sayso notify test {target.id}")
 
 

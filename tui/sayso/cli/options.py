@@ -6,7 +6,7 @@ import click
 def _parse_wait(context: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
-    from sayso.config.config_file import parse_wait
+    from sayso.config.value_types import parse_wait
 
     try:
         return parse_wait(value)
@@ -19,7 +19,7 @@ def _parse_hosts(
 ) -> tuple[str, ...]:
     if not value:
         return ()
-    from sayso.config.config_file import parse_host
+    from sayso.config.value_types import parse_host
 
     try:
         return tuple(map(parse_host, value))

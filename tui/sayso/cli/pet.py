@@ -30,7 +30,7 @@ def pet(name: str | None, listing: bool) -> None:
     from sayso.ui.model import Model
     from sayso.ui.pet import PetApp
 
-    sys.exit(anyio.run(app.run, PetApp(Model(embedded.link(), passing=True), companion)))
+    sys.exit(anyio.run(app.run, PetApp(Model(embedded.link(), is_secondary=True), companion)))
 
 
 def _print_faces() -> bool:

@@ -76,7 +76,7 @@ def popup(name: str, here: bool) -> None:
         except UserError as error:
             why_not = str(error)
         if why_not:
-            server.run(socket, "display-message", "-c", client.name, server.literal(why_not))
+            clients.tell(socket, client, why_not)
         else:
             windows.popup(socket, client)
 
@@ -92,4 +92,4 @@ def _show_cards(name: str) -> int:
     from sayso.ui.model import Model
     from sayso.ui.popup import PopupApp
 
-    return anyio.run(app.run, PopupApp(Model(Link(), passing=True, client=name)))
+    return anyio.run(app.run, PopupApp(Model(Link(), is_secondary=True, tmux_client=name)))

@@ -136,7 +136,7 @@ class Link:
     async def _attach(self, tasks: TaskGroup) -> None:
         opening: list[Command[Any]] = []
         if self._wait is not None and not self._has_seen_hub:
-            opening.append(SetWait(wait=durations.spell(self._wait)))
+            opening.append(SetWait(wait=durations.as_setting(self._wait)))
         opening.append(Watch(heir=self._start_hub is not None, hosts=self._hosts))
         async with await UNIXSocketStream.from_socket(blocking.connect()) as stream:
             connection = HubConnection(stream, stream)

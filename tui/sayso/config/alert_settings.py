@@ -4,10 +4,6 @@ from sayso.config import config_file, value_types
 from sayso.config.schema import AlertConfig
 from sayso.protocol.alerts import AlertEvent, AlertMethod, Preferences
 
-# The file of push targets writes its values as the config does.
-length = value_types.parse_finite_duration
-switch = value_types.parse_switch
-
 
 def preferences(alerts: AlertConfig) -> Preferences:
     return Preferences(

@@ -6,10 +6,8 @@ from typing import Any
 
 from sayso.config import last_good, reader, template
 from sayso.config.reader import ConfigProblem, ConfigReading
-from sayso.config.schema import Config as Config
+from sayso.config.schema import Config
 from sayso.config.value_types import as_list
-from sayso.config.value_types import parse_host as parse_host
-from sayso.config.value_types import parse_wait as parse_wait
 from sayso.core.modes import Mode
 from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sayso.core import jsonio
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.storage import paths
 from sayso.system.jsonl import read_object
 

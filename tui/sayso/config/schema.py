@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from sayso.agents import AGENTS
 from sayso.config.setting import Setting, declared_in, setting
 from sayso.config.value_types import (
+    CommandLine,
     CompanionName,
     Duration,
     HostList,
     OneOf,
     OnOff,
-    ShellCommand,
     WaitDuration,
 )
 from sayso.core.modes import Mode
@@ -30,7 +30,7 @@ class AlertConfig:
     """The [alerts] table. A setting with a label gets a row on the alerts screen."""
 
     command: str = setting(
-        ShellCommand(),
+        CommandLine(),
         default="",
         help='What the alert method "command" runs, through sh. It gets the alert as JSON on stdin.',
         page="alerts.md",

@@ -108,7 +108,7 @@ class Duration(ValueType[float]):
         return seconds
 
     def spell(self, value: float) -> object:
-        return durations.spell(value)
+        return durations.as_setting(value)
 
     def choices(self) -> Sequence[object]:
         return self._offered
@@ -123,7 +123,7 @@ class WaitDuration(Duration):
         return parse_wait(value)
 
 
-class ShellCommand(ValueType[str]):
+class CommandLine(ValueType[str]):
     """A line for sh, or an empty text."""
 
     description = "A shell command"

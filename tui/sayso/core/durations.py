@@ -17,7 +17,7 @@ def parse(text: str) -> float:
     return sum(float(number) * _SECONDS_IN[unit] for number, unit in parts)
 
 
-def spell(seconds: float) -> str:
+def as_setting(seconds: float) -> str:
     """The form that `parse` reads."""
     if math.isinf(seconds):
         return "unlimited"

@@ -122,7 +122,7 @@ class Facts:
     cwd: str | None = None
     project: str | None = None  # the folder that the session started in
     process: Process | None = None
-    window: Process | None = None  # the process that shows it, where that is certain and is another
+    client_process: Process | None = None  # the process that shows it, where that is certain and is another
     pane: str | None = None
     tmux: str | None = None  # the socket of the pane's server
     transcript: str | None = None

@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
-from sayso.core.bounded import remember as remember
+from sayso.core.bounded import remember
 from sayso.core.events import HEARTBEATS, TURN_ENDS, TURN_MARKS, Call, Event, Facts, Kind, SessionKey, Source
 from sayso.core.request import Request
 from sayso.core.states import State

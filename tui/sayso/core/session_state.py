@@ -37,9 +37,6 @@ def status_of(session: Session, now: float) -> Status:
     )
 
 
-read = status_of
-
-
 def busy_with(session: Session, now: float) -> str:
     """What keeps the session from taking a message. Empty only if its turn has certainly ended."""
     if status_of(session, now).blocked or session.heartbeat_if(Kind.HEARTBEAT_DIALOG):

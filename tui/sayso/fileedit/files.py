@@ -14,8 +14,6 @@ from pathlib import Path
 from sayso.fileedit import receipts
 from sayso.fileedit.atomic import real_path, write_atomic
 
-__all__ = ["Change", "Edits", "SettingsError", "apply", "check_writable", "read", "write_atomic"]
-
 
 class SettingsError(Exception):
     """A settings file cannot be read or changed. The message is for the user."""

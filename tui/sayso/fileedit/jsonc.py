@@ -5,9 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sayso.fileedit.text import ContentError, decode
-
-__all__ = ["WHITESPACE", "Comment", "ContentError", "Node", "Tree", "decode", "parse"]
+from sayso.fileedit.text import ContentError
 
 WHITESPACE = " \t\r\n"
 # Far beyond real settings, and well inside the interpreter's recursion limit.

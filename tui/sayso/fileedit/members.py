@@ -63,7 +63,7 @@ class Member:
             scaffold.prune(needed=[address])
         return scaffold.change(replaced=replaced_text)
 
-    def give_back(self, keys: Keys, original: Any = None) -> Change:
+    def restore(self, keys: Keys, original: Any = None) -> Change:
         """Undo `put`. `original` is the value that `put` replaced, for a caller that knows it.
 
         It wins over the receipt, which may be lost, or older than an edit of the user's.

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 import anyio
 
 from sayso.agents.base import Agent
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.core.events import Facts, Report, SessionKey
 from sayso.core.modes import Mode

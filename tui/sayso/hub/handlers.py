@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import anyio
 
 from sayso import __version__
-from sayso.config.config_file import parse_wait
+from sayso.config.value_types import parse_wait
 from sayso.core.board import Board
 from sayso.core.events import SessionKey
 from sayso.core.session import Session

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.core.events import Call, Event, Kind, Report, Source
 from sayso.core.request import Ending

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from sayso import agents
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.core.events import SessionKey
 from sayso.core.session import Session

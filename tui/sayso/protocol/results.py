@@ -115,7 +115,7 @@ class LogEntry:
     command: str | None = None  # only if the user has opted in
 
     @property
-    def whom(self) -> str:
+    def decided_by(self) -> str:
         return " ".join((self.by, *self.rules))
 
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sayso.agents.base import Concern, Installed
-from sayso.agents.kit.addons import Addon, Part
+from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.agents.kit.status_lines import TAPS
 from sayso.fileedit import files
@@ -16,12 +16,11 @@ from sayso.setup import hook_setup, state_file
 from sayso.setup.health import INSTALLED
 from sayso.storage.site import site
 
-ALL = (*CLIENTS.values(), *TAPS.values())
 NO_SDK = (
     "The MCP server needs an optional extra. Install Sayso with [mcp], "
     "or add the package mcp to its environment, as in `pipx inject sayso mcp`."
 )
-_INCOMPLETE = Concern("incomplete", "Part of it is missing. Turning it off and on again restores it.")
+_INCOMPLETE = Concern("incomplete", "AddonPart of it is missing. Turning it off and on again restores it.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +34,21 @@ class AddonHealth:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class AddonPlan:
     """The edits that turn an add-on on or off: one change for each of `places`, in their order."""
 
     addon: Addon
     on: bool
-    places: tuple[tuple[Part, Path], ...]
+    places: tuple[tuple[AddonPart, Path], ...]
     edits: Edits
 
     @property
     def title(self) -> str:
         return f"{self.addon.agent.title}: {self.addon.name} {'on' if self.on else 'off'}"
+
+
+def all_addons() -> list[Addon]:
+    return [*CLIENTS.values(), *TAPS.values()]
 
 
 def has_sdk() -> bool:
@@ -64,16 +67,16 @@ def check(addon: Addon) -> AddonHealth:
     return AddonHealth(found, on=True, status=concern.status, advice=concern.advice)
 
 
-def plan(addon: Addon, on: bool) -> Plan:
+def plan(addon: Addon, on: bool) -> AddonPlan:
     """Writes nothing. Raises SettingsError."""
     return _plan(addon, on, [(part, part.path()) for part in addon.parts])
 
 
-def plan_removal(addon: Addon, part: Part, path: Path) -> Plan:
+def plan_removal(addon: Addon, part: AddonPart, path: Path) -> AddonPlan:
     return _plan(addon, on=False, places=[(part, path)])
 
 
-def apply(planned: Plan) -> None:
+def apply(planned: AddonPlan) -> None:
     """Raises SettingsError."""
     for (part, path), change in zip(planned.places, planned.edits.changes, strict=True):
         if planned.on:
@@ -86,9 +89,9 @@ def apply(planned: Plan) -> None:
             files.apply(change, site().store)
 
 
-def places() -> Iterator[tuple[Addon, Part, Path]]:
+def places() -> Iterator[tuple[Addon, AddonPart, Path]]:
     """Every file that an add-on was written to or is in now, under whichever folder variable."""
-    for addon in ALL:
+    for addon in all_addons():
         for part in addon.parts:
             for path in _files_of(part):
                 yield addon, part, path
@@ -103,12 +106,12 @@ def _first_concern(parts: list[Installed | None]) -> Concern | None:
     return None
 
 
-def _plan(addon: Addon, on: bool, places: list[tuple[Part, Path]]) -> Plan:
+def _plan(addon: Addon, on: bool, places: list[tuple[AddonPart, Path]]) -> AddonPlan:
     changes = tuple(part.plan(path, on, site()) for part, path in places)
-    return Plan(addon, on, tuple(places), Edits(changes))
+    return AddonPlan(addon, on, tuple(places), Edits(changes))
 
 
-def _files_of(part: Part) -> list[Path]:
+def _files_of(part: AddonPart) -> list[Path]:
     written = [Path(path) for path in state_file.read(_list_name(part))]
     paths = [path for path in written if path.exists()]
     if part.path() not in paths and _is_installed(part):
@@ -116,12 +119,12 @@ def _files_of(part: Part) -> list[Path]:
     return paths
 
 
-def _is_installed(part: Part) -> bool:
+def _is_installed(part: AddonPart) -> bool:
     try:
         return part.inspect(part.path(), site()) is not None
     except SettingsError:  # a broken file that Sayso never wrote to is left alone
         return False
 
 
-def _list_name(part: Part) -> str:
+def _list_name(part: AddonPart) -> str:
     return f"{part.name}.{part.agent.name}"

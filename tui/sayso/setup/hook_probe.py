@@ -13,7 +13,7 @@ from sayso.client import blocking
 from sayso.core.modes import Mode
 from sayso.protocol import wire
 from sayso.protocol.commands import GetProbes
-from sayso.setup import launcher
+from sayso.storage.site import site
 
 _HOOK_TIMEOUT = 10.0
 _ARRIVAL_TIMEOUT = 2.0
@@ -26,11 +26,10 @@ class Unreached(Exception):
 
 def probe(agent: Agent, mode: Mode) -> int:
     """Returns how many hooks were tried, all of which reached the hub. Raises Unreached or UserError."""
-    site = launcher.site()
     tokens = []
-    if installed := agent.inspect(agent.settings_file(), mode, site):
+    if installed := agent.inspect(agent.settings_file(), mode, site()):
         tokens += [_try_command(command) for command in installed.commands]
-    plugin = plugin_client(agent.name, mode, site)
+    plugin = plugin_client(agent.name, mode, site())
     node = shutil.which("node")
     if plugin and node:
         tokens.append(_try_plugin(node, plugin))

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import sayso_hooks
 from sayso.agents import AGENTS
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.storage import paths
-from sayso.storage.site import site as site
 
 _SOURCES = Path(sayso_hooks.__file__).parent
 

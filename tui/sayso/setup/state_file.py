@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sayso.core import jsonio
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.storage import paths
 from sayso.system.jsonl import read_object
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from sayso.core import jsonio
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.system.jsonl import Record, open_regular
 
 

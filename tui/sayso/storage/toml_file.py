@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sayso.fileedit import files
+from sayso.fileedit.atomic import write_atomic
 from sayso.storage import toml_lines
 from sayso.storage.toml_lines import KeyPath
 
@@ -76,7 +77,7 @@ def editing(path: Path, template: str) -> Iterator["TOMLDocument"]:
             tomllib.loads(edited)
             after = _encode_like(before, edited)
             if after != before:
-                files.write_atomic(path, after)
+                write_atomic(path, after)
     except OSError as error:
         raise TomlError(path, None, error.strerror or str(error)) from None
     except (tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):

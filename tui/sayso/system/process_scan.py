@@ -147,7 +147,7 @@ def runner(pid: int) -> Process | None:
     return None
 
 
-def hook_caller(pid: int, name: str) -> Process | None:
+def hook_caller_by_command_line(pid: int, name: str) -> Process | None:
     """Like `processes.hook_caller`, but it first looks for the agent's name in command lines."""
     for process in processes.lineage(pid):
         if program_of(process.pid) == name:

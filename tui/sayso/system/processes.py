@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import psutil
 
-from sayso.core import shells
 from sayso.core.events import Process
+from sayso.core.shells import SHELLS
 
-SHELLS = shells.SHELLS
 # How much later than a file's time a process may seem to have started, and still be the file's writer.
 # Start times are rounded to the second, and so is the boot time that they count from.
 START_TIME_SLACK = 2.0

@@ -5,7 +5,7 @@ import os
 import time
 from dataclasses import dataclass
 
-from sayso.tmux.server import TmuxError, all_panes, own_pane, run, table
+from sayso.tmux.server import TmuxError, all_panes, literal, own_pane, run, table
 
 _IN_USE_SECONDS = 60
 _MESSAGE_MILLISECONDS = 5000
@@ -134,6 +134,11 @@ def show_message(server: str, text: str) -> None:
     escaped = text.replace("%", "%%").replace("#[", "# [").replace("#", "##") + " "
     for client in terminals(server):
         run(server, "display-message", "-c", client.tty, "-d", str(_MESSAGE_MILLISECONDS), "--", escaped)
+
+
+def tell(server: str, client: Client, text: str) -> None:
+    """Show a message in this client's status line."""
+    run(server, "display-message", "-c", client.name, literal(text))
 
 
 def go(server: str, client: Client, pane: str) -> None:

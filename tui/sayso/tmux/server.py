@@ -73,3 +73,12 @@ def table(server: str, command: tuple[str, ...], *fields: str) -> list[list[str]
 def all_panes(server: str, *fields: str) -> list[list[str]]:
     """A row for each pane in each session."""
     return table(server, ("list-panes", "-a"), *fields)
+
+
+def key_bindings(server: str) -> str:
+    return run(server, "list-keys")
+
+
+def global_option(server: str, name: str) -> str:
+    """Empty if this tmux has no such option."""
+    return run(server, "show-options", "-gqv", name)

@@ -18,6 +18,7 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.worker import WorkerFailed
 
+from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
@@ -203,9 +204,20 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             self.push_screen(CardScreen(self.model.request(request_id or "") or requests[0]))
 
     def show_help(self) -> None:
-        from sayso.ui.screens.help import HelpScreen
+        from sayso.ui.help import HelpScreen
 
         self.push_screen(HelpScreen())
+
+    def show_settings(self) -> None:
+        from sayso.ui.settings.screen import SettingsScreen
+
+        self.push_screen(SettingsScreen())
+
+    async def flash_title(self, alert: Alert, seconds: float) -> None:
+        await self.announcer.flash_title(alert, seconds)
+
+    async def sound_in_terminal(self, alert: Alert, preferences: Preferences) -> None:
+        await self.announcer.terminal.sound([alert], preferences)
 
     def toggle_mute(self) -> None:
         if self.drawn.is_set():

@@ -2,15 +2,13 @@
 
 import os
 import re
-import shlex
 
 import anyio
 
-from sayso.hub.remote.ssh import FULLER_PATH
 from sayso.protocol.commands import Release
 from sayso.protocol.snapshot import SessionView
 from sayso.system import desktop
-from sayso.tmux import clients, windows
+from sayso.tmux import attach, clients, windows
 from sayso.tmux.server import TmuxError, is_pane, own_server
 from sayso.ui.model import ModelApp
 
@@ -47,36 +45,14 @@ def _release_hidden_prompts(app: ModelApp, session: SessionView) -> None:
 
 
 def _go_to_pane(host: str | None, socket: str, pane: str, client_name: str) -> None:
-    advice = f"This gets you there: {_attach_command(host, socket, pane)}"
+    advice = f"This gets you there: {attach.command_to_type(host, socket, pane)}"
     server = own_server()
     if server is None:
         raise TmuxError(f"Sayso is not running in tmux. {advice}")
     client = clients.this_client(server, client_name)
     if host:
-        windows.visit(server, client, host, _ssh_command(host, socket, pane))
+        windows.visit(server, client, host, attach.ssh_command(host, socket, pane))
     elif os.path.realpath(socket) == os.path.realpath(server):
         clients.go(server, client, pane)
     else:
         raise TmuxError(f"it is in another tmux server. {advice}")
-
-
-def _attach_command(host: str | None, socket: str, pane: str) -> str:
-    """For the user to type."""
-    attach = shlex.join(["tmux", "-S", socket, "attach", "-t", pane])
-    return shlex.join(["ssh", "-t", host, attach]) if host else attach
-
-
-def _ssh_command(host: str, socket: str, pane: str) -> list[str]:
-    """It makes a tmux session in the pane's group, which moves no other client and ends with this one."""
-    tmux = f"tmux -u -S {shlex.quote(socket)}"
-    find_window = f'w=$({tmux} display-message -p -t {pane} "#{{window_index}}")'
-    attach_steps = (
-        f"{tmux} new-session -t {pane}",
-        "set-option destroy-unattached on",
-        'select-window -t ":$w"',
-        f"select-pane -t {pane}",
-    )
-    attach = ' ";" '.join(attach_steps)
-    keep_error_on_screen = '{ echo "Press Enter to close."; read line; }'
-    script = f"{FULLER_PATH}; {find_window} && {attach} || {keep_error_on_screen}"
-    return ["ssh", "-t", "--", host, shlex.join(["sh", "-c", script])]

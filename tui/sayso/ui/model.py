@@ -8,6 +8,7 @@ from textual.dom import DOMNode
 from sayso.client.link import Link
 from sayso.config import config_file
 from sayso.config.keymap import Keymap
+from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.commands import MarkSeen
 from sayso.protocol.snapshot import MessageView, Notice, RequestView, SessionView, Snapshot
@@ -31,14 +32,14 @@ class Model:
         link: Link,
         *,
         caption: str = "",
-        passing: bool = False,
-        client: str = "",
+        is_secondary: bool = False,
+        tmux_client: str = "",
         clock: UiClock | None = None,
     ) -> None:
         self.link = link
         self.caption = caption
-        self.is_secondary = passing  # a popup or a companion, which sounds no alerts
-        self.tmux_client = client  # the one that it was opened on, if that is known
+        self.is_secondary = is_secondary  # a popup or a companion, which sounds no alerts
+        self.tmux_client = tmux_client  # the one that it was opened on, if that is known
         self.clock = clock or UiClock()
         self.guard = KeyGuard()
         self.config = config_file.watch()
@@ -152,6 +153,15 @@ class ModelApp(CrashReportingApp):
         raise NotImplementedError
 
     def show_help(self) -> None:
+        raise NotImplementedError
+
+    def show_settings(self) -> None:
+        raise NotImplementedError
+
+    async def flash_title(self, alert: Alert, seconds: float) -> None:
+        raise NotImplementedError
+
+    async def sound_in_terminal(self, alert: Alert, preferences: Preferences) -> None:
         raise NotImplementedError
 
     def toggle_mute(self) -> None:

@@ -70,7 +70,7 @@ class PetScreen(GuardedView):
         is_answerable = self._whole_request() is not None
         if is_answerable != self._is_answerable:
             self._is_answerable = is_answerable
-            self._shown_at = None
+            self.disarm()
             if is_answerable:
                 self.call_after_refresh(self.arm)
         super().sync()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sayso.core import jsonio, typed_json
-from sayso.fileedit.files import write_atomic
+from sayso.fileedit.atomic import write_atomic
 from sayso.protocol.quota import QuotaWindow
 from sayso.storage import paths
 from sayso.system.jsonl import read_object

@@ -7,7 +7,6 @@ import anyio
 
 from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
-from sayso.agents.kit import status_lines
 from sayso.client import blocking
 from sayso.core import jsonio
 from sayso.core.board import Board
@@ -19,7 +18,6 @@ from sayso.system.changes import Changes, Published
 from sayso.usage import quota_file, quota_sources
 from sayso.usage.quota import QuotaTracker
 
-EVENT = status_lines.EVENT
 _MIN_INTERVAL = 2.0
 _RECENT_TRANSCRIPTS = 5
 
@@ -104,6 +102,3 @@ class QuotaService:
             self._saved = self.windows.value
             with reporting_write_errors(quota_file.path, self._notify):
                 quota_file.save(self._saved)
-
-
-Quota = QuotaService

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sayso.agents import entry
 from sayso.agents.antigravity import quota, transcript
 from sayso.agents.antigravity.finder import TranscriptFinder, transcripts_in
 from sayso.agents.antigravity.servers import APPS, CLI, CLI_APP
@@ -22,7 +23,6 @@ from sayso.agents.base import (
     StatusLine,
 )
 from sayso.agents.hook_file import HookFileAgent
-from sayso.agents.kit import entry
 from sayso.agents.kit.settings import parse_settings
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text

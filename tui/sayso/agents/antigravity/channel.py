@@ -148,7 +148,7 @@ class AntigravityChannel:
         report = self._new_report(tracked)
         report.events.append(Event(kind, report.at, Source.CHANNEL, tracked.ask.subagent, call, label=label))
         if report.key in self._port.sessions():
-            self._port.hear(report)
+            self._port.ingest(report)
 
 
 async def _call(service: ServiceClient, method: str, body: Json) -> Json:

@@ -4,7 +4,7 @@ import threading
 from typing import NamedTuple
 
 from sayso.agents.codex.transcript import MCP_PREFIX, PATCH, SHELL
-from sayso.core.session import remember
+from sayso.core.bounded import remember
 
 NO_CLIENT = 0  # in place of a port, for a thread that no client process loaded
 # The kinds of request whose prompt is known to close when a second client answers.

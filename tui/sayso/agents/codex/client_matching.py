@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping
 import psutil
 
 from sayso.agents.codex.channel_state import NO_CLIENT, ChannelState
-from sayso.agents.codex.loaded import LoadedThread, may_be_from_tui
+from sayso.agents.codex.loaded_threads import LoadedThread, may_be_from_tui
 from sayso.core.events import Process
 from sayso.system import processes
 

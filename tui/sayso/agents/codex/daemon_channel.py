@@ -19,12 +19,12 @@ from sayso.agents.codex import async_questions, patch, requests, transcript
 from sayso.agents.codex.async_questions import AsyncQuestion
 from sayso.agents.codex.channel_state import NO_CLIENT, ChannelState
 from sayso.agents.codex.connection import Rejected, keep_connected
-from sayso.agents.codex.loaded import locked_at, may_be_from_tui
+from sayso.agents.codex.loaded_threads import locked_at, may_be_from_tui
 from sayso.agents.codex.open_prompts import Answerable, OpenPrompts, session_key
 from sayso.core.actions import FileChange
+from sayso.core.bounded import remember
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Decision
-from sayso.core.session import remember
 from sayso.system import jsonl
 
 if TYPE_CHECKING:
@@ -216,7 +216,7 @@ class _ThreadFollower:
 
         self._prompts.open(request_id, Answerable(request.ask, deliver))
 
-    def _decode_request(self, method: str, params: Json) -> requests.Posed | None:
+    def _decode_request(self, method: str, params: Json) -> requests.DecodedRequest | None:
         if method == requests.COMMAND:
             return requests.command(params)
         if method == requests.FILES:

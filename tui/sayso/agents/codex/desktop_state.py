@@ -112,7 +112,7 @@ def _digest(*parts: object) -> str:
     return hashlib.blake2s(jsonio.dumps(parts, sort=True)).hexdigest()
 
 
-def _decode_request(method: str, params: Json) -> requests.Posed | None:
+def _decode_request(method: str, params: Json) -> requests.DecodedRequest | None:
     """None for commands, patches and plain MCP calls, which come through the hook."""
     if method == requests.QUESTIONS:
         return requests.questions(params)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from sayso.agents.base import Presence
 from sayso.agents.codex import client_matching, transcript
 from sayso.agents.codex.channel_state import ChannelState
-from sayso.agents.codex.loaded import LOCKS_FOLDER, TUI_ORIGINATOR, LoadedThread, locked_at
+from sayso.agents.codex.loaded_threads import LOCKS_FOLDER, TUI_ORIGINATOR, LoadedThread, locked_at
 from sayso.core.events import Facts, Process, Report, SessionKey, Source
 from sayso.core.jsonio import text
 from sayso.system import jsonl, processes
@@ -233,7 +233,7 @@ class ThreadFinder:
         facts = Facts(
             project=thread.cwd or client_folder,
             process=thread.holder,
-            window=certain_client,
+            client_process=certain_client,
             transcript=thread.transcript_path,
             title=thread.title,
         )

@@ -10,9 +10,9 @@ import anyio
 from anyio.abc import TaskGroup
 
 from sayso.agents.base import Port
+from sayso.core.bounded import remember
 from sayso.core.events import Call, Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.request import Ask, Decision
-from sayso.core.session import remember
 
 
 class Answerable(NamedTuple):
@@ -102,4 +102,4 @@ class OpenPrompts:
             return
         report = self._new_report()
         report.events.append(Event(kind, report.at, Source.CHANNEL, call=call, label=label))
-        self._port.hear(report)
+        self._port.ingest(report)

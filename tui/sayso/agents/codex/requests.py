@@ -30,7 +30,7 @@ _ESCAPED_EXPANSION = re.compile(r'"[^"]*(?<!\\)(\\\\)*\\[$`]')
 
 
 @dataclass(frozen=True, slots=True)
-class Posed:
+class DecodedRequest:
     """A decoded request: what it asks, and how to turn a decision into its JSON-RPC result."""
 
     ask: Ask
@@ -57,7 +57,7 @@ def _present_fields(params: Json, *names: str) -> dict[str, Any]:
 # Commands and patches
 
 
-def command(params: Json) -> Posed | None:
+def command(params: Json) -> DecodedRequest | None:
     if text(params, "kind") not in ("", "command"):
         return None
     script = _unwrap_shell(text(params, "command"))
@@ -92,7 +92,7 @@ def _unwrap_shell(line: str) -> str:
     return line
 
 
-def files(params: Json, changes: tuple[FileChange, ...], cwd: str) -> Posed | None:
+def files(params: Json, changes: tuple[FileChange, ...], cwd: str) -> DecodedRequest | None:
     if not changes:
         return None
     extras = _present_fields(params, "reason", "grantRoot")
@@ -136,7 +136,7 @@ def _file_change(entry: Json) -> FileChange | None:
     return None
 
 
-def _approval(ask: Ask, params: Json, subject: str) -> Posed | None:
+def _approval(ask: Ask, params: Json, subject: str) -> DecodedRequest | None:
     """Offer the answers that the request lists. `subject` is what a grant for the session would allow."""
     decisions = params.get("availableDecisions")
     if not isinstance(decisions, list):
@@ -158,7 +158,7 @@ def _approval(ask: Ask, params: Json, subject: str) -> Posed | None:
         return {"decision": "cancel"}
 
     offers = frozenset({Offer.STOP} if can_stop else ())
-    return Posed(replace(ask, can_deny=can_deny, offers=offers, grant=grant), result)
+    return DecodedRequest(replace(ask, can_deny=can_deny, offers=offers, grant=grant), result)
 
 
 def _first_grant(decisions: list[object], subject: str) -> Grant | None:
@@ -188,7 +188,7 @@ def _grant_effect(decision: object, subject: str) -> str:
 # Questions
 
 
-def questions(params: Json) -> Posed | None:
+def questions(params: Json) -> DecodedRequest | None:
     entries = tables(params, "questions")
     if not entries or not all(_fits_card(entry) for entry in entries):
         return None
@@ -201,7 +201,7 @@ def questions(params: Json) -> Posed | None:
                 answers[entry["id"]] = {"answers": list(chosen)}
         return {"answers": answers}
 
-    return Posed(channel_ask(QUESTION_TOOL, action.questions[0].text, action), result)
+    return DecodedRequest(channel_ask(QUESTION_TOOL, action.questions[0].text, action), result)
 
 
 def _fits_card(entry: Json) -> bool:
@@ -225,7 +225,7 @@ def connector(params: Json) -> str:
     return text(table(params, "_meta"), "connector_id")
 
 
-def tool_call(params: Json) -> Posed | None:
+def tool_call(params: Json) -> DecodedRequest | None:
     """An elicitation that only asks for a yes or a no about a tool. A form is left to Codex."""
     meta = table(params, "_meta")
     is_approval = text(params, "mode") == "form" and text(meta, "codex_approval_kind") == "mcp_tool_call"
@@ -252,7 +252,7 @@ def tool_call(params: Json) -> Posed | None:
         return {"action": "accept", "content": {}, "_meta": grant.data if grant and decision.grant else None}
 
     ask = channel_ask(f"{MCP_PREFIX}{server}__{tool_name}", summary, Other(shown), shown)
-    return Posed(replace(ask, grant=grant, forced=not is_plain_call), result)
+    return DecodedRequest(replace(ask, grant=grant, forced=not is_plain_call), result)
 
 
 def _session_grant(meta: Json) -> Grant | None:
@@ -264,7 +264,7 @@ def _session_grant(meta: Json) -> Grant | None:
     return Grant(("Allow it for this session.",), {"persist": "session"})
 
 
-def permissions(params: Json) -> Posed | None:
+def permissions(params: Json) -> DecodedRequest | None:
     wanted = {name: value for name, value in table(params, "permissions").items() if value is not None}
     if not wanted:
         return None
@@ -281,4 +281,6 @@ def permissions(params: Json) -> Posed | None:
             "scope": "session" if decision.grant else "turn",
         }
 
-    return Posed(replace(ask, forced=True, grant=Grant(("Grant this for the whole session.",))), result)
+    return DecodedRequest(
+        replace(ask, forced=True, grant=Grant(("Grant this for the whole session.",))), result
+    )

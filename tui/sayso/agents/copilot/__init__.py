@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader
 from sayso.agents.copilot import transcript
 from sayso.agents.copilot.locks import LockFinder, is_headless, shows_one_session
 from sayso.agents.flat_file import FlatFileAgent
-from sayso.agents.kit import entry
 from sayso.agents.kit.settings import read_settings
 from sayso.core import jsonio
 from sayso.core.actions import Shell
@@ -82,7 +82,7 @@ class Copilot(FlatFileAgent):
         )
 
     def caller(self, hook: HookCall) -> Process | None:
-        return process_scan.hook_caller(hook.pid, self.command)
+        return process_scan.hook_caller_by_command_line(hook.pid, self.command)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id = text(payload, "sessionId")

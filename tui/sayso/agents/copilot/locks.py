@@ -113,7 +113,7 @@ class LockFinder:
         facts = Facts(
             project=lock.project or None,
             process=lock.holder,
-            window=lock.holder if lock.is_shown_by_holder else None,
+            client_process=lock.holder if lock.is_shown_by_holder else None,
             transcript=str(transcript.path(self._folder, session_id)),
         )
         events = [lock.heartbeat] if lock.heartbeat else []

@@ -55,7 +55,7 @@ def _newest_log(session_folder: str) -> str | None:
     return max(versions, key=lambda path: (versions[path], path), default=None)
 
 
-class Log:
+class SessionLog:
     """One session's log, read on from the last whole frame."""
 
     def __init__(self, path: str) -> None:
@@ -109,7 +109,7 @@ def _parse_lines(frame: bytes) -> Iterator[Json]:
             yield record
 
 
-def _main_session_id(log: Log, logs_by_id: dict[str, Log]) -> str:
+def _main_session_id(log: SessionLog, logs_by_id: dict[str, SessionLog]) -> str:
     """The session that a log belongs to, through any depth of subagents."""
     seen = {log.id}
     while log.parent_id in logs_by_id and log.parent_id not in seen:
@@ -122,7 +122,7 @@ def _main_session_id(log: Log, logs_by_id: dict[str, Log]) -> str:
 
 
 class _CountedLog(NamedTuple):
-    log: Log
+    log: SessionLog
     spends: dict[str, Spend]  # by id
 
 
@@ -149,13 +149,13 @@ class LogSpends:
     def _list_logs(self, root: Path) -> None:
         by_path = {}
         for path in _log_paths(root):
-            counted = self._by_path.get(path) or _CountedLog(Log(path), {})
+            counted = self._by_path.get(path) or _CountedLog(SessionLog(path), {})
             if counted.log.id:
                 by_path[path] = counted
         self._by_path = by_path
 
 
-def _new_spends(log: Log) -> Iterator[Spend]:
+def _new_spends(log: SessionLog) -> Iterator[Spend]:
     for record in log.new_records():
         if text(record, "type") != "assistant/message":
             continue
@@ -171,10 +171,10 @@ def _new_spends(log: Log) -> Iterator[Spend]:
 
 
 @dataclass
-class _Live:
+class LiveLog:
     """A log that was written while its process ran, and what it has shown so far."""
 
-    log: Log
+    log: SessionLog
     facts: Facts = field(default_factory=Facts)
     events: list[Event] = field(default_factory=list)  # since the last turn's end
     at: float = 0.0  # of the last record
@@ -259,17 +259,17 @@ class LogFinder:
         return [Presence(report) for report in reports.values()]
 
 
-def _find_writer(path: str, oldest_first: list[Process]) -> tuple[Process, _Live] | None:
-    log = Log(path)
+def _find_writer(path: str, oldest_first: list[Process]) -> tuple[Process, LiveLog] | None:
+    log = SessionLog(path)
     if not log.id:
         return None
     for process in reversed(oldest_first):
         if _may_have_written(process, log):
-            return process, _Live(log)
+            return process, LiveLog(log)
     return None
 
 
-def _may_have_written(process: Process, log: Log) -> bool:
+def _may_have_written(process: Process, log: SessionLog) -> bool:
     arguments = processes.arguments(process.pid)
     is_headless = "headless" in arguments or "--profile=headless" in arguments
     # Only a server's sessions have a preset.

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, timestamp
 from sayso.agents.gemini import approvals, chats, transcript
 from sayso.agents.gemini.finder import ChatFinder
 from sayso.agents.hook_file import HookFileAgent
-from sayso.agents.kit import entry
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
@@ -83,7 +83,7 @@ class Gemini(HookFileAgent):
         return "Its prompts are answered in its own pane. It runs no hooks in a folder that is not trusted."
 
     def caller(self, hook: HookCall) -> Process | None:
-        return process_scan.hook_caller(hook.pid, self.command)
+        return process_scan.hook_caller_by_command_line(hook.pid, self.command)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         path = text(payload, "transcript_path")

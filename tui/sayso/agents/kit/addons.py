@@ -7,7 +7,7 @@ from sayso.agents.base import Agent, Installed, Site
 from sayso.fileedit.files import Change
 
 
-class Part:
+class AddonPart:
     """What an add-on keeps in one file."""
 
     name: str  # the key under which the files that it was written to are recorded
@@ -33,7 +33,7 @@ class Addon:
     """One add-on for one agent."""
 
     name: str
-    parts: tuple[Part, ...]
+    parts: tuple[AddonPart, ...]
     note: str = ""  # shown once it is on
 
     @property

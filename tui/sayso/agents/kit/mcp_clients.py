@@ -7,7 +7,7 @@ from typing import Any
 
 from sayso.agents import AGENTS, PerAgent
 from sayso.agents.base import Agent, Concern, Installed, McpConfig, Site
-from sayso.agents.kit.addons import Addon, Part
+from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.fileedit import files, whole_file
 from sayso.fileedit.files import Change, SettingsError
 from sayso.fileedit.members import Member
@@ -77,7 +77,7 @@ def _updated_entry(path: Path, current: Any) -> dict[str, Any]:
     return entry
 
 
-class _ServerEntry(Part):
+class _ServerEntry(AddonPart):
     name = "mcp"
 
     def __init__(self, agent: Agent, config: McpConfig) -> None:
@@ -115,7 +115,7 @@ class _JsonServerEntry(_ServerEntry):
         if on:
             return servers.put((NAME,), _updated_entry(path, current), is_ours=current is not None)
         if _is_ours(current):
-            return servers.give_back((NAME,))
+            return servers.restore((NAME,))
         return servers.unchanged()
 
 
@@ -136,7 +136,7 @@ def _is_our_skill(data: bytes) -> bool:
     return _SKILL_MARKER in data
 
 
-class _Skill(Part):
+class _Skill(AddonPart):
     name = "skill"
 
     def path(self) -> Path:

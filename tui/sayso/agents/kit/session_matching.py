@@ -31,7 +31,7 @@ class Claims:
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredSession:
     """A session as the agent's files show it."""
 
     id: str
@@ -43,7 +43,7 @@ class Stored:
 
 class _CachedFolder(NamedTuple):
     key: object  # the folder is read again when this changes
-    sessions: list[Stored]
+    sessions: list[StoredSession]
 
 
 class GuessingFinder:
@@ -63,7 +63,7 @@ class GuessingFinder:
         """A cheap value that changes whenever the result of `stored` would."""
         raise NotImplementedError
 
-    def stored(self, folder: str, since: float) -> list[Stored] | None:
+    def stored(self, folder: str, since: float) -> list[StoredSession] | None:
         """The sessions of a working folder that were written since then. None if they cannot be read."""
         raise NotImplementedError
 
@@ -108,7 +108,7 @@ class GuessingFinder:
         sessions = self.stored(folder, newest_first[-1].started)
         return _CachedFolder(key, cached.sessions if sessions is None else sessions)
 
-    def _presence(self, process: Process, session: Stored) -> Presence:
+    def _presence(self, process: Process, session: StoredSession) -> Presence:
         key = SessionKey(self._agent, session.id)
         previous = self._found.get(process)
         if previous and previous.report.key == key:
@@ -141,7 +141,9 @@ def _is_free(owner: Process | None, newest_first: list[Process]) -> bool:
     return not processes.is_alive(owner) and owner.started <= newest_first[0].started
 
 
-def _match(newest_first: list[Process], sessions: list[Stored]) -> Iterator[tuple[Process, Stored]]:
+def _match(
+    newest_first: list[Process], sessions: list[StoredSession]
+) -> Iterator[tuple[Process, StoredSession]]:
     """Give each process the most recently written session that it may be in."""
     free = sorted(sessions, key=attrgetter("updated"), reverse=True)
     unmatched = list(newest_first)

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from sayso.core.jsonio import Json
 from sayso.fileedit import files, jsonc
+from sayso.fileedit.text import ContentError, decode
 
 
 def parse_settings(data: bytes | None) -> Json:
     """A JSON object that may have comments. Empty if it is missing or broken, which the agent reports."""
     try:
-        root = jsonc.parse(jsonc.decode(data or b"")).root
-    except jsonc.ContentError:
+        root = jsonc.parse(decode(data or b"")).root
+    except ContentError:
         return {}
     if root and isinstance(root.value, dict):
         return root.value

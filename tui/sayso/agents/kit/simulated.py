@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sayso.agents.kit import entry
+from sayso.agents import entry
 
 # In seconds.
 _SOCKET_POLL_INTERVAL = 0.05
@@ -92,7 +92,7 @@ _PLAN = """\
 """
 
 # By the name of the session's project.
-CAST = {
+SCRIPTS = {
     "shop": SessionScript(
         agent="claude",
         model="claude-opus-5-6",
@@ -162,7 +162,7 @@ def _suggestion(call: _Call) -> Mapping[str, object]:
 class _SimulatedSession:
     def __init__(self, project: str, launcher: Path) -> None:
         self.launcher = launcher
-        self.script = CAST[project]
+        self.script = SCRIPTS[project]
         self.folder = Path.home() / project
         self.id = str(uuid.uuid4())
 
@@ -220,7 +220,7 @@ def act(project: str, launcher: str, socket: str) -> None:
     (session.folder / "cart.py").write_text(_CART)
     while not os.path.exists(socket):
         time.sleep(_SOCKET_POLL_INTERVAL)
-    time.sleep(_START_STAGGER * list(CAST).index(project))
+    time.sleep(_START_STAGGER * list(SCRIPTS).index(project))
     session.run_hook("SessionStart")
     while True:
         session.run_turn()

@@ -11,7 +11,7 @@ from typing import Any
 
 from sayso.agents import PerAgent
 from sayso.agents.base import Agent, Concern, Installed, Site, StatusLine
-from sayso.agents.kit.addons import Addon, Part
+from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.core.jsonio import text
 from sayso.fileedit.files import Change, SettingsError
 from sayso.fileedit.members import Member
@@ -58,7 +58,7 @@ def _wrapped_command(path: Path, setting: Any) -> str | None:
     )
 
 
-class _Tap(Part):
+class _Tap(AddonPart):
     name = "tap"
 
     def _status_line(self) -> StatusLine:
@@ -78,8 +78,8 @@ class _Tap(Part):
         if wrapped is None:
             return member.unchanged()
         if wrapped:
-            return member.give_back(_COMMAND, wrapped)
-        return member.give_back(_WHOLE)
+            return member.restore(_COMMAND, wrapped)
+        return member.restore(_WHOLE)
 
     def _add(self, path: Path, member: Member, wrapped: str | None, site: Site) -> Change:
         setting = member.get()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, StoredSession
 from sayso.agents.opencode.requests import QUESTION_TOOL
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
@@ -108,14 +108,14 @@ class OpenCodeFinder(GuessingFinder):
     def stamp(self, folder: str) -> object:
         return jsonl.stamp(self._database), jsonl.stamp(databases.log_of(self._database))
 
-    def stored(self, folder: str, since: float) -> list[Stored] | None:
+    def stored(self, folder: str, since: float) -> list[StoredSession] | None:
         try:
             rows = _query(self._database, _SESSIONS, folder, since * 1000)
             return [self._read_session(row, folder) for row in rows]
         except databases.Unreadable:
             return None
 
-    def _read_session(self, row: Json, folder: str) -> Stored:
+    def _read_session(self, row: Json, folder: str) -> StoredSession:
         session_id = text(row, "id")
         facts = Facts(cwd=folder, title=title(text(row, "title")))
         events = []
@@ -127,7 +127,7 @@ class OpenCodeFinder(GuessingFinder):
                 events.append(_event(Kind.TURN_STARTED, number(table(message, "time"), "created")))
             else:
                 events += self._assistant_events(message)
-        return Stored(
+        return StoredSession(
             session_id,
             created=number(row, "created") / 1000,
             updated=number(row, "updated") / 1000,

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sayso.agents.base import timestamp
-from sayso.agents.kit.session_matching import Claims, GuessingFinder, Stored
+from sayso.agents.kit.session_matching import Claims, GuessingFinder, StoredSession
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
@@ -107,7 +107,7 @@ class PiFinder(GuessingFinder):
     def stamp(self, folder: str) -> object:
         return jsonl.stamp(self._session_folder(folder)), time.monotonic() // _RESCAN_INTERVAL
 
-    def stored(self, folder: str, since: float) -> list[Stored]:
+    def stored(self, folder: str, since: float) -> list[StoredSession]:
         sessions = []
         for file in jsonl.entries(self._session_folder(folder)):
             if not file.name.endswith(".jsonl"):
@@ -117,7 +117,7 @@ class PiFinder(GuessingFinder):
                 continue
             header = jsonl.first_record(file.path) or {}
             if text(header, "id") and text(header, "cwd") == folder:
-                session = Stored(
+                session = StoredSession(
                     text(header, "id"),
                     created=timestamp(text(header, "timestamp")),
                     updated=stamp.modified_at,

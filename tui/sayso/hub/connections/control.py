@@ -9,7 +9,7 @@ import anyio
 from anyio.abc import TaskGroup, TaskStatus
 from anyio.streams.buffered import BufferedByteStream
 
-from sayso.config.config_file import parse_host
+from sayso.config.value_types import parse_host
 from sayso.core import jsonio
 from sayso.core.board import Board
 from sayso.core.jsonio import Json

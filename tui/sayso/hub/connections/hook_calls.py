@@ -11,6 +11,7 @@ from anyio.streams.buffered import BufferedByteStream
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent, HookCall
+from sayso.agents.kit import status_lines
 from sayso.core import jsonio
 from sayso.core.events import Report, SessionKey
 from sayso.core.request import Ask, Ending
@@ -20,7 +21,6 @@ from sayso.hub.requests.holder import Holder, HookConnection
 from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
 from sayso.system import processes
-from sayso.usage import quota_service
 from sayso.usage.quota_service import QuotaService
 
 # A larger payload is decoded in a thread, so that it does not hold up the loop.
@@ -178,7 +178,7 @@ class HookService:
             token = payload.removeprefix(wire.PROBE)[:_MAX_PROBE_TOKEN].partition(b'"')[0]
             self.probes.append(token.decode(errors="replace"))
             return True
-        if hook.event == quota_service.EVENT:
+        if hook.event == status_lines.EVENT:
             self._quota.on_status_line(hook, payload)
             return True
         return False

@@ -193,8 +193,8 @@ class Outbox:
         """A copy, for a thread."""
         facts = self._session(key).facts
         shown_by = [
-            session.facts.window or session.facts.process for session in self._board.sessions.values()
+            session.facts.client_process or session.facts.process for session in self._board.sessions.values()
         ]
-        if shown_by.count(facts.window or facts.process) > 1:
+        if shown_by.count(facts.client_process or facts.process) > 1:
             raise UserError("its pane holds several sessions")
         return replace(facts)

@@ -44,7 +44,7 @@ def paste(agent: str, facts: Facts, text: str) -> None:
     if why := obstacle(agent, facts):
         raise UserError(why)
     deadline = time.monotonic() + _PASTE_TIMEOUT
-    _pane(facts).paste(as_prompt(text))
+    _pane(facts).paste(as_typed(text))
     while not _shows(agent, facts, text):
         if time.monotonic() > deadline:
             raise UserError("its input box did not take the text")
@@ -62,7 +62,7 @@ def submit(agent: str, facts: Facts, text: str) -> str:
     return ""
 
 
-def as_prompt(text: str) -> str:
+def as_typed(text: str) -> str:
     """The text in a form that an input box takes for words, and not for a command or the paste's end."""
     plain = visible(text.replace("\r\n", "\n"))
     if _SPECIAL_START.match(plain):
@@ -78,7 +78,7 @@ def _pane(facts: Facts) -> Pane:
 def _obstacle_to_keys(agent: str, facts: Facts) -> str:
     """What would get the keys in the session's pane, instead of the agent."""
     require_possible(agent, facts)
-    process = facts.window or facts.process
+    process = facts.client_process or facts.process
     in_mode, tty = _pane(facts).facts("pane_in_mode", "pane_tty")
     if process is None or not processes.is_alive(process) or processes.terminal(process.pid) != tty:
         raise UserError("its pane runs something else")
@@ -95,5 +95,5 @@ def _draft(agent: str, facts: Facts) -> str | None:
 
 def _shows(agent: str, facts: Facts, text: str) -> bool:
     """Whether the input box shows this text, or the note that stands for a long paste."""
-    first_word = as_prompt(text).split()[0]
+    first_word = as_typed(text).split()[0]
     return (_draft(agent, facts) or "").startswith((first_word[:8], _LONG_PASTE_NOTE))

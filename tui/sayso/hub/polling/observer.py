@@ -162,7 +162,7 @@ class Observer:
         reports = []
         events = []
         for subagent, path in paths.items():
-            for item in tails[path].news():
+            for item in tails[path].read_new():
                 if isinstance(item, Event):
                     events.append(item if subagent == _MAIN_AGENT else replace(item, subagent=subagent))
                 elif subagent == _MAIN_AGENT and item != Facts():

@@ -47,7 +47,7 @@ class PaneFinder:
 
 
 def _showing_process(report: Report) -> Process | None:
-    if report.facts.window:
-        return report.facts.window
+    if report.facts.client_process:
+        return report.facts.client_process
     # A process with several sessions may be a server, whose pane shows none of them.
     return report.facts.process if report.sole else None

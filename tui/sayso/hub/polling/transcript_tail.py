@@ -23,7 +23,7 @@ class TranscriptTail:
         self._tail = jsonl.Tail(path)
         self._last_at = 0.0
 
-    def news(self) -> list[Event | Facts]:
+    def read_new(self) -> list[Event | Facts]:
         """What the file has gained. One that cannot be read now is tried again next time."""
         found: list[Event | Facts] = []
         if not self._tail.has_changed():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import anyio
 
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.jsonio import Json, text
 from sayso.hub.remote.host_link import HostLink
 from sayso.hub.viewers import Viewers

@@ -10,10 +10,10 @@ import anyio
 from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from sayso.core.shells import FULLER_PATH
 from sayso.core.text import one_line
 from sayso.protocol import wire
 
-FULLER_PATH = 'PATH="$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin"'
 # One line with no quote or bang inside, so that any login shell passes it on. It tries the note that Sayso
 # leaves of where it is installed, then the usual folders, then the PATH of a login.
 _BRIDGE = (

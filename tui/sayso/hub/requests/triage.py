@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.actions import Dialog
 from sayso.core.bounded import remember
 from sayso.core.events import SessionKey

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sayso.config import config_file
-from sayso.config.config_file import Config
+from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.system.changes import Changes, Published

@@ -96,7 +96,8 @@ def _prefix(argv: Argv) -> Argv:
 def _runner_prefix(name: str, argv: Argv) -> Argv:
     has_subcommand = _HAS_SUBCOMMANDS.fullmatch(name) or name == "pipenv"
     length = 2 if has_subcommand else 1  # `uv run`, or `npx`
-    runner, command = argv[:length], argv[length:]
+    runner = argv[:length]
+    command = argv[length:]
     if not command or _has_option((*runner[1:], command[0])):
         return ()
     return _nested_prefix(runner, command)

@@ -78,7 +78,7 @@ class View(Screen[None], inherit_bindings=False):
         """Set a timer on the model's clock."""
         return self.model.clock.set_timer(self, delay, callback)
 
-    def see_through(self, change: Coroutine[object, object, None]) -> None:
+    def run_write(self, change: Coroutine[object, object, None]) -> None:
         """Run it as the app's worker, so that leaving the screen at once loses no change."""
         self.app.run_worker(change, group="writes")
 

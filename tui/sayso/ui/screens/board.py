@@ -167,9 +167,7 @@ class BoardScreen(SessionScreen):
             super().do_peek()
 
     def do_settings(self) -> None:
-        from sayso.ui.settings.screen import SettingsScreen
-
-        self.app.push_screen(SettingsScreen())
+        self.shell.show_settings()
 
     def do_log(self) -> None:
         from sayso.ui.screens.log import LogScreen

@@ -102,7 +102,7 @@ class LogScreen(Page):
         asker = agents.title(entry.agent)
         if entry.gate:
             asker += " gate"
-        parts = [(f"{asker}, by {entry.whom} after {durations.span(entry.waited)}", style("muted"))]
+        parts = [(f"{asker}, by {entry.decided_by} after {durations.span(entry.waited)}", style("muted"))]
         if entry.risks:
             parts.append((f"  ▲ {', '.join(entry.risks)}", style("red")))
         return parts

@@ -93,4 +93,4 @@ class AlertGrid(Picker):
             self.column = column
         else:
             event.prevent_default()
-            self._go_to(row)
+            self.move_to(row)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 
@@ -25,9 +24,6 @@ from sayso.ui.settings.base import ALERT_SETTINGS, SettingsView, cycle
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.text_block import TextBlock
-
-if TYPE_CHECKING:
-    from sayso.ui.app import SaysoApp
 
 _AGENT_ROW = "agent"
 _ROWS = [_AGENT_ROW, HEADER_ROW, *AlertMethod, *ALERT_SETTINGS]
@@ -170,7 +166,7 @@ class AlertsScreen(SettingsView):
         if not self._push_targets.value:
             yield from paragraph("No phone yet. Add one with `sayso notify add URL`.", palette.style("muted"))
         for target in self._push_targets.value:
-            delay = durations.spell(target.after) if target.after else "0s"
+            delay = durations.as_setting(target.after) if target.after else "0s"
             yield Line([(f"{target}, after {delay}", palette.style("muted"))])
             if target.id in failures:
                 yield Line([(f"Failed: {failures[target.id]}.", palette.style("red"))])
@@ -209,16 +205,15 @@ class AlertsScreen(SettingsView):
             self.app.run_worker(self._try(self._grid.method, alert))
 
     async def _try(self, method: AlertMethod, alert: Alert) -> None:
-        announcer = cast("SaysoApp", self.app).announcer
         if method is AlertMethod.TITLE:
-            await announcer.flash_title(alert, _TEST_TITLE_SECONDS)
+            await self.shell.flash_title(alert, _TEST_TITLE_SECONDS)
         elif method is AlertMethod.PUSH:
             await self._try_push(alert)
         elif method is AlertMethod.TMUX and not own_server():
             self.shell.say("This view is not in tmux. Messages go to the tmux of each agent.")
         else:
             only_this = replace(self._preferences, ways={alert.occasion: frozenset({method})}, by_agent={})
-            await announcer.terminal.sound([alert], only_this)
+            await self.shell.sound_in_terminal(alert, only_this)
             await local.sound([alert], only_this, partial(self.shell.say, error=True))
 
     async def _try_push(self, alert: Alert) -> None:

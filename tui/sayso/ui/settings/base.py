@@ -55,7 +55,7 @@ class SettingsView(View):
     def save(self, *writes: Callable[[], None], then: Command[None] | None = None) -> None:
         """Run each write in a thread if the hub allows it, and show any error. `then` follows a success."""
         self._saves_pending += 1
-        self.see_through(self._save(writes, then))
+        self.run_write(self._save(writes, then))
 
     def after_save(self) -> None:
         """Read again whatever a save may have changed, besides the config."""

@@ -33,7 +33,7 @@ class ChangeScreen(GuardedView, Page):
         yield hints
 
     def on_screen_resume(self) -> None:
-        self._shown_at = None
+        self.disarm()
         self.call_after_refresh(self.arm)
 
     def _remark_lines(self, width: int) -> Iterator[Line]:
@@ -76,6 +76,6 @@ class ChangeScreen(GuardedView, Page):
             super().perform(action, key)
 
     def _confirm(self) -> None:
-        self._shown_at = None
+        self.disarm()
         self.close()
         self._write()

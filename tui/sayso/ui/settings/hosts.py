@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from sayso.config import config_file
+from sayso.config.value_types import parse_host
 from sayso.protocol.commands import Reconnect
 from sayso.protocol.snapshot import HostView
 from sayso.ui.render.lines import PLAIN, Line, Part, paragraph, spread
@@ -77,7 +78,7 @@ class HostsScreen(SettingsView, Listing):
 
     def do_keep(self) -> None:
         try:
-            host = config_file.parse_host(self.query_one(Field).value)
+            host = parse_host(self.query_one(Field).value)
         except ValueError as error:
             self.shell.say(str(error), error=True)
             return

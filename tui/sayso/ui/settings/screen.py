@@ -123,7 +123,7 @@ class SettingsScreen(SettingsView):
 
     def written_value(self, setting: Setting) -> object:
         if setting.name == "wait":  # the hub's, which --wait may have set
-            return durations.spell(self.model.snapshot.wait or math.inf)
+            return durations.as_setting(self.model.snapshot.wait or math.inf)
         return super().written_value(setting)
 
     # Drawing

@@ -65,9 +65,9 @@ class Picker(ScrollView, can_focus=False):
     def move(self, steps: int) -> None:
         if self.current is not None:
             index = self.items.index(self.current) + steps
-            self._go_to(max(0, min(index, len(self.items) - 1)))
+            self.move_to(max(0, min(index, len(self.items) - 1)))
 
-    def _go_to(self, index: int) -> None:
+    def move_to(self, index: int) -> None:
         self.current = self.items[index]
         region = Region(0, index * self._rows_per_item, 1, self._item_height)
         self.scroll_to_region(region, animate=False, immediate=True)
@@ -83,7 +83,7 @@ class Picker(ScrollView, can_focus=False):
             return
         if self.items[index] == self.current:
             self.post_message(self.Picked())
-        self._go_to(index)
+        self.move_to(index)
 
     def _row_at(self, y: int) -> Row:
         index, row_in_item = divmod(y + self.scroll_offset.y, self._rows_per_item)
