@@ -4,6 +4,7 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.config import config_file, last_good
+from sayso.config.schema import Config
 from sayso.core.modes import Mode
 from sayso.storage import paths
 from sayso.storage.toml_file import TomlError
@@ -80,7 +81,7 @@ def test_a_file_that_cannot_be_read_keeps_the_modes(kind, home):
 def test_an_unknown_key_puts_no_mode_in_doubt():
     enable("claude")
     put('later = "off"\n[phone]\nafter = "1m"')
-    assert start().value == config_file.Config()
+    assert start().value == Config()
 
 
 def test_a_mode_that_was_set_by_hand_is_the_last_good_one():
@@ -97,7 +98,7 @@ def test_turning_an_agent_off_counts_while_the_file_is_broken():
     put("oops")
     running = start()
     assert running.value.agents["codex"] is Mode.APPROVE
-    with pytest.raises(TomlError):
+    with pytest.raises(TomlError, match="codex is off for now"):
         enable("codex", Mode.OFF)
     assert running.refresh()
     assert running.value.agents["codex"] is start().value.agents["codex"] is Mode.OFF
@@ -108,3 +109,43 @@ def test_an_agent_can_be_turned_on_beside_a_bad_setting():
     enable("claude", Mode.GATE)
     assert paths.config_file().read_text().startswith('theme = "drak"\n')
     assert start().value.mode("claude") is Mode.GATE
+
+
+@pytest.mark.parametrize("mode", [Mode.OFF, Mode.WATCH, Mode.GATE])
+def test_a_file_that_is_cut_short_keeps_the_mode(mode):
+    install("claude", mode)
+    whole = paths.config_file().read_text()
+    running = start()
+    for length in (0, 1, len(whole) // 2, whole.rindex("[agents]"), whole.rindex("claude"), len(whole) - 3):
+        put(whole[:length])
+        running.refresh()
+        assert running.value.mode("claude") is start().value.mode("claude") is mode, length
+    paths.config_file().unlink()
+    assert start().value.mode("claude") is mode
+    enable("claude", Mode.APPROVE)
+    assert start().value.mode("claude") is Mode.APPROVE
+
+
+@pytest.mark.parametrize(
+    ("before", "written", "in_force"),
+    [
+        (Mode.APPROVE, "watch", Mode.WATCH),
+        (Mode.APPROVE, "gate", Mode.GATE),
+        (Mode.GATE, "off", Mode.OFF),
+        (Mode.WATCH, "gate", Mode.WATCH),
+        (Mode.WATCH, "approve", Mode.WATCH),
+    ],
+)
+def test_the_edit_that_breaks_the_file_can_only_make_a_mode_stricter(before, written, in_force):
+    enable("claude", before)
+    put(f'theme = drak\n[agents]\nclaude = "{written}"')
+    assert start().value.mode("claude") is in_force
+
+
+def test_nothing_is_saved_through_a_dead_link(home):
+    enable("claude", Mode.WATCH)
+    paths.config_file().unlink()
+    paths.config_file().symlink_to(home / "gone")
+    with pytest.raises(TomlError, match="link to a file that is missing"):
+        config_file.save("theme", "light")
+    assert not (home / "gone").exists()

@@ -8,7 +8,7 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
-from sayso.agents.dsh.logs import Log
+from sayso.agents.dsh.logs import SessionLog
 from sayso.core.actions import Dialog, Edit, FileChange, Replacement, Shell
 from sayso.core.events import Kind
 from sayso.core.request import Decision
@@ -50,7 +50,7 @@ def decode(event, **payload):
 def test_a_frame_is_read_once_and_only_when_whole():
     last = frame({"type": "turn/end", "data": {"text": str(list(range(50_000)))}})
     path = write_log("s", frame({"type": "turn/start"}) + last[:-5])
-    log = Log(str(path))
+    log = SessionLog(str(path))
     assert [record["type"] for record in log.new_records()] == ["session", "turn/start"]
     with path.open("ab") as file:
         file.write(last[-5:] + b"no frame at all")

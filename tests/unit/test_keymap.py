@@ -74,3 +74,12 @@ def test_a_last_good_binding_gives_way_to_one_in_the_file():
     running.refresh()
     assert [problem.key for problem in running.problems] == [("keys", "allow")]
     assert running.value.keys == {"deny": ("w",)}
+
+
+def test_a_misspelt_action_does_not_undo_a_swap():
+    put('[keys]\nallow = "n"\ndeny = "y"')
+    running = start()
+    put('[keys]\nallow = "n"\ndney = "y"')
+    running.refresh()
+    assert [problem.key for problem in running.problems] == [("keys", "dney")]
+    assert running.value.keys == {"allow": ("n",), "deny": ("y",)}

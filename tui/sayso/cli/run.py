@@ -42,7 +42,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in _COMMAND_MODULES:
             return None
         module = import_module(f"sayso.cli.{_COMMAND_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 

@@ -170,20 +170,22 @@ def remove_host(host: str) -> None:
 
 def check_mode_can_be_saved(agent: str) -> None:
     """Raises TomlError if the file does not parse, or its [agents] is no table."""
-    document, _ = toml_file.read(paths.config_file())
+    document, _ = reader.read_toml(paths.config_file())
     _nearest_table(document, ("agents", agent))
 
 
 def save_mode(agent: str, mode: Mode) -> None:
     try:
         save(agent, mode.value, "agents")
-    except TomlError:
-        if mode is Mode.OFF:
-            # The last good mode is the one in force, and must not outlive the hooks.
-            settings = read().good_values
-            settings.setdefault("agents", {})[agent] = mode.value
-            last_good.store(settings)
-        raise
+    except TomlError as error:
+        if mode is not Mode.OFF:
+            raise
+        # The last good mode is the one in force, and must not outlive the hooks.
+        settings = read().good_values
+        settings.setdefault("agents", {})[agent] = mode.value
+        last_good.store(settings)
+        cause = f"{error.cause}. {agent} is off for now; turn it off again once the file is fixed"
+        raise TomlError(paths.config_file(), error.line, cause) from None
 
 
 def _is_host(item: object, host: str) -> bool:
@@ -191,6 +193,7 @@ def _is_host(item: object, host: str) -> bool:
 
 
 def _edit(change: Callable[[_Table], None]) -> None:
+    reader.read_toml(paths.config_file())  # the edit alone would write through a dead link
     toml_file.edit(paths.config_file(), template.new_file(), change)
     last_good.store(read().good_values)
 

@@ -5,9 +5,11 @@ A problem in one entry changes no other, and never allows more than before:
 - A bad entry keeps its last good value, or else its default. If the file does not parse, every entry does.
 - A setting that is declared `cautious` takes its default instead.
 - A mode that is in doubt never takes its default. With no last good value, it is what the hooks show.
+  A line that still names a stricter mode is obeyed.
+- A mode other than the default outlives its entry, because a file that was cut short may still parse.
 """
 
-from collections.abc import Iterable
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +18,13 @@ from sayso.config import entries, keymap, last_good
 from sayso.config.entries import BadEntry, ConfigEntry, Entries
 from sayso.config.schema import SETTINGS, Config
 from sayso.core.modes import Mode
+from sayso.fileedit import files
 from sayso.storage import toml_file, toml_lines
 from sayso.storage.toml_file import TomlError
 from sayso.storage.toml_lines import KeyPath
 
 _WHOLE_FILE: KeyPath = ()
+_STRICTNESS = (Mode.APPROVE, Mode.GATE, Mode.WATCH, Mode.OFF)  # by how little Sayso may allow
 
 
 class ConfigProblem(NamedTuple):
@@ -49,31 +53,38 @@ class ConfigReading(NamedTuple):
 
 def read(path: Path, *, with_modes: bool = True) -> ConfigReading:
     """Without modes no adapter is loaded, and every agent counts as off."""
+    earlier = _last_good(with_modes)
     try:
-        document, text = _read_toml(path)
+        document, text = read_toml(path)
     except TomlError as error:
         problem = ConfigProblem(_WHOLE_FILE, error.line, error.cause)
-        return _reading(_last_good(with_modes), [problem], in_doubt=list(AGENTS), with_modes=with_modes)
+        return _reading(earlier, [problem], list(AGENTS), _text_of(path), with_modes=with_modes)
 
     parsed = _parse(document, with_modes)
-    clashes = keymap.clashes(entries.values_in(parsed.good, "keys"))
-    if not parsed.bad and not clashes:
-        return _reading(parsed.good, [], in_doubt=[], with_modes=with_modes)
-
-    earlier = _last_good(with_modes)
     in_doubt = _agents_in_doubt(parsed.good, parsed.bad)
     doubted_keys = [bad.key for bad in parsed.bad] + [("agents", name) for name in in_doubt]
-    in_force = _entries_under(earlier, doubted_keys) | parsed.good
+    if any(_is_unknown_action(bad.key) for bad in parsed.bad):
+        doubted_keys.append(("keys",))  # it may be half of a swap
+    in_force = _chosen_modes(earlier) | _entries_under(earlier, doubted_keys) | parsed.good
     bad_entries = parsed.bad + _drop_clashing_keys(in_force, parsed.good, earlier)
-    return _reading(in_force, _locate(bad_entries, text), in_doubt=in_doubt, with_modes=with_modes)
+    return _reading(in_force, _locate(bad_entries, text), in_doubt, text, with_modes=with_modes)
 
 
-def _read_toml(path: Path) -> tuple[dict[str, Any], str]:
+def read_toml(path: Path) -> tuple[dict[str, Any], str]:
+    """Raises TomlError."""
     document, text = toml_file.read(path)
     # A missing file means the defaults, but a link to one means that the user's settings are out of reach.
     if not text and path.is_symlink() and not path.exists():
         raise TomlError(path, None, "it is a link to a file that is missing")
     return document, text
+
+
+def _text_of(path: Path) -> str:
+    """What can be read of a file that does not parse."""
+    try:
+        return (files.read(path) or b"").decode(errors="replace")
+    except files.SettingsError:
+        return ""
 
 
 def _parse(document: dict[str, Any], with_modes: bool) -> entries.ParsedEntries:
@@ -93,7 +104,9 @@ def _entries_under(source: Entries, keys: list[KeyPath]) -> Entries:
     return {key: entry for key, entry in source.items() if any(key[: len(table)] == table for table in keys)}
 
 
-def _locate(bad_entries: Iterable[BadEntry], text: str) -> list[ConfigProblem]:
+def _locate(bad_entries: list[BadEntry], text: str) -> list[ConfigProblem]:
+    if not bad_entries:
+        return []
     statements = list(toml_lines.statements(text))
     problems = [
         ConfigProblem(bad.key, toml_lines.find_line(statements, bad.key), bad.cause) for bad in bad_entries
@@ -102,12 +115,12 @@ def _locate(bad_entries: Iterable[BadEntry], text: str) -> list[ConfigProblem]:
 
 
 def _reading(
-    in_force: Entries, problems: list[ConfigProblem], *, in_doubt: list[str], with_modes: bool
+    in_force: Entries, problems: list[ConfigProblem], in_doubt: list[str], text: str, *, with_modes: bool
 ) -> ConfigReading:
     good_values = entries.to_document(in_force)
-    known_modes = entries.values_in(in_force, "agents")
+    last_good_modes = entries.values_in(in_force, "agents")
     if with_modes:
-        modes = {name: _installed_mode(name) for name in in_doubt if name not in known_modes}
+        modes = {name: _mode_in_doubt(name, last_good_modes.get(name), text) for name in in_doubt}
     else:
         modes = dict.fromkeys(AGENTS, Mode.OFF)
     mode_entries = {("agents", name): ConfigEntry(mode.value, mode) for name, mode in modes.items()}
@@ -116,6 +129,30 @@ def _reading(
 
 
 # Modes
+
+
+def _chosen_modes(source: Entries) -> Entries:
+    """The modes that differ from their agent's default."""
+    return {
+        key: entry
+        for key, entry in source.items()
+        if key[0] == "agents" and entry.value is not AGENTS[key[1]].default_mode
+    }
+
+
+def _mode_in_doubt(name: str, last_good_mode: Mode | None, text: str) -> Mode:
+    mode = last_good_mode or _installed_mode(name)
+    # The user may have made the mode stricter in the very edit that broke the file.
+    line = re.search(
+        rf"""(?mi)^[ \t]*(?:agents\.)?["']?{name}["']?[ \t]*=[ \t]*["']?(off|watch|gate)\b""", text
+    )
+    if line is None:
+        return mode
+    written = Mode(line[1].lower())
+    is_possible = written in (Mode.OFF, *AGENTS[name].modes)
+    if is_possible and _STRICTNESS.index(written) > _STRICTNESS.index(mode):
+        return written
+    return mode
 
 
 def _agents_in_doubt(good: Entries, bad_entries: list[BadEntry]) -> list[str]:
@@ -150,6 +187,10 @@ def _installed_mode(name: str) -> Mode:
 
 
 # Keys
+
+
+def _is_unknown_action(key: KeyPath) -> bool:
+    return key[0] == "keys" and key[-1] not in keymap.BINDINGS
 
 
 def _drop_clashing_keys(in_force: Entries, from_file: Entries, earlier: Entries) -> list[BadEntry]:
