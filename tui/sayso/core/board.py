@@ -17,6 +17,8 @@ from sayso.core.states import State
 
 # With no process to watch, only silence says that a session is gone.
 _FORGET_UNWATCHED_AFTER = 3600
+# Working out every session's state at each poll would be a fifth of an idle hub's work.
+_FADE_INTERVAL = 10.0
 # Past this many in one session, released requests are no longer kept track of.
 _MAX_PENDING = 64
 _SETTLED_IN_PANE = "it was answered in the agent's own pane"
@@ -55,6 +57,7 @@ class Board:
         self._on_change = on_change
         self._settlers: dict[SessionKey, Settler] = {}
         self._statuses: dict[SessionKey, Status] = {}
+        self._next_fade_check = 0.0
         self._closures: dict[SessionKey, _Closure] = {}
 
     # Sessions
@@ -249,13 +252,18 @@ class Board:
     def tick(self) -> None:
         """Let time pass. Call it right after reading the heartbeats, since it trusts them as current."""
         now = self.clock.time()
+        is_fade_due = now >= self._next_fade_check
+        if is_fade_due:
+            self._next_fade_check = now + _FADE_INTERVAL
+        # A state can change with time alone: soon after an answer, as a lag runs out, or later by fading.
         for session in list(self.sessions.values()):
-            if _is_forgotten(session, now):
-                self._close(session, session.active_at, "it has no process, and was silent for an hour")
-                continue
             if session.pending:
                 self._settle_by_heartbeat(session, now)
-            self.status(session)  # a state can change with time alone
+                self.status(session)
+            elif _is_forgotten(session, now):
+                self._close(session, session.active_at, "it has no process, and was silent for an hour")
+            elif is_fade_due or now - session.answered_at < _FADE_INTERVAL:
+                self.status(session)
 
     def _settle_by_heartbeat(self, session: Session, now: float) -> None:
         settler = self._settlers[session.key]
@@ -278,6 +286,7 @@ class Board:
         for key in list(self.sessions):
             self._remove(key, why)
         self._closures.clear()
+        self._next_fade_check = 0.0
         self.started = self.clock.time()
 
 
@@ -286,7 +295,7 @@ def _may_be_same(one: Process | None, other: Process | None) -> bool:
 
 
 def _is_forgotten(session: Session, now: float) -> bool:
-    if session.facts.process or session.pending:
+    if session.facts.process:
         return False
     last_sign = max(session.active_at, session.hooked_at) or session.first_seen
     return now - last_sign > _FORGET_UNWATCHED_AFTER and status_of(session, now).state is State.IDLE

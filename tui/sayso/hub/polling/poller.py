@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 import anyio
 
 from sayso.core.board import Board
+from sayso.core.events import SessionKey
 from sayso.core.request import Ending
 from sayso.hub.notices import Notices
-from sayso.hub.polling.observer import Observer, tracked_sessions
+from sayso.hub.polling.observer import Observer, TrackedSession, tracked_sessions
 from sayso.hub.tracer import Tracer
 from sayso.system import processes
 from sayso.system.changes import Changes
@@ -38,6 +39,8 @@ class Poller:
         self._tracer = tracer
         self._chores = chores
         self._observer = Observer()
+        self._tracked: dict[SessionKey, TrackedSession] = {}
+        self._tracked_at_change = -1
         self._polling = anyio.Lock()
         self._hurried = anyio.Event()
         self._hurry_until = 0.0
@@ -60,7 +63,7 @@ class Poller:
         async with self._polling:
             self.check_clock()
             findings = await anyio.to_thread.run_sync(
-                self._observer.observe, tracked_sessions(self._board), abandon_on_cancel=True
+                self._observer.observe, self._tracked_sessions(), abandon_on_cancel=True
             )
             for report in findings.reports:
                 self._tracer.on_report(report)
@@ -86,6 +89,13 @@ class Poller:
             self._board.reset("the clock was set back")
             processes.forget()
             self._observer = Observer()
+
+    def _tracked_sessions(self) -> dict[SessionKey, TrackedSession]:
+        """Copied again only after a change, since an idle hub does little else."""
+        if self._tracked_at_change != self._changes.count:
+            self._tracked = tracked_sessions(self._board)
+            self._tracked_at_change = self._changes.count
+        return self._tracked
 
     @property
     def _is_hurried(self) -> bool:
