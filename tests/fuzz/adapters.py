@@ -100,12 +100,9 @@ def make_payload(chance):
 def check_payload(name, event, asks, payload):
     agent, hook = type(AGENTS[name])(), HookCall(name, event, asks, 0, time.time(), {})
     try:
-        decoded = hook_calls.decode(agent, hook, seeds.at_home(payload))
-    except hook_calls.Disowned:
-        decoded = None
-    if decoded is None:
+        report, ask = hook_calls.decode(agent, hook, seeds.at_home(payload))
+    except hook_calls.Undecodable:
         return "dropped"
-    report, ask = decoded
     assert report.key.agent == name and report.key.id
     board = _board_with(report)
     if path := report.facts.transcript:

@@ -30,7 +30,11 @@ _MAX_PID_DIGITS = 11
 _MAX_PROBE_TOKEN = 64
 
 
-class Disowned(Exception):
+class Undecodable(Exception):
+    """The payload is no JSON object, or names no session."""
+
+
+class Disowned(Undecodable):
     """Another program ran this agent's hook entry."""
 
 
@@ -68,17 +72,20 @@ def is_status(hook: HookCall) -> bool:
     return hook.agent in AGENTS and not (hook.asks or hook.listens or hook.oversize)
 
 
-def decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None] | None:
-    """None if the payload cannot be read. Raises Disowned."""
+def decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None]:
+    """Raises Undecodable."""
     record = jsonio.load_object(payload.removeprefix(codecs.BOM_UTF8))
     if not record:
-        return None
+        raise Undecodable
     if agent.disowns(hook, record):
         raise Disowned
     try:
-        return agent.decode(hook, record)
+        decoded = agent.decode(hook, record)
     except RecursionError:
-        return None
+        raise Undecodable from None
+    if decoded is None:
+        raise Undecodable
+    return decoded
 
 
 class HookService:
@@ -108,14 +115,10 @@ class HookService:
         if self._take_sessionless(hook, payload):
             return
         try:
-            decoded = decode(agent, hook, payload)
-        except Disowned:
-            self._ignore_disowned(hook)
+            report, _ask = decode(agent, hook, payload)
+        except Undecodable as error:
+            self._ignore_undecodable(agent, hook, error)
             return
-        if decoded is None:
-            self._ignore_payload(agent, hook, "could not be read")
-            return
-        report, _ask = decoded
         self._ingest(hook, report)
 
     async def serve(
@@ -154,16 +157,12 @@ class HookService:
             return
         try:
             if hook.asks or len(payload) > MAX_DECODED_IN_PLACE:
-                decoded = await anyio.to_thread.run_sync(decode, agent, hook, payload)
+                report, ask = await anyio.to_thread.run_sync(decode, agent, hook, payload)
             else:
-                decoded = decode(agent, hook, payload)
-        except Disowned:
-            self._ignore_disowned(hook)
+                report, ask = decode(agent, hook, payload)
+        except Undecodable as error:
+            self._ignore_undecodable(agent, hook, error)
             return
-        if decoded is None:
-            self._ignore_payload(agent, hook, "could not be read")
-            return
-        report, ask = decoded
         if ask is None or not hook.asks:
             self._ingest(hook, report)
             return
@@ -198,8 +197,11 @@ class HookService:
         if hook.asks:
             self._notify(f"A request from {agent.title} {problem}. It was handed back to the agent.")
 
-    def _ignore_disowned(self, hook: HookCall) -> None:
-        self._tracer.on_ignored(hook, "another program ran this agent's hook")
+    def _ignore_undecodable(self, agent: Agent, hook: HookCall, error: Undecodable) -> None:
+        if isinstance(error, Disowned):
+            self._tracer.on_ignored(hook, "another program ran this agent's hook")
+        else:
+            self._ignore_payload(agent, hook, "could not be read")
 
     async def _listen(self, stream: BufferedByteStream, agent: Agent, payload: bytes) -> None:
         """A plugin waits for messages to its session."""
