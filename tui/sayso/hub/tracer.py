@@ -8,7 +8,8 @@ from dataclasses import replace
 import anyio
 
 from sayso.agents.base import HookCall
-from sayso.core.events import Event, Report, SessionKey
+from sayso.core.bounded import remember
+from sayso.core.events import Event, Kind, Report, SessionKey, Source
 from sayso.core.request import Ask, Ending, Request
 from sayso.protocol.results import TraceEntry
 from sayso.system import crash
@@ -53,11 +54,13 @@ class Tracer:
 
     def __init__(self) -> None:
         self._subscriptions: set[Subscription] = set()
+        self._inferred: dict[tuple[SessionKey, Kind, str], None] = {}
 
     @contextlib.contextmanager
     def subscribe(self, *, content: bool) -> Iterator[Subscription]:
         subscription = Subscription(content=content)
         self._subscriptions.add(subscription)
+        self._inferred.clear()
         try:
             yield subscription
         finally:
@@ -74,9 +77,20 @@ class Tracer:
         self._add("ignored", why, key)
 
     def on_report(self, report: Report) -> None:
-        if self._subscriptions:
-            for event in report.events:
+        if not self._subscriptions:
+            return
+        for event in report.events:
+            if not self._is_repeat(report.key, event):
                 self._add("event", _describe(event), report.key, content=event.text or event.call.summary)
+
+    def _is_repeat(self, key: SessionKey, event: Event) -> bool:
+        """What is inferred from a process is reported again at each poll."""
+        if event.source is not Source.PROCESS:
+            return False
+        inference = (key, event.kind, event.call.id)
+        is_repeat = inference in self._inferred
+        remember(self._inferred, inference, None)
+        return is_repeat
 
     def on_session_closed(self, key: SessionKey, why: str) -> None:
         self._add("gone", why, key)
@@ -120,4 +134,6 @@ def _describe(event: Event) -> str:
         text += f" {event.call.tool[:_MAX_NAME]}"
     if event.subagent:
         text += " in a subagent"
+    if event.source is Source.HEARTBEAT:
+        return text
     return f"{text}, from {event.source}"
