@@ -146,6 +146,26 @@ def test_the_gate_only_objects_and_its_yes_carries_over(gated, sayso):
     assert [(entry["outcome"], entry["gate"]) for entry in entries] == [("allowed", True), ("denied", True)]
 
 
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"cwd": "/etc"},
+        {"tool_input": {"command": "make", "dangerouslyDisableSandbox": True}},
+        {"tool_input": {"command": "make", "run_in_background": True}},
+        {"tool_input": {"command": "make", "description": "Something else"}},
+    ],
+    ids=["folder", "sandbox", "background", "reason"],
+)
+def test_a_yes_at_the_gate_covers_only_what_its_card_showed(gated, sayso, difference):
+    sayso.serve()
+    hook = gate(gated, "make")
+    answer(sayso, "allow")
+    assert hook.output() is None
+    hook = gated.ask("make", **difference)
+    answer(sayso, "deny")
+    assert hook.decision()["behavior"] == "deny"
+
+
 def test_the_gate_can_hold_only_what_is_risky(gated, sayso):
     config_file.save("gate", "risky")
     sayso.serve()

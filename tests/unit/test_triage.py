@@ -8,10 +8,10 @@ import pytest
 
 from sayso.config.schema import Config
 from sayso.core.actions import Shell
-from sayso.core.events import Call, SessionKey
+from sayso.core.events import Call, Process, SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Actor, Ask, Decision, Ending, Outcome, Prompt, Request
-from sayso.hub.requests import risk_assessment, triage
+from sayso.hub.requests import gate_endings, risk_assessment
 from sayso.hub.requests.triage import HandBack, LetPass, RuleAnswer, ShowCard, Triage
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.policy.rules import Rule
@@ -80,9 +80,11 @@ def test_a_yes_at_the_gate_carries_over_once_and_only_to_that_call(desk, passed)
         request("make x"),
         request("make", subagent="a"),
         request("make", key=KEY._replace(id="t")),
+        replace(request("make"), process=Process(2, 0)),
     ):
         assert judge(desk, other) == ShowCard(ANY)
-    assert judge(desk, request("make")) == LetPass(ANY, passed)
+    same = request("make")
+    assert judge(desk, same) == LetPass(ANY, replace(passed, request=same))
     assert judge(desk, request("make")) == ShowCard(ANY)
 
 
@@ -92,10 +94,15 @@ def test_a_yes_at_the_gate_does_not_pass_the_next_gate(desk, passed):
 
 
 def test_a_yes_at_the_gate_goes_stale(desk, passed, monkeypatch):
-    monkeypatch.setattr(triage, "_CARRIES_OVER_FOR", 0)
+    monkeypatch.setattr(gate_endings, "_CARRIES_OVER_FOR", 0)
     assert judge(desk, request("make")) == ShowCard(ANY)
 
 
 def test_after_no_answer_at_the_gate_the_agent_asks_and_sayso_does_not(desk, passed):
     desk.on_ending(replace(passed, outcome=Outcome.EXPIRED, by=Actor.TIMER, decision=None))
     assert judge(desk, request("make")) == LetPass(ANY, None)
+
+
+def test_after_no_answer_at_the_gate_a_request_that_differs_gets_a_card(desk, passed):
+    desk.on_ending(replace(passed, outcome=Outcome.EXPIRED, by=Actor.TIMER, decision=None))
+    assert judge(desk, replace(request("make"), project="/api")) == ShowCard(ANY)

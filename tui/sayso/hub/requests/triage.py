@@ -1,20 +1,15 @@
 """Whether a new request gets a card, or is dealt with at once."""
 
-import time
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from sayso.config.schema import Config
 from sayso.core.actions import Dialog
-from sayso.core.bounded import remember
-from sayso.core.events import SessionKey
 from sayso.core.modes import Mode
-from sayso.core.request import Actor, Decision, Ending, Outcome, Prompt, Request
+from sayso.core.request import Decision, Ending, Prompt, Request
+from sayso.hub.requests.gate_endings import GateEndings
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.policy.rules import Query
 
-# An agent that asks about a call does so right after the gate, or after its own check of the call.
-_CARRIES_OVER_FOR = 30.0
 _NOBODY_TO_ASK = "no person would have been asked"
 
 
@@ -51,30 +46,19 @@ class HandBack:
 Verdict = ShowCard | LetPass | RuleAnswer | HandBack
 
 
-class _CallKey(NamedTuple):
-    session: SessionKey
-    subagent: str
-    fingerprint: str
-
-
-class _GateEnding(NamedTuple):
-    at: float
-    ending: Ending
-
-
 class Triage:
     """Judges each new request by the agent's mode, the rules, and what was just done at the gate."""
 
     def __init__(self, rulebook: Rulebook) -> None:
         self._rulebook = rulebook
-        self._gate_endings: dict[_CallKey, _GateEnding] = {}
+        self._gate_endings = GateEndings()
 
     def judge(
         self, request: Request, query: Query | None, config: Config, reason_to_show_prompt: str = ""
     ) -> Verdict:
         ask = request.ask
         mode = config.mode(request.session.agent)
-        gate_ending = self._take_gate_ending(request)
+        gate_ending = self._gate_endings.take(request)
         if ask.at_gate:
             if mode is not Mode.GATE:
                 return LetPass("the gate is off for this agent")
@@ -126,19 +110,4 @@ class Triage:
         return RuleAnswer(Decision(allow=False, reason=reason), rule_ids)
 
     def on_ending(self, ending: Ending) -> None:
-        """Remember what a person did at the gate, in case the agent now asks about the same call."""
-        if not ending.request.ask.at_gate or ending.by is Actor.RULE:
-            return
-        if ending.outcome is Outcome.ALLOWED or ending.is_release:
-            remember(self._gate_endings, _call_key(ending.request), _GateEnding(time.monotonic(), ending))
-
-    def _take_gate_ending(self, request: Request) -> Ending | None:
-        """It counts once."""
-        found = self._gate_endings.pop(_call_key(request), None)
-        if found and time.monotonic() - found.at < _CARRIES_OVER_FOR:
-            return found.ending
-        return None
-
-
-def _call_key(request: Request) -> _CallKey:
-    return _CallKey(request.session, request.ask.subagent, request.ask.call.fingerprint)
+        self._gate_endings.note(ending)
