@@ -1,0 +1,132 @@
+"""Pid namespaces. A process in a sandbox or a container knows itself by another pid than Sayso sees."""
+
+import contextlib
+import functools
+import os
+import sys
+import time
+from typing import NamedTuple
+
+import psutil
+
+from sayso.core.bounded import remember
+from sayso.core.events import Process
+from sayso.system import process_scan, processes
+
+_MIN_SCAN_INTERVAL = 0.5
+# Programs that start people's shells, or adopt orphans. None of them is an agent.
+_SESSION_STARTERS = ("tmux", "screen", "sshd", "systemd", "login")
+
+
+class _InnerPid(NamedTuple):
+    """A pid as a process in another namespace knows it."""
+
+    namespace: str
+    pid: int
+
+
+def of(pid: int) -> str:
+    """The process's pid namespace, such as `pid:[4026531836]`. Empty if that cannot be told."""
+    try:
+        return os.readlink(f"/proc/{pid}/ns/pid")
+    except OSError:
+        return ""
+
+
+@functools.cache
+def own() -> str:
+    return of(os.getpid())
+
+
+def inner_pid(pid: int) -> int | None:
+    """The pid that the process knows itself by, if it is in a namespace below ours."""
+    # Unlike the link to its namespace, a process cannot hide this from us.
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+        for line in status:
+            if line.startswith(b"NSpid:"):
+                _label, _ours, *inner = line.split()
+                return int(inner[-1]) if inner else None
+    return None
+
+
+def is_foreign(pid: int) -> bool:
+    """Whether a socket's peer is in another namespace. Linux gives 0 for one that we cannot see."""
+    if pid == 0:
+        return sys.platform == "linux"
+    return inner_pid(pid) is not None
+
+
+class _ForeignProcesses:
+    """The processes in namespaces below ours. Listing them reads a link for every process, so it is rare."""
+
+    def __init__(self) -> None:
+        self._found: dict[_InnerPid, Process] = {}
+        self._listed: dict[_InnerPid, int] = {}
+        self._listed_at = -_MIN_SCAN_INTERVAL
+
+    def find(self, inner: _InnerPid) -> Process | None:
+        known = self._found.get(inner)
+        if known and processes.is_alive(known):
+            return known
+        process = processes.identify(self._list().get(inner, 0))
+        if process:
+            remember(self._found, inner, process)
+        return process
+
+    def with_pid(self, pid: int, *, fresh: bool) -> list[Process]:
+        is_recent = time.monotonic() - self._listed_at < _MIN_SCAN_INTERVAL
+        listed = self._listed if is_recent and not fresh else self._list()
+        found = [processes.identify(outer) for inner, outer in listed.items() if inner.pid == pid]
+        return [process for process in found if process]
+
+    def _list(self) -> dict[_InnerPid, int]:
+        listed = {}
+        for pid in psutil.pids() if own() else ():
+            namespace = of(pid)
+            if namespace not in ("", own()) and (inner := inner_pid(pid)):
+                listed[_InnerPid(namespace, inner)] = pid
+        self._listed = listed
+        self._listed_at = time.monotonic()
+        return listed
+
+
+_foreign = _ForeignProcesses()
+
+
+def find(pid: int, namespace: str) -> Process | None:
+    """The live process that has this pid in that namespace, as Sayso sees it."""
+    if namespace == own():
+        return processes.identify(pid)
+    return _foreign.find(_InnerPid(namespace, pid))
+
+
+def candidates(pid: int, *, fresh: bool = True) -> list[Process]:
+    """Every live process that knows itself by this pid. Unless `fresh`, the very newest may be missed."""
+    found = _foreign.with_pid(pid, fresh=fresh)
+    process = processes.identify(pid)
+    if process and inner_pid(pid) is None:
+        found.append(process)
+    return found
+
+
+def starts_sessions(process: Process) -> bool:
+    """Whether it is a tmux server or the like. To take it for an agent would lock the user out."""
+    return processes.name(process.pid).lower().startswith(_SESSION_STARTERS)
+
+
+def writer(pid: int, written_at: float, program: str) -> Process | None:
+    """The live process that wrote its own pid in a file that names no namespace. None if in doubt."""
+    found = [process for process in candidates(pid) if _may_have_written(process, written_at)]
+    if len(found) > 1:
+        found = [process for process in found if process_scan.program_of(process.pid).startswith(program)]
+    return found[0] if len(found) == 1 else None
+
+
+def _may_have_written(process: Process, written_at: float) -> bool:
+    if process.started > written_at + processes.START_TIME_SLACK or starts_sessions(process):
+        return False
+    # A sandbox's pids are low. Outside it, those are the kernel's threads and the system's services.
+    with contextlib.suppress(psutil.Error):
+        handle = psutil.Process(process.pid)
+        return handle.uids().real == os.getuid() and bool(handle.cmdline())
+    return False
