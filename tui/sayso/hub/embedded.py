@@ -1,13 +1,19 @@
-"""A hub inside a view's own process."""
+"""A hub inside a view's own process. It has a thread and an event loop to itself, so no screen delays it."""
 
+import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 
+import anyio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
 from sayso.client.link import Link, LocalHub
+from sayso.core.jsonio import Json
 from sayso.hub import listener
-from sayso.protocol.snapshot import MessageView
+from sayso.protocol.snapshot import MessageView, Snapshot
 from sayso.storage import paths
 
 
@@ -21,9 +27,72 @@ async def _start_hub(
     wait: float | None, hosts: tuple[str, ...], messages: Sequence[MessageView]
 ) -> AsyncIterator[LocalHub]:
     listener.require_free(paths.socket())
-    # Imported late, because a view that only attaches needs none of it.
-    from sayso.hub import server
+    with start_blocking_portal(name="hub") as portal:
+        hub = _ThreadedHub(portal, wait, hosts, messages)
+        try:
+            await hub.until_news()
+            yield LocalHub(hub.call, hub.snapshots())
+        finally:
+            hub.stop()
 
-    async with server.running(wait, hosts) as hub:
-        hub.outbox.inherit(messages)
-        yield LocalHub(partial(hub.dispatcher.run, pid=os.getpid()), hub.publisher.snapshots())
+
+class _ThreadedHub:
+    """Only commands, results and snapshots pass between the two threads. All are immutable."""
+
+    # These exist once the hub has started.
+    _dispatch: Callable[[Json], Awaitable[object]]
+    _latest: Snapshot
+
+    def __init__(
+        self,
+        portal: BlockingPortal,
+        wait: float | None,
+        hosts: tuple[str, ...],
+        messages: Sequence[MessageView],
+    ) -> None:
+        self._portal = portal
+        self._view_loop = asyncio.get_running_loop()
+        self._has_news = anyio.Event()
+        self._running = portal.start_task_soon(self._run, wait, hosts, messages)
+        self._running.add_done_callback(lambda _: self._wake_view())
+
+    # In the view's thread
+
+    async def call(self, message: Json) -> object:
+        return await asyncio.wrap_future(self._portal.start_task_soon(self._dispatch, message))
+
+    async def snapshots(self) -> AsyncIterator[Snapshot]:
+        """A view that was busy skips to the latest."""
+        while True:
+            self._has_news = anyio.Event()
+            yield self._latest
+            await self.until_news()
+
+    async def until_news(self) -> None:
+        """Wait for a snapshot. Raises what stopped the hub, or kept it from starting."""
+        if not self._running.done():
+            await self._has_news.wait()
+        if self._running.done():
+            self._running.result()
+
+    def stop(self) -> None:
+        """Blocks until the hub has closed, so that nothing can cut that short. Raises what went wrong."""
+        self._portal.call(self._portal.stop, True)
+        with contextlib.suppress(CancelledError):
+            self._running.result()
+
+    # In the hub's thread
+
+    async def _run(self, wait: float | None, hosts: tuple[str, ...], messages: Sequence[MessageView]) -> None:
+        # Imported late, because a view that only attaches needs none of it.
+        from sayso.hub import server
+
+        async with server.running(wait, hosts) as hub:
+            hub.outbox.inherit(messages)
+            self._dispatch = partial(hub.dispatcher.run, pid=os.getpid())
+            async for snapshot in hub.publisher.snapshots():
+                self._latest = snapshot
+                self._wake_view()
+
+    def _wake_view(self) -> None:
+        self._view_loop.call_soon_threadsafe(lambda: self._has_news.set())
