@@ -88,6 +88,7 @@ class Questions:
     """Ask the user one or more questions."""
 
     questions: tuple[Question, ...]
+    arguments: Arguments = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,7 @@ class Plan:
     """Ask the user to approve a plan."""
 
     text: str
+    arguments: Arguments = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
