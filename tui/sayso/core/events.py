@@ -40,6 +40,7 @@ class Kind(StrEnum):
     HEARTBEAT_DIALOG = "pulse_dialog"  # some dialog is open, perhaps a menu that the user called up
     HEARTBEAT_BACKGROUND = "pulse_background"  # the turn is over, but work that it started goes on
     HEARTBEAT_IDLE = "pulse_idle"
+    HEARTBEAT_LOST = "pulse_lost"  # the process lives, but another has taken its heartbeat's file
     SEEN = auto()
     CLOSED = auto()
 
@@ -131,6 +132,9 @@ class Facts:
     mode: str | None = None
     context_used: int | None = None
     context_window: int | None = None
+    origin: str | None = None  # the folder that names it, even in a worktree. It is never a rule's scope
+    input_obstacle: str | None = None  # why what is typed in its pane would not reach it. Empty if it would
+    attach_command: tuple[str, ...] | None = None  # shows it in a terminal, where a daemon runs it
 
 
 @dataclass(slots=True)

@@ -66,6 +66,7 @@ class Session:
     pending: list[Request] = field(default_factory=list)  # held or released
     timeline: deque[StateChange] = field(default_factory=lambda: deque(maxlen=12))
     _fact_times: dict[str, float] = field(default_factory=dict)
+    _outer_folder: str = ""
 
     def update_facts(self, facts: Facts, at: float) -> None:
         for name in _FACT_NAMES:
@@ -73,6 +74,14 @@ class Session:
             if value is not None and at >= self._fact_times.get(name, 0.0):
                 setattr(self.facts, name, value)
                 self._fact_times[name] = at
+        folder = self.facts.project or self.facts.cwd or ""
+        if not (self._outer_folder and folder.startswith(f"{self._outer_folder}/")):
+            self._outer_folder = folder
+
+    @property
+    def origin(self) -> str:
+        """The folder that names the session. It stays when the session goes into a folder below it."""
+        return self.facts.origin or self._outer_folder
 
     def apply(self, event: Event) -> None:
         kind = event.kind

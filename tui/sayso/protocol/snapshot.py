@@ -61,6 +61,7 @@ class SessionView:
     tmux: str | None = None
     host: str | None = None  # for a session on another machine
     cut_off: bool = False  # its host cannot be reached, and this is the last that was known
+    attach_command: tuple[str, ...] = ()  # shows it in a terminal. Never run for a session on another machine
 
     @property
     def address(self) -> SessionAddress:

@@ -36,7 +36,7 @@ def _finite(seconds: float) -> float | None:
 
 
 def _project(session: Session) -> str:
-    return project_name(session.facts.project or session.facts.cwd or "")
+    return project_name(session.origin)
 
 
 def _session(board: Board, session: Session) -> SessionView:
@@ -64,6 +64,7 @@ def _session(board: Board, session: Session) -> SessionView:
         new_reply=status.turn_ended and status.since >= board.started,
         subagents=len(session.live_subagents()),
         hooked=session.hooked_at > 0,
+        attach_command=facts.attach_command or (),
     )
 
 

@@ -125,7 +125,7 @@ class Holder:
         session = self._board.sessions.get(report.key)
         if session is None:
             return LetPass("its session has ended")
-        project = session.facts.project or session.facts.cwd or ask.cwd
+        project = report.facts.project or session.facts.project or session.facts.cwd or ask.cwd
         assessment = await anyio.to_thread.run_sync(risk_assessment.assess, report.key, ask, project)
         reason_to_show_prompt = await self._reason_to_show_prompt(session, ask)
 
