@@ -170,7 +170,7 @@ def test_zcodes_tokens_in_either_way_of_counting(home):
         " ('beside', 'b', 30, 15, 5, 60, 10, 120, 1000, NULL), ('failed', 'a', NULL, 'x', 0, 0, 0, 0, 0, 0);",
     )
     assert tokens("zcode") == {"within": (40, 60, 20), "beside": (40, 60, 20)}
-    assert [(spend.folder, spend.at) for spend in AGENTS["zcode"].stored_spends("a")] == [("/shop", 2)]
+    assert [(spend.folder, spend.at) for spend in AGENTS["zcode"].stored_spends("a")] == [("/shop", 1)]
     path.write_text("no database")
     assert tokens("zcode") == {}
 

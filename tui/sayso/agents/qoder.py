@@ -7,6 +7,7 @@ from pathlib import Path
 from sayso.agents.base import Ability, Finder, SpendReader, absolute_path
 from sayso.agents.claude import transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder
+from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import EVENTS, SUBAGENT_EVENTS, DialectAgent
 from sayso.core.events import Event, Facts
 from sayso.core.jsonio import Json, number
@@ -73,7 +74,7 @@ class Qoder(_QoderAgent):
         return (self.folder() / "projects").rglob("*.jsonl")
 
     def spending(self) -> SpendReader:
-        return transcript.read_spend
+        return ClaudeSpendReader()
 
 
 class QoderCN(Qoder):

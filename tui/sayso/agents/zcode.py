@@ -7,6 +7,7 @@ from pathlib import Path
 from sayso.agents.base import Ability, Concern, HookCall, Site
 from sayso.agents.dialect import DialectAgent
 from sayso.agents.kit.settings import parse_settings
+from sayso.agents.kit.token_counts import count, from_prompt, with_total
 from sayso.core import jsonio
 from sayso.core.actions import Dialog, Questions
 from sayso.core.events import Report
@@ -138,8 +139,8 @@ class ZCode(DialectAgent):
             rows = databases.rows(path, f"{_SPENDS_QUERY} WHERE usage.session_id = ?", session_id)
         for row in rows:
             tokens = _tokens(row)
-            if tokens.total:
-                at_ms = number(row, "completed_at") or number(row, "started_at")
+            if tokens.total and row.get("status", "completed") == "completed":
+                at_ms = number(row, "started_at") or number(row, "completed_at")
                 yield Spend(str(row.get("id")), at_ms / 1000, text(row, "directory"), tokens)
 
 
@@ -156,14 +157,14 @@ def _other_hooks(count: int) -> str:
 
 
 def _tokens(row: Json) -> Tokens:
-    sent = int(number(row, "input_tokens"))
-    output = int(number(row, "output_tokens"))
-    reasoning = int(number(row, "reasoning_tokens"))
-    cache_read = int(number(row, "cache_read_input_tokens"))
-    cache_written = int(number(row, "cache_creation_input_tokens"))
-    total = int(number(row, "computed_total_tokens"))
+    sent = count(row, "input_tokens")
+    cached = count(row, "cache_read_input_tokens")
+    output = count(row, "output_tokens")
+    total = count(row, "computed_total_tokens")
+    apart = Tokens(
+        sent + count(row, "cache_creation_input_tokens"), cached, output + count(row, "reasoning_tokens")
+    )
     # Providers differ in whether input includes the cache and output the reasoning. The total shows which.
-    if total == sent + cache_read + cache_written + output + reasoning:
-        return Tokens(input=sent + cache_written, cached=cache_read, output=output + reasoning)
-    cached = min(cache_read, sent)
-    return Tokens(input=sent - cached, cached=cached, output=max(output, total - sent))
+    if total == apart.total:
+        return apart
+    return with_total(from_prompt(sent, cached, output), total)

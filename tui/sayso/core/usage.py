@@ -22,6 +22,8 @@ class Spend(NamedTuple):
     at: float
     folder: str
     tokens: Tokens
+    variant: str = ""  # tells apart spends that share an id, as when a gateway gives all its messages one
+    may_be_replay: bool = False  # it counts only if every spend with its id is marked so
 
 
 class Limit(NamedTuple):

@@ -1,8 +1,6 @@
-"""Counting tokens in transcripts. Each file is read once, and from then on only what it gains."""
+"""Finding every agent's transcripts and stores, and summing their tokens."""
 
-import contextlib
 import functools
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -12,65 +10,13 @@ from typing import NamedTuple
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent
 from sayso.core.events import SessionKey
-from sayso.core.usage import Limit, Spend, Tokens
+from sayso.core.usage import Spend, Tokens
 from sayso.system import jsonl
 from sayso.usage import token_file
+from sayso.usage.counter import TokenCounter
 from sayso.usage.summary import Usage, summarise
 
-_PROGRESS_STEP_BYTES = 4 * 1024 * 1024
 _MAX_CACHED_COUNTERS = 512
-
-
-class TokenCounter:
-    """The spends and limits in one transcript."""
-
-    def __init__(self, agent: Agent, path: Path) -> None:
-        self.agent = agent
-        self.limits: dict[int, Limit] = {}  # by the quota window's length
-        self._tail = jsonl.Tail(path)
-        self._reset()
-
-    def _reset(self) -> None:
-        self.spends: dict[str, Spend] = {}  # by message id
-        self._decode = self.agent.spending()
-        self._folder = ""
-
-    def update(self) -> Iterator[int]:
-        """Catch up with the file, yielding the offset now and then."""
-        if not self._tail.has_changed():
-            return
-        with contextlib.suppress(OSError), jsonl.open_regular(self._tail.path) as file:
-            start = None
-            if not self._tail.continues(file):
-                start = 0
-                self._reset()
-            reported_offset = 0
-            for line in self._tail.read(file, start):
-                if any(marker in line for marker in self.agent.spend_markers):
-                    self._count_line(line)
-                if self._tail.offset - reported_offset > _PROGRESS_STEP_BYTES:
-                    reported_offset = self._tail.offset
-                    yield reported_offset
-
-    def _count_line(self, line: bytes) -> None:
-        record = jsonl.parse(line)
-        if not record:
-            return
-        for item in self._decode(record):
-            if isinstance(item, Limit):
-                self.limits[item.window_minutes] = item
-            else:
-                self._count_spend(item)
-
-    def _count_spend(self, spend: Spend) -> None:
-        # A session belongs to the folder it started in, wherever it went from there.
-        if not self._folder:
-            self._folder = sys.intern(spend.folder)
-        message_id = spend.id or f"{self._tail.path}:{self._tail.offset}"
-        known = self.spends.get(message_id)
-        known_total = known.tokens.total if known else 0
-        if spend.tokens.total > known_total:
-            self.spends[message_id] = spend._replace(id=message_id, folder=self._folder)
 
 
 class _Transcript(NamedTuple):

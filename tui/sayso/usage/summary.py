@@ -32,12 +32,12 @@ def summarise(
     by_day: dict[str, list[Tokens]] = defaultdict(list)
     by_agent: dict[str, list[Tokens]] = defaultdict(list)
     by_project: dict[str, list[Tokens]] = defaultdict(list)
-    for (agent, _), spend in unique.items():
+    for agent, spend in unique:
         by_day[_day(spend.at)].append(spend.tokens)
         by_agent[agent].append(spend.tokens)
         by_project[spend.folder].append(spend.tokens)
     return Usage(
-        total=add(spend.tokens for spend in unique.values()),
+        total=add(spend.tokens for _, spend in unique),
         days={day: add(by_day[day]) for day in sorted(by_day)},
         agents=_largest_first(by_agent),
         projects=_largest_first(by_project),
@@ -45,15 +45,25 @@ def summarise(
     )
 
 
-def _without_copies(spends: Iterable[tuple[str, Spend]], since: float) -> dict[tuple[str, str], Spend]:
-    """The spends by agent and message id. Of the copies of one message, the largest counts."""
-    unique: dict[tuple[str, str], Spend] = {}
+def _without_copies(spends: Iterable[tuple[str, Spend]], since: float) -> list[tuple[str, Spend]]:
+    """Of the copies of one message, the largest counts."""
+    largest: dict[tuple[str, str, str, bool], tuple[str, Spend]] = {}
+    original_ids = set()
     for agent, spend in spends:
-        is_valid = min(spend.tokens) >= 0  # a damaged record must not take from the sums
-        if is_valid and spend.at >= since:
-            known = unique.get((agent, spend.id))
-            if known is None or spend.tokens.total > known.tokens.total:
-                unique[agent, spend.id] = spend
+        if min(spend.tokens) < 0:
+            continue  # a damaged record must not take from the sums
+        if not spend.may_be_replay:
+            original_ids.add((agent, spend.id))
+        key = agent, spend.id, spend.variant, spend.may_be_replay
+        _, known = largest.setdefault(key, (agent, spend))
+        if spend.tokens.total > known.tokens.total:
+            largest[key] = agent, spend
+
+    unique = []
+    for agent, spend in largest.values():
+        is_replay = spend.may_be_replay and (agent, spend.id) in original_ids
+        if spend.at >= since and not is_replay:
+            unique.append((agent, spend))
     return unique
 
 

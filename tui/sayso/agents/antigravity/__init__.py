@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sayso.agents import entry
-from sayso.agents.antigravity import quota, transcript
+from sayso.agents.antigravity import quota, spends, transcript
 from sayso.agents.antigravity.finder import TranscriptFinder, transcripts_in
 from sayso.agents.antigravity.servers import APPS, CLI, CLI_APP
 from sayso.agents.base import (
@@ -29,9 +29,10 @@ from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
+from sayso.core.usage import Spend
 from sayso.fileedit import files
 from sayso.fileedit.hook_entries import Layout
-from sayso.system import process_scan
+from sayso.system import jsonl, process_scan
 
 _HOOK_SET = "sayso"
 # Each event with the output that changes nothing. `PreToolUse` has none, so it is never registered.
@@ -140,10 +141,16 @@ class Antigravity(HookFileAgent):
 
     def transcripts(self) -> Iterator[Path]:
         for app in APPS:
-            yield from map(Path, transcripts_in(self.folder() / app))
+            for path in transcripts_in(self.folder() / app):
+                yield from self.transcripts_of(Path(path))
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
-        return iter((main,))
+        # A conversation's database has the same tokens, and those of its background calls too.
+        if jsonl.stamp(spends.database_of(main)) is None:
+            yield main
+
+    def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
+        return spends.read(self.folder(), session_id)
 
     def spending(self) -> SpendReader:
         return transcript.read_spend

@@ -6,7 +6,7 @@ from typing import Any
 
 from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader
-from sayso.agents.copilot import transcript
+from sayso.agents.copilot import spends, telemetry, transcript
 from sayso.agents.copilot.locks import LockFinder, is_headless, shows_one_session
 from sayso.agents.flat_file import FlatFileAgent
 from sayso.agents.kit.settings import read_settings
@@ -16,6 +16,7 @@ from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, S
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
+from sayso.core.usage import Spend
 from sayso.fileedit.hook_entries import Placed
 from sayso.system import process_scan
 
@@ -41,7 +42,7 @@ class Copilot(FlatFileAgent):
     modes = (Mode.WATCH, Mode.GATE)
     abilities = (Ability.TOKENS,)
     takes_pastes = True
-    spend_markers = (b'"session.usage_record"', b'"session.start"')
+    spend_markers = (*spends.USAGE_MARKERS, b'"session.start"')
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:
         if mode is Mode.GATE:
@@ -124,7 +125,10 @@ class Copilot(FlatFileAgent):
         return self.folder().glob("session-state/*/events.jsonl")
 
     def spending(self) -> SpendReader:
-        return transcript.CopilotSpendReader()
+        return spends.CopilotSpendReader()
+
+    def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
+        return telemetry.read(self.folder()) if session_id is None else iter(())
 
 
 def _events(hook: HookCall, payload: Json) -> Iterator[Event]:

@@ -1,4 +1,4 @@
-"""Copilot CLI's transcript lines, as events and as tokens. Subagents write to their session's file."""
+"""Copilot CLI's transcript lines, as events. Subagents write to their session's file."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,6 @@ from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
-from sayso.core.usage import Spend, Tokens
 
 SHELL = "bash"
 TOOLS = Tools(
@@ -79,25 +78,3 @@ def _facts(line_type: str, data: Json) -> Facts:
     if line_type == "session.model_change":
         return Facts(model=text(data, "newModel") or None)
     return Facts()
-
-
-class CopilotSpendReader:
-    """Reads spends from the lines of one transcript, in order. Only the first line names the folder."""
-
-    def __init__(self) -> None:
-        self._folder = ""
-
-    def __call__(self, record: Json) -> Iterator[Spend]:
-        line_type = text(record, "type")
-        data = table(record, "data")
-        if line_type == "session.start":
-            self._folder = text(table(data, "context"), "cwd")
-        elif line_type == "session.usage_record":
-            at = timestamp(text(record, "timestamp"))
-            yield Spend(text(record, "id"), at, self._folder, _tokens(table(data, "usage")))
-
-
-def _tokens(usage: Json) -> Tokens:
-    sent = int(number(usage, "inputTokens"))
-    cached = int(number(usage, "cacheReadTokens"))
-    return Tokens(input=max(sent - cached, 0), cached=cached, output=int(number(usage, "outputTokens")))

@@ -6,7 +6,6 @@ A log is lines of JSON in zstd frames. Each write appends one frame.
 import contextlib
 import math
 import re
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -80,11 +79,7 @@ class SessionLog:
         self._stamp = stamp
 
     def _read_frames(self) -> Iterator[Json]:
-        # Imported here to keep it out of start-up for those who have no dsh.
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from sayso.system.zstandard import zstd  # only for those who have dsh
 
         with contextlib.suppress(OSError, zstd.ZstdError), jsonl.open_regular(self.path) as file:
             file.seek(self._offset)

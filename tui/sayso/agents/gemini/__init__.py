@@ -8,7 +8,7 @@ from typing import Any
 
 from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, timestamp
-from sayso.agents.gemini import approvals, chats, transcript
+from sayso.agents.gemini import approvals, chats, spends, transcript
 from sayso.agents.gemini.finder import ChatFinder
 from sayso.agents.hook_file import HookFileAgent
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
@@ -38,7 +38,7 @@ class Gemini(HookFileAgent):
     reads_comments = True
     takes_pastes = True
     prompt_marks = ">*"  # the second under --yolo
-    spend_markers = (b'"tokens"', b'"projectHash"')
+    spend_markers = spends.MARKERS
 
     def folder(self) -> Path:
         folder = super().folder()
@@ -111,7 +111,8 @@ class Gemini(HookFileAgent):
         return approvals.infer(calls, facts, now)
 
     def transcripts(self) -> Iterator[Path]:
-        return self.folder().glob("tmp/*/chats/**/*.jsonl")
+        yield from self.folder().glob("tmp/**/*.jsonl")
+        yield from self.folder().glob("tmp/**/*.json")
 
     def transcripts_of(self, main: Path) -> Iterator[Path]:
         session_id = text(chats.header(main), "sessionId")
@@ -119,7 +120,7 @@ class Gemini(HookFileAgent):
         return iter([main, *subagents])
 
     def spending(self) -> SpendReader:
-        return transcript.GeminiSpendReader(chats.projects(self.folder()))
+        return spends.GeminiSpendReader(chats.projects(self.folder()))
 
 
 def _events(hook: HookCall, payload: Json) -> Iterator[Event]:

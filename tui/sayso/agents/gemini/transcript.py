@@ -1,11 +1,10 @@
-"""Gemini CLI's transcript lines, as events and as tokens.
+"""Gemini CLI's transcript lines, as events.
 
 A message is written again whenever its calls change.
 """
 
-import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sayso.agents.base import timestamp
@@ -13,7 +12,6 @@ from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
-from sayso.core.usage import Spend, Tokens
 
 TOOLS = Tools(
     shell=("run_shell_command",),
@@ -73,35 +71,3 @@ def _error_message(error: str) -> str:
     if match := _API_ERROR_MESSAGE.search(error[:_MAX_ERROR_SEARCH_CHARS]):
         return f"API Error: {match[1]}"
     return error.removeprefix("[").removesuffix("]")
-
-
-class GeminiSpendReader:
-    """Reads spends from the lines of one transcript, in order. The first line names the folder by a hash."""
-
-    def __init__(self, project_paths: Iterable[str]) -> None:
-        self._project_paths = project_paths
-        self._folder = ""
-
-    def __call__(self, record: Json) -> Iterator[Spend]:
-        counts = table(record, "tokens")
-        if project_hash := text(record, "projectHash"):
-            self._folder = self._project_with_hash(project_hash)
-        elif text(record, "type") == "gemini" and counts:
-            at = timestamp(text(record, "timestamp"))
-            yield Spend(text(record, "id"), at, self._folder, _tokens(counts))
-
-    def _project_with_hash(self, project_hash: str) -> str:
-        for path in self._project_paths:
-            if hashlib.sha256(path.encode(errors="replace")).hexdigest() == project_hash:
-                return path
-        return ""
-
-
-def _tokens(counts: Json) -> Tokens:
-    sent = int(number(counts, "input"))
-    cached = int(number(counts, "cached"))
-    return Tokens(
-        input=max(sent - cached, 0) + int(number(counts, "tool")),
-        cached=cached,
-        output=int(number(counts, "output")) + int(number(counts, "thoughts")),
-    )

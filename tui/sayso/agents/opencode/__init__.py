@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sayso.agents.base import Ability, Finder
-from sayso.agents.opencode import requests, store
+from sayso.agents.opencode import requests, spends, store
 from sayso.agents.plugin import PluginAgent
 from sayso.core import jsonio
 from sayso.core.events import Facts
@@ -72,4 +72,6 @@ class OpenCode(PluginAgent):
         return store.OpenCodeFinder(self.name, self.claims, self.database(), self.call)
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
-        return store.spends(self.database(), session_id)
+        if session_id is None:
+            return spends.of_all(self.database())
+        return spends.of_session(self.database(), session_id)

@@ -11,7 +11,6 @@ from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.text import ends_with_question
-from sayso.core.usage import Spend, Tokens
 from sayso.system import databases, jsonl
 
 _PLACEHOLDER_TITLE = re.compile(r"New session - \d{4}-\d\d-\d\dT\S+")
@@ -39,15 +38,6 @@ _PARTS = f"""
     SELECT json_object('at', time_created, {_fields("type", "text", "tool", "callID")},
         {_fields("state.status", "state.input", "state.time", "state.error")})
     FROM part WHERE message_id = ? AND json_valid(data) ORDER BY id"""
-_SPENDS = f"""
-    SELECT json_object('folder', directory, {_fields("time", "tokens")})
-    FROM message JOIN session ON session.id = session_id
-    WHERE json_valid(data) AND json_extract(data, '$.role') = 'assistant'"""
-_OF_SESSION_AND_SUBAGENTS = """
-    AND session_id IN (
-        WITH RECURSIVE family(id) AS (
-            VALUES (?) UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
-        SELECT id FROM family)"""
 
 
 def _query(database: Path, sql: str, *values: object) -> list[Json]:
@@ -65,34 +55,6 @@ def title(stored_title: str) -> str | None:
     if not stored_title or _PLACEHOLDER_TITLE.fullmatch(stored_title):
         return None
     return stored_title
-
-
-def spends(database: Path, session_id: str | None) -> Iterator[Spend]:
-    """The spends of one session and its subagents, or of all sessions."""
-    try:
-        if session_id is None:
-            rows = _query(database, _SPENDS)
-        else:
-            rows = _query(database, _SPENDS + _OF_SESSION_AND_SUBAGENTS, session_id)
-    except databases.Unreadable:
-        return
-    for row in rows:
-        tokens = _tokens(table(row, "tokens"))
-        if tokens.total:
-            times = table(row, "time")
-            created = number(times, "created")
-            # A fork copies messages under new ids, but keeps their times.
-            spend_id = f"{created}:{number(times, 'completed')}:{tokens.total}"
-            yield Spend(spend_id, created / 1000, text(row, "folder"), tokens)
-
-
-def _tokens(counts: Json) -> Tokens:
-    cache = table(counts, "cache")
-    return Tokens(
-        input=int(number(counts, "input") + number(cache, "write")),
-        cached=int(number(cache, "read")),
-        output=int(number(counts, "output") + number(counts, "reasoning")),
-    )
 
 
 class OpenCodeFinder(GuessingFinder):

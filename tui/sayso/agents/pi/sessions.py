@@ -8,8 +8,9 @@ from pathlib import Path
 
 from sayso.agents.base import timestamp
 from sayso.agents.kit.session_matching import Claims, GuessingFinder, StoredSession
+from sayso.agents.kit.token_counts import count, with_total
 from sayso.core.events import Call, Event, Facts, Kind, Source
-from sayso.core.jsonio import Json, number, table, tables, text
+from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 from sayso.system import jsonl
@@ -71,11 +72,12 @@ def _assistant_events(
 
 
 def _tokens(usage: Json) -> Tokens:
-    return Tokens(
-        input=int(number(usage, "input") + number(usage, "cacheWrite")),
-        cached=int(number(usage, "cacheRead")),
-        output=int(number(usage, "output")),
+    tokens = Tokens(
+        input=count(usage, "input") + count(usage, "cacheWrite"),
+        cached=count(usage, "cacheRead"),
+        output=count(usage, "output"),
     )
+    return with_total(tokens, count(usage, "totalTokens"))
 
 
 class PiSpendReader:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from sayso.agents.base import timestamp
+from sayso.agents.kit.token_counts import count, from_prompt, with_total
 from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
-from sayso.core.jsonio import Json, number, table, tables, text
+from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.text import ends_with_question
 from sayso.core.usage import Spend, Tokens
 
@@ -54,12 +55,15 @@ def _is_failed_turn(telemetry: Json, session_id: str) -> bool:
 
 def _tokens(record: Json) -> Tokens:
     usage = table(record, "usageMetadata")
-    all_input = int(number(usage, "promptTokenCount"))
-    cached = min(all_input, int(number(usage, "cachedContentTokenCount")))
-    # Providers differ in whether the reply's count includes its thoughts. The total always does.
-    total = int(number(usage, "totalTokenCount"))
-    output = max(total - all_input, int(number(usage, "candidatesTokenCount")))
-    return Tokens(input=all_input - cached, cached=cached, output=output)
+    prompt = count(usage, "promptTokenCount")
+    cached = count(usage, "cachedContentTokenCount")
+    reply = count(usage, "candidatesTokenCount")
+    total = count(usage, "totalTokenCount")
+    apart = Tokens(prompt, cached, reply + count(usage, "thoughtsTokenCount"))
+    # Providers differ in whether the prompt includes the cache, and the reply its thoughts. The total shows.
+    if 0 < total < apart.total:
+        return with_total(from_prompt(prompt, cached, reply), total)
+    return with_total(apart, total)
 
 
 def read_spend(record: Json) -> Iterator[Spend]:
