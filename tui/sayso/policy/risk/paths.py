@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from sayso.core.risk_label import Risk
-from sayso.policy.paths import is_within
+from sayso.policy.paths import folded, is_within
 from sayso.policy.risk.model import Place, excerpt, one_per_label
 
 _MAX_PATH_LENGTH = 4096
@@ -44,7 +44,7 @@ def path_risks(path: str, place: Place, *, writes: bool) -> tuple[Risk, ...]:
 
 
 def is_secret(path: str) -> bool:
-    path = path.lower()
+    path = folded(path)
     return _SECRET.search(path) is not None and _PUBLIC.search(path) is None
 
 
@@ -86,8 +86,7 @@ class PathChecker:
     @cached_property
     def _protected_prefixes(self) -> tuple[str, ...]:
         paths = {*self._place.protected, *map(self._resolve, self._place.protected)}
-        # In lower case, because macOS opens `.MCP.json` for `.mcp.json`.
-        return tuple(path.lower().rstrip("/") + "/" for path in paths)
+        return tuple(folded(path).rstrip("/") + "/" for path in paths)
 
     def _resolve(self, path: str) -> str:
         try:
@@ -96,11 +95,11 @@ class PathChecker:
             return posixpath.normpath(path)
 
     def _is_settings(self, path: str) -> bool:
-        if f"{path.lower()}/".startswith(self._protected_prefixes):
+        if f"{folded(path)}/".startswith(self._protected_prefixes):
             return True
         # Only the parts below the project count, since it may itself be a worktree in an agent's folder.
-        parts = self._without_project(path).lower() + "/"
-        return any(f"/{name.lower()}/" in parts for name in self._place.protected_names)
+        parts = folded(self._without_project(path)) + "/"
+        return any(f"/{folded(name)}/" in parts for name in self._place.protected_names)
 
     def _without_project(self, path: str) -> str:
         for project in (self._real_project, self._place.project):

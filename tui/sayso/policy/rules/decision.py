@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sayso.policy.paths import folded
 from sayso.policy.rules.model import Query, Rule
 from sayso.policy.rules.patterns import path_matches, pattern_words
 from sayso.policy.shell.generous import find_commands
@@ -56,7 +57,7 @@ def _denies(rule: Rule, call: Query, script: Script) -> bool:
     if rule.match == "tool":
         return starts_in_scope and _names_tool(rule, call)
     if rule.match == "path":
-        return starts_in_scope and any(path_matches(rule.pattern, path) for path in call.paths)
+        return starts_in_scope and any(_may_name(rule.pattern, path) for path in call.paths)
     if call.command is None:
         return False
     if starts_in_scope and call.command.strip() == rule.pattern.strip():
@@ -73,12 +74,25 @@ def _denies(rule: Rule, call: Query, script: Script) -> bool:
     return False
 
 
+def _may_name(pattern: str, path: str) -> bool:
+    # Both, because folding can change how many characters there are for a `?`.
+    return path_matches(pattern, path) or path_matches(folded(pattern), folded(path))
+
+
 def _matches_generously(rule: Rule, words: Argv, command: ShellCommand) -> bool:
     """The program may be in any folder, and options may stand before its subcommand."""
     if command.name != program_name(words[0]):
         return False
     argv = tuple(map(unmarked, command.argv))
-    return _matches(rule, words[1:], argv[1:]) or _matches(rule, words[1:], subcommand_words(argv))
+    expected = _folded_operands(words[1:])
+    return any(
+        _matches(rule, expected, _folded_operands(found)) for found in (argv[1:], subcommand_words(argv))
+    )
+
+
+def _folded_operands(words: Argv) -> Argv:
+    """Any of them may be a path. Options keep their case, since `-d` is not `-D`."""
+    return tuple(word if word.startswith("-") else folded(word) for word in words)
 
 
 def _matches(rule: Rule, words: Argv, argv: Argv) -> bool:

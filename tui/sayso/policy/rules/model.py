@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from sayso.policy.paths import is_within
+from sayso.policy.paths import folded, is_within
 
 Effect = Literal["allow", "deny"]
 Match = Literal["command", "prefix", "tool", "path"]
@@ -41,7 +41,11 @@ class Rule:
         """None stands for a folder that is only known at run time, which is in no project."""
         if self.project is None:
             return True
-        return folder is not None and is_within(folder, self.project)
+        if folder is None:
+            return False
+        if self.effect == "deny":
+            return is_within(folded(folder), folded(self.project))
+        return is_within(folder, self.project)
 
 
 @dataclass(frozen=True)

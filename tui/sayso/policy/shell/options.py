@@ -6,6 +6,8 @@ Throughout `policy`, a set of options is written as one string with spaces: "-f 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sayso.policy.paths import folded
+
 # Of a cluster such as `-xzf`, only this many letters are read. A longer one is a value, and would cost time.
 _MAX_CLUSTER_LETTERS = 12
 
@@ -45,7 +47,7 @@ class ParsedArguments:
 
 def program_name(word: str) -> str:
     """`/bin/RM` is `rm`: macOS finds programs in any letter case."""
-    return word.rpartition("/")[2].lower()
+    return folded(word.rpartition("/")[2])
 
 
 def parse_arguments(
