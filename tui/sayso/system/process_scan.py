@@ -48,7 +48,7 @@ class _Entry(NamedTuple):
 
 
 def _read_entry(pid: int) -> _Entry:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*processes.ERRORS):
         handle = psutil.Process(pid)
         if handle.uids().real == os.getuid():
             return _Entry(program(handle.cmdline()), handle.ppid())
@@ -66,7 +66,7 @@ def _newest_pid() -> bytes | None:
 
 
 def _started_recently(pid: int) -> bool:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*processes.ERRORS):
         # psutil's start times are up to a second early.
         return time.time() - psutil.Process(pid).create_time() < _EXEC_PERIOD + 1
     return False

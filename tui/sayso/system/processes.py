@@ -1,12 +1,10 @@
 """Identifying processes and their relatives. No environment is ever read."""
 
 import contextlib
-import functools
 import os
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,10 +12,13 @@ import psutil
 
 from sayso.core.events import Process
 from sayso.core.shells import SHELLS
+from sayso.system import start_times
 
 # How much later than a file's time a process may seem to have started, and still be the file's writer.
-# Start times are rounded to the second, and so is the boot time that they count from.
+# Some files keep their times to the second, and the clock is adjusted as it runs.
 START_TIME_SLACK = 2.0
+# Besides its own errors, psutil lets through those of system calls on macOS, and of parsing an unusual /proc.
+ERRORS = (psutil.Error, OSError, RuntimeError, SystemError, ValueError, IndexError)
 
 _MAX_PID = 2**31 - 1
 _MAX_CACHED = 2048
@@ -48,11 +49,13 @@ class _Cached(NamedTuple):
             return stat[_START_TICKS] == self.start_ticks and stat[_STATE] not in _ENDED_STATES
         try:
             return self.handle.is_running() and self.handle.status() != psutil.STATUS_ZOMBIE
-        except psutil.Error:
+        except psutil.NoSuchProcess:
             return False
+        except ERRORS:
+            return psutil.pid_exists(self.process.pid)  # a failed call does not mean that it has ended
 
 
-# psutil's start times move when the clock is set, so each is read once and the handle kept.
+# Start times move when the clock is set, so each is read once and the handle kept.
 _cache: dict[int, _Cached] = {}
 _lock = threading.Lock()
 
@@ -81,19 +84,12 @@ def _look_up(pid: int) -> _Cached | None:
     try:
         handle = psutil.Process(pid)
         stat = _stat(pid)
-        started = handle.create_time() + _boot_fraction()
-    except psutil.Error:
+        if not stat:
+            return _Cached(Process(pid, start_times.from_psutil(handle)), handle, None)
+        ticks = stat[_START_TICKS]
+        return _Cached(Process(pid, start_times.from_ticks(pid, int(ticks))), handle, ticks)
+    except ERRORS:
         return None
-    return _Cached(Process(pid, started), handle, stat[_START_TICKS] if stat else None)
-
-
-@functools.cache
-def _boot_fraction() -> float:
-    """On Linux psutil drops the fraction of the boot time, so its start times are up to 1 s early."""
-    fraction = 0.0
-    if sys.platform == "linux":
-        fraction = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
-    return fraction if 0 <= fraction < 1 else 0.0
 
 
 def _drop_ended() -> None:
@@ -106,7 +102,6 @@ def forget() -> None:
     """Read start times anew, after the clock was set."""
     with _lock:
         _cache.clear()
-        _boot_fraction.cache_clear()
 
 
 def is_alive(process: Process) -> bool:
@@ -139,7 +134,7 @@ def start_ticks(pid: int) -> str | None:
 
 
 def name(pid: int) -> str:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         return psutil.Process(pid).name()
     return ""
 
@@ -154,19 +149,19 @@ def _is_shell_name(process_name: str) -> bool:
 
 
 def arguments(pid: int) -> list[str]:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         return psutil.Process(pid).cmdline()
     return []
 
 
 def folder(pid: int) -> str:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         return psutil.Process(pid).cwd()
     return ""
 
 
 def open_files(pid: int) -> list[str]:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         return [file.path for file in psutil.Process(pid).open_files()]
     return []
 
@@ -175,7 +170,7 @@ def unix_sockets(pid: int) -> set[str]:
     """The paths of the Unix sockets that the process has bound."""
     if not pid:
         return set()  # psutil would list those of every process
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         connections = psutil.Process(pid).net_connections("unix")
         return {str(connection.laddr) for connection in connections if connection.laddr}
     return set()
@@ -207,7 +202,7 @@ def named(prefix: str) -> list[Process]:
     """This user's processes whose name starts with `prefix`."""
     found = []
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*ERRORS):
             handle = psutil.Process(pid)
             if handle.name().startswith(prefix) and handle.uids().real == os.getuid():
                 found.append(identify(pid))
@@ -225,12 +220,12 @@ def lineage(pid: int) -> Iterator[Process]:
         yield process
         try:
             pid = psutil.Process(pid).ppid()
-        except psutil.Error:
+        except ERRORS:
             return
 
 
 def descendants(pid: int) -> list[Process]:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*ERRORS):
         found = [identify(child.pid) for child in psutil.Process(pid).children(recursive=True)]
         return [process for process in found if process]
     return []

@@ -97,7 +97,7 @@ def _listening_ports(pid: int) -> list[int]:
         if not _shares_our_network(pid):
             return []
         sockets = psutil.Process(pid).net_connections("tcp")
-    except (psutil.Error, OSError):
+    except processes.ERRORS:
         return []
     addresses = [socket.laddr for socket in sockets if socket.status == psutil.CONN_LISTEN]
     return sorted({address.port for address in addresses if address and address.ip in _LOOPBACK})
