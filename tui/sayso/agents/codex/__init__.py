@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
-from sayso.agents.codex import approvals, patch, transcript
+from sayso.agents.codex import approvals, patch, spends, transcript
 from sayso.agents.codex.channel_state import ChannelState
 from sayso.agents.codex.finder import ThreadFinder, is_server
 from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, HookTrust
@@ -86,7 +86,7 @@ class Codex(DialectAgent):
         harmless=("view_image", "web_search", "read_mcp_resource", "list_mcp_resources"),
     )
     fact_markers = (b'"turn_context"',)
-    spend_markers = (b'"token_count"', b'"session_meta"', b'"task_started"')
+    spend_markers = spends.MARKERS
     quota_marker = b'"used_percent"'
 
     def __init__(self) -> None:
@@ -179,10 +179,11 @@ class Codex(DialectAgent):
 
     def transcripts(self) -> Iterator[Path]:
         for folder in ("sessions", "archived_sessions"):
-            yield from (self.folder() / folder).rglob("rollout-*.jsonl")
+            yield from (self.folder() / folder).rglob("*.jsonl")
+            yield from (self.folder() / folder).rglob("*.jsonl.zst")
 
     def spending(self) -> SpendReader:
-        return transcript.CodexSpendReader()
+        return spends.CodexSpendReader()
 
     def mcp_config(self) -> McpConfig:
         return McpConfig(self.folder() / "config.toml", key="mcp_servers")
