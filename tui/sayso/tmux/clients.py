@@ -133,12 +133,30 @@ def show_message(server: str, text: str) -> None:
     # semicolon would end the command.
     escaped = text.replace("%", "%%").replace("#[", "# [").replace("#", "##") + " "
     for client in terminals(server):
-        run(server, "display-message", "-c", client.tty, "-d", str(_MESSAGE_MILLISECONDS), "--", escaped)
+        _display(server, client, "-d", str(_MESSAGE_MILLISECONDS), "--", escaped)
 
 
 def tell(server: str, client: Client, text: str) -> None:
     """Show a message in this client's status line."""
-    run(server, "display-message", "-c", client.name, literal(text))
+    _display(server, client, literal(text))
+
+
+def _display(server: str, client: Client, *arguments: str) -> None:
+    try:
+        run(server, "display-message", "-c", client.name, *arguments)
+    except TmuxError:
+        # tmux 3.2 refuses a client after -c. It shows a message on the last used client of a pane's session.
+        run(server, "display-message", *arguments, from_pane=client.pane)
+
+
+def size(server: str, client: Client) -> os.terminal_size:
+    """Raises TmuxError."""
+    for columns, rows, name in table(
+        server, ("list-clients",), "client_width", "client_height", "client_name"
+    ):
+        if name == client.name and columns.isdigit() and rows.isdigit():
+            return os.terminal_size((int(columns), int(rows)))
+    raise TmuxError("that client has no terminal")
 
 
 def go(server: str, client: Client, pane: str) -> None:

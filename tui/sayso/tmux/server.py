@@ -40,12 +40,13 @@ def literal(text: str) -> str:
     return escape_semicolon(text.replace("#", "##"))
 
 
-def run(server: str, *arguments: str, stdin: str = "") -> str:
-    """Returns the output. Raises TmuxError."""
+def run(server: str, *arguments: str, stdin: str = "", from_pane: str = "") -> str:
+    """Returns the output. With `from_pane`, tmux acts as if it were typed there. Raises TmuxError."""
     try:
         result = subprocess.run(
             ["tmux", "-u", "-S", server, *arguments],
             input=stdin,
+            env={**os.environ, "TMUX_PANE": from_pane} if from_pane else None,
             capture_output=True,
             encoding="utf-8",
             errors="replace",

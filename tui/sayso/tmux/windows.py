@@ -81,8 +81,7 @@ def side_pane(server: str, client: Client) -> None:
 
 def popup(server: str, client: Client) -> None:
     """Returns when the popup has closed."""
-    client_size = run(server, "display-message", "-p", "-c", client.name, "#{client_width} #{client_height}")
-    columns, rows = map(int, client_size.split())
+    columns, rows = clients.size(server, client)
     width = min(columns, _MAX_POPUP_WIDTH)
     height = min(rows, max(_MIN_POPUP_HEIGHT, rows * 3 // 4))
     size = ["-w", str(width), "-h", str(height)]
