@@ -71,7 +71,7 @@ def test_a_request_rings_once_with_two_views_and_a_finished_turn_does_not(sayso,
 def test_the_terminal_is_reached_wherever_the_view_is(sayso, tmux, fake, where):
     choose(permission=["bell", "terminal", "title"])
     agent, pane = fake(), sayso.open(tmux)
-    tmux.run("set", "-g", "allow-passthrough", "off" if where == "no passthrough" else "on")
+    tmux.run("set", "-gq", "allow-passthrough", "off" if where == "no passthrough" else "on")
     terminal = tmux.attach(tmux.open(["cat"]) if where == "another session" else pane)
     if where == "another window":
         tmux.run("new-window", "-t", pane.format("session_id"), "cat")

@@ -1,26 +1,52 @@
 """Command lines that attach to a pane in another tmux server."""
 
+import secrets
 import shlex
 
 from sayso.core.shells import FULLER_PATH
+from sayso.system import remote_shell
+from sayso.system.remote_shell import Host
+
+# Only this status closes the window. A login that never ran our script can end with 0 too.
+_DETACHED = 73
+_KEEP_ERROR_ON_SCREEN = (
+    f'host=$1; shift; "$@"; status=$?; [ $status = {_DETACHED} ] && exit; '
+    'echo; echo "The visit to $host has failed or was cut off (status $status)."; '
+    'echo "Press Enter to close."; read line'
+)
+_REQUIRE_TERMINAL = (
+    '[ -t 0 ] || { echo "There is no terminal here. Let the command or the server give one."; exit 1; }'
+)
+# `env -i` and some container engines pass no TERM on.
+_DEFAULT_TERM = 'case "${TERM:-dumb}" in dumb) TERM=xterm-256color;; esac; export TERM'
 
 
-def command_to_type(host: str | None, socket: str, pane: str) -> str:
+def command_to_type(host: Host | None, socket: str, pane: str) -> str:
     attach = shlex.join(["tmux", "-S", socket, "attach", "-t", pane])
-    return shlex.join(["ssh", "-t", host, attach]) if host else attach
+    return remote_shell.to_type(host, attach) if host else attach
 
 
-def ssh_command(host: str, socket: str, pane: str) -> list[str]:
+def visit_command(host: Host, socket: str, pane: str) -> list[str]:
+    """For a window that shows the pane. If that fails, here or there, the window stays and says why."""
+    command = remote_shell.in_terminal(host, _attach_script(socket, pane))
+    return ["sh", "-c", _KEEP_ERROR_ON_SCREEN, "sh", host.name, *command]
+
+
+def _attach_script(socket: str, pane: str) -> str:
     """It makes a tmux session in the pane's group, which moves no other client and ends with this one."""
     tmux = f"tmux -u -S {shlex.quote(socket)}"
-    find_window = f'w=$({tmux} display-message -p -t {pane} "#{{window_index}}")'
+    session = f"sayso-{secrets.token_hex(4)}"
+    # Not `destroy-unattached`, with which tmux can crash if another command runs while the client leaves.
+    clean_up = (
+        f'end() {{ {tmux} kill-session -t {session} 2>/dev/null; }}; trap end EXIT; trap "exit 1" HUP TERM'
+    )
+    # `has-session` fails if the pane is gone, where `new-session` would start a group of that name.
+    find_window = f'w=$({tmux} has-session -t {pane} ";" display-message -p -t {pane} "#{{window_index}}")'
     attach_steps = (
-        f"{tmux} new-session -t {pane}",
-        "set-option destroy-unattached on",
+        f"{tmux} new-session -s {session} -t {pane}",
         'select-window -t ":$w"',
         f"select-pane -t {pane}",
     )
     attach = ' ";" '.join(attach_steps)
-    keep_error_on_screen = '{ echo "Press Enter to close."; read line; }'
-    script = f"{FULLER_PATH}; {find_window} && {attach} || {keep_error_on_screen}"
-    return ["ssh", "-t", "--", host, shlex.join(["sh", "-c", script])]
+    visit = f"{find_window} && {attach} && exit {_DETACHED}"
+    return "; ".join((FULLER_PATH, _REQUIRE_TERMINAL, _DEFAULT_TERM, clean_up, visit))

@@ -5,6 +5,7 @@ import re
 
 import anyio
 
+from sayso.config import hosts_file
 from sayso.protocol.commands import Release
 from sayso.protocol.snapshot import SessionView
 from sayso.system import desktop
@@ -44,14 +45,16 @@ def _release_hidden_prompts(app: ModelApp, session: SessionView) -> None:
             app.send(Release(id=request.id))
 
 
-def _go_to_pane(host: str | None, socket: str, pane: str, client_name: str) -> None:
+def _go_to_pane(host_name: str | None, socket: str, pane: str, client_name: str) -> None:
+    # A host's command is read from its file, and never taken from a snapshot.
+    host = hosts_file.read().host(host_name) if host_name else None
     advice = f"This gets you there: {attach.command_to_type(host, socket, pane)}"
     server = own_server()
     if server is None:
         raise TmuxError(f"Sayso is not running in tmux. {advice}")
     client = clients.this_client(server, client_name)
     if host:
-        windows.visit(server, client, host, attach.ssh_command(host, socket, pane))
+        windows.visit(server, client, host.name, attach.visit_command(host, socket, pane))
     elif os.path.realpath(socket) == os.path.realpath(server):
         clients.go(server, client, pane)
     else:

@@ -1,1 +1,1 @@
-"""Other hosts' hubs, reached through SSH."""
+"""Other hosts' hubs, reached through SSH or a command of the user's."""

@@ -1,4 +1,4 @@
-"""The far end of an SSH link: joins stdin and stdout to this machine's hub, starting one if need be."""
+"""The far end of a link to a host: joins stdin and stdout to this machine's hub, starting one if need be."""
 
 import contextlib
 import os

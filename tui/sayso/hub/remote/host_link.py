@@ -8,7 +8,8 @@ import anyio
 
 from sayso.client.connection import HubConnection
 from sayso.core.request import Outcome
-from sayso.hub.remote import ssh
+from sayso.hub.remote import failures, pipe
+from sayso.hub.remote.failures import Failure
 from sayso.hub.viewers import Viewers
 from sayso.protocol import merging
 from sayso.protocol.commands import Watch
@@ -16,6 +17,7 @@ from sayso.protocol.merging import ClockOffset
 from sayso.protocol.snapshot import HostView, Snapshot
 from sayso.protocol.wire import OtherVersion
 from sayso.system.changes import Changes, Published
+from sayso.system.remote_shell import Host
 
 _BACK_OFF = (0.5, 1, 2, 4, 8, 15, 30)
 # Servers ban those who keep failing to log in.
@@ -35,18 +37,19 @@ class HostLink:
 
     def __init__(
         self,
-        name: str,
+        host: Host,
         changes: Changes,
         viewers: Viewers,
         notify: Callable[[str], None],
         on_snapshot: Sequence[Callable[[str, Snapshot], None]],
     ) -> None:
-        self.name = name
+        self.host = host
+        self.name = host.name
         self.connection: HubConnection | None = None
         self._viewers = viewers
         self._notify = notify
         self._on_snapshot = on_snapshot
-        self._last_known = Published(changes, _LastKnown(HostView(name), Snapshot()))
+        self._last_known = Published(changes, _LastKnown(HostView(host.name), Snapshot()))
         self._scope = anyio.CancelScope()
         self._retry = anyio.Event()
         self._offset: ClockOffset | None = None
@@ -68,41 +71,42 @@ class HostLink:
 
     async def run(self) -> None:
         with self._scope:
-            failures = 0
+            tries = 0
             while True:
                 began = time.monotonic()
                 self._retry = anyio.Event()
                 failure = await self._follow()
                 was_steady = self.view.up and time.monotonic() - began > _STEADY_AFTER
-                failures = 0 if was_steady else failures + 1
-                self._mark_down(str(failure))
-                with anyio.move_on_after(_back_off(failure, failures)):
+                tries = 0 if was_steady else tries + 1
+                self._mark_down(failure.text)
+                with anyio.move_on_after(_back_off(failure, tries)):
                     await self._retry.wait()
 
-    async def _follow(self) -> ssh.Failure:
+    async def _follow(self) -> Failure:
         """Returns why the link ended."""
-        failure: ssh.Failure | None = ssh.Failure("it does not answer.")
         try:
-            async with ssh.connect(self.name) as process:
-                with anyio.move_on_after(_GREETING_TIMEOUT):
+            async with pipe.connect(self.host) as process:
+                with anyio.move_on_after(_GREETING_TIMEOUT) as timeout:
                     failure = await process.greet()
+                if timeout.cancelled_caught:
+                    return process.explain_silence()
                 return failure or await self._watch(process)
         except OSError as error:
-            return ssh.Failure(f"ssh cannot be run: {error.strerror}.", lasting=True)
+            return failures.cannot_run(self.host, error)
 
-    async def _watch(self, process: ssh.SshProcess) -> ssh.Failure:
+    async def _watch(self, process: pipe.Pipe) -> Failure:
         connection = HubConnection(process.receiving, process.sending)
         self.connection = connection
         try:
             await connection.watch([Watch(own=True)], self._receive, lambda: self._viewers.is_attended)
         except OtherVersion:
-            return ssh.other_version(self.name)
+            return failures.other_version(self.host)
         finally:
             self.connection = None
             self._offset = None
         if connection.is_silent:
-            return ssh.Failure("it has stopped answering.")
-        return await process.explain()
+            return failures.STOPPED_ANSWERING
+        return await process.explain_end()
 
     def _receive(self, theirs: Snapshot) -> None:
         snapshot = merging.from_host(theirs, self.name, self._steady_offset(theirs))
@@ -137,7 +141,7 @@ class HostLink:
         self._last_known.value = _LastKnown(HostView(self.name, problem=problem), snapshot)
 
 
-def _back_off(failure: ssh.Failure, failures: int) -> float:
+def _back_off(failure: Failure, tries: int) -> float:
     if failure.lasting:
         return _LASTING_BACK_OFF
-    return _BACK_OFF[min(failures, len(_BACK_OFF) - 1)]
+    return _BACK_OFF[min(tries, len(_BACK_OFF) - 1)]

@@ -1,10 +1,12 @@
-"""The other machines whose sessions and requests join this board."""
+"""The other machines and containers whose sessions and requests join this board."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import anyio
 
+from sayso.config import hosts_file
+from sayso.config.hosts_file import HostCommands
 from sayso.config.schema import Config
 from sayso.core.jsonio import Json, text
 from sayso.hub.remote.host_link import HostLink
@@ -12,11 +14,13 @@ from sayso.hub.viewers import Viewers
 from sayso.protocol import merging
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
+from sayso.storage.watched import Watched
 from sayso.system.changes import Changes, Published
+from sayso.system.remote_shell import Host
 
 
 class Hosts:
-    """Keeps a link to each host that the config, the command line or an attached view names."""
+    """Keeps a link to each host that the config, hosts.toml, the command line or an attached view names."""
 
     def __init__(
         self,
@@ -34,18 +38,30 @@ class Hosts:
         self._viewers = viewers
         self._notify = notify
         self._links: Published[tuple[HostLink, ...]] = Published(changes, ())
+        self._file = Watched(hosts_file.path(), hosts_file.load, HostCommands({}))
+        self._commands = Published(changes, self._file.value)
+
+    def reload(self) -> None:
+        if not self._file.refresh():
+            return
+        self._commands.value = self._file.value
+        if self._file.error:
+            self._notify(f"{self._file.error}. Until it is fixed, Sayso keeps the hosts that it has.")
+        elif self._file.value.problems:
+            self._notify(". ".join(self._file.value.problems) + ".")
 
     async def run(self) -> None:
+        self.reload()
         self._links.value = ()  # after a fault, their tasks are gone
         async with anyio.create_task_group() as tasks:
             while True:
-                await self._changes.until(lambda: self._wanted() != list(self._by_name()))
-                old = self._by_name()
+                await self._changes.until(lambda: self._wanted() != list(self._by_host()))
+                old = self._by_host()
                 links = []
-                for name in self._wanted():
-                    link = old.pop(name, None)
+                for host in self._wanted():
+                    link = old.pop(host, None)
                     if link is None:
-                        link = HostLink(name, self._changes, self._viewers, self._notify, self.on_snapshot)
+                        link = HostLink(host, self._changes, self._viewers, self._notify, self.on_snapshot)
                         tasks.start_soon(link.run)
                     links.append(link)
                 for unwanted in old.values():
@@ -55,7 +71,7 @@ class Hosts:
     def merge_with(self, own: Snapshot) -> Snapshot:
         if not self._links.value:
             return own
-        configured = self._config.value.hosts
+        configured = self._configured()
         views = tuple(replace(link.view, passing=link.name not in configured) for link in self._links.value)
         return merging.merge(replace(own, hosts=views), (link.snapshot for link in self._links.value))
 
@@ -63,6 +79,7 @@ class Hosts:
         return [link.name for link in self._links.value if link.view.up]
 
     def retry(self) -> None:
+        self.reload()
         for link in self._links.value:
             link.retry()
 
@@ -84,5 +101,13 @@ class Hosts:
     def _by_name(self) -> dict[str, HostLink]:
         return {link.name: link for link in self._links.value}
 
-    def _wanted(self) -> list[str]:
-        return list(dict.fromkeys((*self._config.value.hosts, *self._named, *self._viewers.hosts)))
+    def _by_host(self) -> dict[Host, HostLink]:
+        return {link.host: link for link in self._links.value}
+
+    def _configured(self) -> tuple[str, ...]:
+        return *self._config.value.hosts, *self._commands.value.commands
+
+    def _wanted(self) -> list[Host]:
+        """Only names come through the socket. A command to run comes from hosts.toml alone."""
+        names = dict.fromkeys((*self._configured(), *self._named, *self._viewers.hosts))
+        return [self._commands.value.host(name) for name in names]

@@ -1,9 +1,10 @@
-"""The machines whose agents share this board, each with the state of its link."""
+"""The machines and containers whose agents share this board, each with the state of its link."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from sayso.config import config_file
+from sayso.config import hosts_file
 from sayso.config.value_types import parse_host
 from sayso.protocol.commands import Reconnect
 from sayso.protocol.snapshot import HostView
@@ -14,13 +15,23 @@ from sayso.ui.settings.base import SettingsView
 from sayso.ui.widgets.field import Field
 from sayso.ui.widgets.hints import Hint
 
-_HELP = "Sayso runs your own ssh to each host, where Sayso must be installed too."
+_HELP = (
+    "Sayso must be installed on each host. It runs your own ssh, or a command that you add "
+    "like this: dev = docker exec -i dev"
+)
 
 
 class HostsScreen(SettingsView, Listing):
     """The list of hosts, with a field for adding one."""
 
     heading = "Hosts"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._commands = hosts_file.read()
+
+    def after_save(self) -> None:
+        self._commands = hosts_file.read()
 
     def items(self) -> Sequence[str]:
         return [host.name for host in self.model.snapshot.hosts]
@@ -47,8 +58,12 @@ class HostsScreen(SettingsView, Listing):
     def about(self, width: int) -> Iterator[Line]:
         palette = self.model.palette
         host = self._host(self.current)
+        if self.is_typing:
+            return paragraph(_HELP, palette.style("muted"))
         if host.problem:
             return paragraph(f"{host.name}: {host.problem}", palette.style("red"))
+        if command := self._commands.host(host.name).command:
+            return paragraph(f"Reached through {shlex.join(command)}", palette.style("muted"))
         if host.passing:
             return paragraph("It was named with --ssh.", palette.style("muted"))
         return paragraph(_HELP, palette.style("muted"))
@@ -77,13 +92,15 @@ class HostsScreen(SettingsView, Listing):
         self.do_keep()
 
     def do_keep(self) -> None:
+        name, has_command, command = self.query_one(Field).value.partition("=")
         try:
-            host = parse_host(self.query_one(Field).value)
+            host = parse_host(name.strip())
+            words = hosts_file.parse_command(command) if has_command else ()
         except ValueError as error:
             self.shell.say(str(error), error=True)
             return
         self.do_back()
-        self.save(partial(config_file.add_host, host), then=Reconnect())
+        self.save(partial(hosts_file.add, host, words), then=Reconnect())
 
     def do_remove(self) -> None:
-        self.save(partial(config_file.remove_host, self.current), then=Reconnect())
+        self.save(partial(hosts_file.remove, self.current), then=Reconnect())
