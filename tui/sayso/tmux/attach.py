@@ -2,16 +2,17 @@
 
 import secrets
 import shlex
+from collections.abc import Sequence
 
 from sayso.core.shells import FULLER_PATH
 from sayso.system import remote_shell
 from sayso.system.remote_shell import Host
 
-# Only this status closes the window. A login that never ran our script can end with 0 too.
+# Not 0, with which a login that never ran our script can end too.
 _DETACHED = 73
 _KEEP_ERROR_ON_SCREEN = (
-    f'host=$1; shift; "$@"; status=$?; [ $status = {_DETACHED} ] && exit; '
-    'echo; echo "The visit to $host has failed or was cut off (status $status)."; '
+    'place=$1; success=$2; shift 2; "$@"; status=$?; [ $status = $success ] && exit; '
+    'echo; echo "The visit to $place has failed or was cut off (status $status)."; '
     'echo "Press Enter to close."; read line'
 )
 _REQUIRE_TERMINAL = (
@@ -29,7 +30,12 @@ def command_to_type(host: Host | None, socket: str, pane: str) -> str:
 def visit_command(host: Host, socket: str, pane: str) -> list[str]:
     """For a window that shows the pane. If that fails, here or there, the window stays and says why."""
     command = remote_shell.in_terminal(host, _attach_script(socket, pane))
-    return ["sh", "-c", _KEEP_ERROR_ON_SCREEN, "sh", host.name, *command]
+    return staying_on_failure(host.name, command, success=_DETACHED)
+
+
+def staying_on_failure(place: str, command: Sequence[str], *, success: int = 0) -> list[str]:
+    """The command, made to keep its window open until Enter if it ends with any other status."""
+    return ["sh", "-c", _KEEP_ERROR_ON_SCREEN, "sh", place, str(success), *command]
 
 
 def _attach_script(socket: str, pane: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 
 import anyio
 
@@ -25,6 +26,8 @@ async def go(app: ModelApp, session: SessionView) -> None:
     try:
         if is_pane(pane) and _SAFE_PATH.fullmatch(socket):
             await anyio.to_thread.run_sync(_go_to_pane, session.host, socket, pane, app.model.tmux_client)
+        elif session.attach_command and not session.host:
+            await anyio.to_thread.run_sync(_attach, session, app.model.tmux_client)
         elif session.pid and not session.host:
             await anyio.to_thread.run_sync(desktop.raise_window, session.pid)
             _release_hidden_prompts(app, session)
@@ -43,6 +46,16 @@ def _release_hidden_prompts(app: ModelApp, session: SessionView) -> None:
     for request in app.model.requests_of(session.key):
         if request.prompt.is_hidden:
             app.send(Release(id=request.id))
+
+
+def _attach(session: SessionView, client_name: str) -> None:
+    """Open a window for a session that a daemon runs, and no pane shows."""
+    server = own_server()
+    if server is None:
+        raise TmuxError(f"{_NO_PANE}. This gets you there: {shlex.join(session.attach_command)}")
+    client = clients.this_client(server, client_name)
+    command = attach.staying_on_failure(session.project, session.attach_command)
+    windows.new_window(server, client, session.project, session.cwd, command)
 
 
 def _go_to_pane(host_name: str | None, socket: str, pane: str, client_name: str) -> None:
