@@ -81,7 +81,7 @@ def _identify_loader(thread: LoadedThread, port: int, clients: list[Process]) ->
 def _listening_ports(client: Process) -> set[int]:
     try:
         sockets = psutil.Process(client.pid).net_connections("tcp")
-    except psutil.Error:
+    except processes.ERRORS:
         return set()
     return {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}
 
