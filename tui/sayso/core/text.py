@@ -8,8 +8,12 @@ _NOT_PRINTABLE_ASCII = re.compile(r"[^\n\x20-\x7e]")
 _HIDDEN_CATEGORIES = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp", "Zs"})
 # Letters and marks by category, but drawn as nothing.
 _INVISIBLE_LETTERS = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]"
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u2800\u3164\uffa0\ufe00-\ufe0f\ufff0-\ufff8"
+    "\U000e0000-\U000e0fff]"
 )
+# These choose how the emoji before them is drawn. Anywhere else they are invisible.
+_EMOJI_SELECTORS = "\ufe0e\ufe0f"
+_KEYCAP = "\u20e3"
 _REPLACEMENTS = {"\t": "    ", "\r": "\\r", "\u3000": "\u3000"}
 
 # Latin, full-width, Arabic, Greek, Ethiopic, and the doubled and emoji forms.
@@ -26,12 +30,21 @@ def _escape(match: re.Match[str]) -> str:
         return _REPLACEMENTS[char]
     if unicodedata.category(char) not in _HIDDEN_CATEGORIES and not _INVISIBLE_LETTERS.match(char):
         return char
+    if char in _EMOJI_SELECTORS and _selects_an_emoji(match.string, match.start()):
+        return char
     code = ord(char)
     if code <= 0xFF:
         return f"\\x{code:02x}"
     if code <= 0xFFFF:
         return f"\\u{code:04x}"
     return f"\\U{code:08x}"
+
+
+def _selects_an_emoji(text: str, index: int) -> bool:
+    before = text[max(0, index - 1) : index]
+    if before.isascii():
+        return bool(before) and text.startswith(_KEYCAP, index + 1)
+    return before.isprintable() and not _INVISIBLE_LETTERS.match(before)
 
 
 def visible(text: str) -> str:

@@ -66,6 +66,9 @@ class CardDisplay(GuardedView):
             self._remark = ""
         self._redraw_all()
 
+    def on_unmount(self) -> None:
+        self._forms.clear()  # Textual's caches may keep the screen for a long time
+
     def on_document_moved(self) -> None:
         self.query_one("#foot", TextBlock).repaint()
 
@@ -83,18 +86,18 @@ class CardDisplay(GuardedView):
         room = self.query_one(Frame).content_region.intersection(self.region)
         needed = (self.query_one(Document).region, self.query_one("#foot").region)
         is_on_screen = all(region and room.contains_region(region) for region in needed)
-        return is_on_screen and room.width >= _MIN_READABLE_WIDTH
+        return is_on_screen and room.width >= _MIN_READABLE_WIDTH and self.query_one(Document).is_drawn
 
     def show_form(self, form: Form, *, from_top: bool = True) -> None:
         is_new = self._shown_at is None or form is not self._form
         self._forms[self.request.id] = form
         form.confirming = ""
         self._remark = ""
-        self._redraw_all()
         body = self.query_one(Document)
         if from_top:
-            body.scroll_home(animate=False, immediate=True)
-        else:
+            body.show_top()  # first, since only the top of a body is drawn at once
+        self._redraw_all()
+        if not from_top:
             body.show_current()
         if is_new:
             self.disarm()
@@ -171,9 +174,8 @@ class CardDisplay(GuardedView):
             return []
         if self._form is None:
             return [BLANK]
-        if self._is_tiny:
-            return chain(self._form.lines(width), text.origin(self.request, self.model, width))
-        return self._form.lines(width)
+        origin = text.origin(self.request, self.model, width) if self._is_tiny else ()
+        return chain(self._form.lines(width), text.cut_from_head(self.request, self.model, width), origin)
 
     def _foot(self, width: int) -> Iterable[Line]:
         body = self.query_one(Document)

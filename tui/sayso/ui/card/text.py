@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
@@ -14,12 +13,14 @@ from sayso.core.text import one_line
 from sayso.protocol.snapshot import EndingView, RequestView, on_host
 from sayso.storage.paths import tilde
 from sayso.ui.model import Model
-from sayso.ui.render.lines import Line, fit, paragraph, spread, wrap
+from sayso.ui.render import blocks
+from sayso.ui.render.lines import BLANK, Line, fit, fits, paragraph, spread, wrap
 from sayso.ui.widgets.document import Document
 
 _URGENT_SECONDS = 10
 _NO_LIMIT = "no limit"
-_MAX_TOOL_NAME = 200
+# The border leaves its title this many cells fewer than the body has.
+_TITLE_INSET = 2
 # Toasts take at most a fifth of the screen's rows.
 _SCREEN_ROWS_PER_TOAST_ROW = 5
 _KIND_NAMES = {"question": "Question", "plan": "Plan"}
@@ -34,8 +35,12 @@ def capitalise_first(text: str) -> str:
 # The frame
 
 
+def _title_text(request: RequestView) -> str:
+    return f"{agents.title(request.agent)} · {on_host(request.host, request.project)}"
+
+
 def title(request: RequestView) -> Text:
-    return Text(one_line(f"{agents.title(request.agent)} · {on_host(request.host, request.project)}"))
+    return Text(one_line(_title_text(request)))
 
 
 def queue_position(request: RequestView, model: Model) -> Text:
@@ -71,16 +76,33 @@ def heading(request: RequestView, model: Model, width: int) -> Line:
     return Line(spread([(_tool_name(request), style("blue", bold=True))], [countdown], width))
 
 
+def _asker(request: RequestView) -> str:
+    return f"subagent {request.subagent} · " if request.subagent else ""
+
+
 def origin(request: RequestView, model: Model, width: int) -> Iterator[Line]:
     """Who asks and where, and what a gate will do."""
     style = model.palette.style
-    may_be_cut_in_heading = cell_len(f"{_tool_name(request)} {_NO_LIMIT}") > width
-    if may_be_cut_in_heading:
-        yield Line([(request.tool[:_MAX_TOOL_NAME], style("blue"))])
-    asker = f"subagent {request.subagent} · " if request.subagent else ""
-    yield Line(fit([(asker, style("violet")), (tilde(request.cwd), style("muted"))], width))
+    yield Line(fit([(_asker(request), style("violet")), (tilde(request.cwd), style("muted"))], width))
     if request.prompt.is_gate:
         yield from paragraph(f"Gate: at 0:00, {_after_expiry(request)}.", style("violet"))
+
+
+def cut_from_head(request: RequestView, model: Model, width: int) -> Iterator[Line]:
+    """In full, whatever the title and the head have no room for. It closes the body."""
+    cut = {}
+    if not fits(_title_text(request), width - _TITLE_INSET):
+        cut["from"] = _title_text(request)
+    if not fits(f"{_tool_name(request)} {_NO_LIMIT}", width):
+        cut["tool"] = _tool_name(request)
+    if not fits(_asker(request) + tilde(request.cwd), width):
+        cut["subagent"] = request.subagent
+        cut["folder"] = tilde(request.cwd)
+    fields = {label: value for label, value in cut.items() if value}
+    if fields:
+        yield BLANK
+    for label, value in fields.items():
+        yield from blocks.field(label, value, max(map(len, fields)), width, model.palette)
 
 
 # A request that has ended

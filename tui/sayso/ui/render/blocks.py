@@ -22,7 +22,7 @@ _SHELL_COLOURS = {
     "keyword": "violet",
     "comment": "muted",
 }
-_HUNK = re.compile(r"@@ -(\d{1,12})\S* \+(\d{1,12})")
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d{1,12})? \+(\d{1,12})(?:,\d{1,12})? @@")
 
 
 def risks(found: Sequence[Risk], palette: Palette) -> Iterator[Line]:
@@ -96,7 +96,7 @@ def _file(block: Block, width: int, palette: Palette) -> Iterator[Line]:
     if block.note:
         heading.append((f"  {block.note}", palette.style("amber")))
     for sign, colour in (("+", "green"), ("-", "red")):
-        if count := f"\n{block.text}".count(f"\n{sign}"):
+        if count := block.text.startswith(sign) + block.text.count(f"\n{sign}"):
             heading.append((f"  {sign}{count:,}", palette.style(colour)))
     yield Line(heading)
     yield from diff(block.text, width, palette)
@@ -107,17 +107,19 @@ def diff(text: str, width: int, palette: Palette) -> Iterator[Line]:
     if not text:
         return
     muted = palette.style("muted")
-    colours = {"+": ("green", palette.added), "-": ("red", palette.removed)}
+    sign_styles = {"+": palette.style("green"), "-": palette.style("red"), " ": muted}
+    fills = {"+": Style(bgcolor=palette.added), "-": Style(bgcolor=palette.removed), " ": PLAIN}
     digits = _line_number_digits(text)
     # The next line numbers, or 0 where they are not known.
     old = 0
     new = 0
     for index, line in enumerate(split(text.removesuffix("\n"))):
         sign = line[:1] or " "
-        if sign == "@":
+        if line.startswith("@@"):
             old, new = _hunk_start(line)
-            if index > 0:
-                yield Line([("⋯", muted)])
+            place = _hunk_place(line)
+            if index > 0 or place:
+                yield Line([(f"⋯{place}", muted)])
             continue
         if sign not in " +-":
             yield Line([(line, muted)])
@@ -136,14 +138,19 @@ def diff(text: str, width: int, palette: Palette) -> Iterator[Line]:
             numbers = f"{new_number or old_number:>{digits}} "
         else:
             numbers = f"{old_number:>{digits}} {new_number:>{digits}} "
-        colour, fill = colours.get(sign, ("muted", None))
-        yield Line([(line[1:], PLAIN)], (f"{numbers}{sign} ", palette.style(colour)), Style(bgcolor=fill))
+        yield Line([(line[1:], PLAIN)], (f"{numbers}{sign} ", sign_styles[sign]), fills[sign])
 
 
 def _hunk_start(header: str) -> tuple[int, int]:
     if found := _HUNK.match(header):
         return int(found[1]), int(found[2])
     return 0, 0
+
+
+def _hunk_place(header: str) -> str:
+    """What a header says beside its line numbers, such as the name of a function."""
+    found = _HUNK.match(header)
+    return header[found.end() :] if found else header.removeprefix("@@")
 
 
 def _line_number_digits(text: str) -> int:

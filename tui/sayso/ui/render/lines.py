@@ -12,7 +12,9 @@ from sayso.core.text import visible
 Part = tuple[str, Style]
 PLAIN = Style()
 # A longer line is wrapped piece by piece, so that no single step takes long.
-_PIECE_LENGTH = 4096
+_PIECE_LENGTH = 2048
+# A gutter that leaves less room than this, and less than half the row, is wrapped with the text.
+_MIN_ROOM = 12
 # With combining marks a cell holds several characters. No more than this many are looked at.
 _MAX_CHARACTERS_PER_CELL = 4
 
@@ -63,55 +65,88 @@ def _safe(text: str) -> str:
     return visible(text).replace("\n", " ⏎ ")
 
 
-def _end_of_fit(text: str, start: int, width: int) -> int:
+def _end_of_fit(text: str, width: int) -> int:
     """The end of as much of the text as fits."""
-    if text[start : start + width + 1].isascii():
-        return min(len(text), start + width)
-    low = start
-    high = min(len(text), start + _MAX_CHARACTERS_PER_CELL * width)
+    if text[: width + 1].isascii():
+        return min(len(text), width)
+    low = 0
+    high = min(len(text), _MAX_CHARACTERS_PER_CELL * width)
     while low < high:
         middle = (low + high + 1) // 2
-        if cell_len(text[start:middle]) <= width:
+        if cell_len(text[:middle]) <= width:
             low = middle
         else:
             high = middle - 1
     return low
 
 
-def _slice(parts: Sequence[Part], start: int, end: int) -> Iterator[Part]:
-    offset = 0
+def _pieces(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    """The parts, made safe, a limited length at a time."""
+    piece: list[Part] = []
+    length = 0
     for text, style in parts:
-        if offset < end and offset + len(text) > start:
-            yield text[max(0, start - offset) : end - offset], style
-        offset += len(text)
+        for start in range(0, len(text), _PIECE_LENGTH):
+            if length >= _PIECE_LENGTH:
+                yield piece
+                piece = []
+                length = 0
+            safe = _safe(text[start : start + _PIECE_LENGTH])
+            piece.append((safe, style))
+            length += len(safe)
+    yield piece
 
 
 def wrap(line: Line, width: int) -> Iterator[Row]:
-    """Rows that together hold every character of the line, broken at spaces where one is near."""
+    """Rows that together hold every character of the line, broken between words that fit in a row."""
     gutter = (_safe(line.gutter[0]), line.gutter[1])
     indent = cell_len(gutter[0])
-    room = max(2, width - indent)
-    length = sum(len(text) for text, _ in line.parts)
-    for offset in range(0, max(1, length), _PIECE_LENGTH):
-        parts = [(_safe(text), style) for text, style in _slice(line.parts, offset, offset + _PIECE_LENGTH)]
-        text = "".join(text for text, _ in parts)
-        start = 0
-        while True:
-            end = _end_of_row(text, start, room)
-            yield Row([gutter, *_slice(parts, start, end)], line.fill, line.option, line.current)
-            gutter = (" " * indent, PLAIN)
-            start = end
-            if start >= len(text):
-                break
+    parts = line.parts
+    if width - indent < min(_MIN_ROOM, width // 2 + 1):
+        parts = [gutter, *parts]
+        gutter = ("", PLAIN)
+        indent = 0
+    for row_parts in _break_into_rows(parts, max(2, width - indent)):
+        yield Row([gutter, *row_parts], line.fill, line.option, line.current)
+        gutter = (" " * indent, PLAIN)
 
 
-def _end_of_row(text: str, start: int, width: int) -> int:
-    """After a space in the row's second half, if there is one."""
-    end = max(start + 1, _end_of_fit(text, start, width))
+def _break_into_rows(parts: Sequence[Part], width: int) -> Iterator[list[Part]]:
+    rest: list[Part] = []  # the last row so far, which the next piece may add to
+    for piece in _pieces(parts):
+        rest += piece
+        text = "".join(text for text, _ in rest)
+        while (end := _end_of_row(text, width)) < len(text):
+            row, rest = _split_at(rest, end)
+            yield row
+            text = text[end:]
+    yield rest
+
+
+def _split_at(parts: list[Part], offset: int) -> tuple[list[Part], list[Part]]:
+    for index, (text, style) in enumerate(parts):
+        if offset < len(text):
+            before = [*parts[:index], (text[:offset], style)] if offset else parts[:index]
+            return before, [(text[offset:], style), *parts[index + 1 :]]
+        offset -= len(text)
+    return parts, []
+
+
+def _end_of_row(text: str, width: int) -> int:
+    """Before the word that does not fit, unless no row could hold it and much of this one is left."""
+    end = max(1, _end_of_fit(text, width))
     if end >= len(text):
         return end
-    space = text.rfind(" ", (start + end) // 2, end)
-    return space + 1 if space >= 0 else end
+    word_start = text.rfind(" ", 0, end) + 1
+    if word_start > end // 2:
+        return word_start
+    word = text[word_start : word_start + _MAX_CHARACTERS_PER_CELL * width + 1].partition(" ")[0]
+    is_split = text[end] != " "
+    return word_start if is_split and word_start and fits(word, width) else end
+
+
+def fits(text: str, width: int) -> bool:
+    """Whether all of the text can be shown in one row."""
+    return len(text) <= _MAX_CHARACTERS_PER_CELL * width and cell_len(_safe(text)) <= width
 
 
 def width_of(parts: Iterable[Part]) -> int:
@@ -127,11 +162,11 @@ def fit(parts: Sequence[Part], width: int) -> list[Part]:
         # Losing only trailing spaces is no cut.
         loses_text = cell_len(whole.rstrip(" ")) > width or any(len(text) > max_length for text, _ in parts)
         if loses_text and width > 0:
-            safe = list(_slice(safe, 0, _end_of_fit(whole, 0, width - 1)))
+            safe, _ = _split_at(safe, _end_of_fit(whole, width - 1))
             last_style = safe[-1][1] if safe else PLAIN
             safe.append(("…", last_style))
         else:
-            safe = list(_slice(safe, 0, _end_of_fit(whole, 0, max(0, width))))
+            safe, _ = _split_at(safe, _end_of_fit(whole, max(0, width)))
     return [*safe, (" " * (width - width_of(safe)), PLAIN)]
 
 

@@ -1,6 +1,7 @@
 """Colours and state marks. A state always shows by glyph and word too, never by colour alone."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from rich.style import Style
 from textual.theme import Theme
@@ -51,7 +52,12 @@ class Palette:
         )
 
     def style(self, colour: str, *, bold: bool = False) -> Style:
-        return Style(color=getattr(self, colour), bold=bold or None)
+        return _text_style(getattr(self, colour), bold)
+
+
+@cache
+def _text_style(colour: str, bold: bool) -> Style:
+    return Style(color=colour, bold=bold or None)
 
 
 PALETTES = {

@@ -11,11 +11,14 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from sayso.ui.render.lines import Row
+from sayso.ui.widgets.row_store import RowStore
 from sayso.ui.widgets.text_block import EMPTY_ROW, Painter, paint_rows, refresh_row, to_strip
 
 # These share out the processor, so they are real time and not the model's clock.
 _SLICE_DURATION = 0.008
 _SLICE_GAP = 0.001
+# Up to this row, what is on screen is laid out at once, however busy the machine is.
+_MAX_ROWS_AT_ONCE = 200
 
 
 class Document(ScrollView, can_focus=False):
@@ -42,15 +45,24 @@ class Document(ScrollView, can_focus=False):
 
     def __init__(self, paint: Painter, *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.rows: list[Row] = []
+        self.rows = RowStore()
         self._paint = paint
         self._remaining: Iterator[Row] | None = None  # the rows that are not laid out yet
         self._layout_width = 0
+        self._is_drawn = False
+        # Where to scroll, once the layout has got there.
+        self._seeks_end = False
+        self._seeks_current = False
         self._max_height: int | None = None
 
     @property
     def complete(self) -> bool:
         return self._remaining is None
+
+    @property
+    def is_drawn(self) -> bool:
+        """False while the rows on screen are those of an earlier layout."""
+        return self._is_drawn
 
     @property
     def off_screen(self) -> tuple[int, int]:
@@ -86,27 +98,31 @@ class Document(ScrollView, can_focus=False):
 
     def _lay_out(self, width: int) -> None:
         self._layout_width = width
+        self._is_drawn = False
+        self._remaining = None
         if width > 0:
             self._remaining = paint_rows(self._paint, width)
-            self._lay_out_slice(self._remaining, [])
+            self._lay_out_slice(self._remaining, RowStore())
 
-    def _lay_out_slice(self, remaining: Iterator[Row], rows: list[Row]) -> None:
+    def _lay_out_slice(self, remaining: Iterator[Row], rows: RowStore) -> None:
         if remaining is not self._remaining:
             return  # a newer layout has begun
         deadline = time.perf_counter() + _SLICE_DURATION
         rows_to_fill_screen = self.scroll_offset.y + self.app.size.height
+        rows_at_once = min(rows_to_fill_screen, _MAX_ROWS_AT_ONCE)
         for row in remaining:
             rows.append(row)
-            if len(rows) > rows_to_fill_screen and time.perf_counter() > deadline:
+            if time.perf_counter() > deadline and len(rows) > rows_at_once:
                 # Not Textual's timer, which a busy machine can make it skip.
                 loop = asyncio.get_running_loop()
                 loop.call_later(_SLICE_GAP, self.call_later, self._lay_out_slice, remaining, rows)
                 break
         else:
             self._remaining = None
-        self._show_rows(rows)
+        if self.complete or self._is_drawn or len(rows) > self.scroll_offset.y + self.size.height:
+            self._show_rows(rows)
 
-    def _show_rows(self, rows: list[Row]) -> None:
+    def _show_rows(self, rows: RowStore) -> None:
         if len(rows) != len(self.rows):
             self.refresh()
         elif rows is not self.rows:
@@ -114,10 +130,24 @@ class Document(ScrollView, can_focus=False):
             for index in range(top, min(len(rows), top + self.size.height)):
                 refresh_row(self, index - top, self.rows[index], rows[index])
         self.rows = rows
+        self._is_drawn = True
+        has_reached_current = self._seeks_current and self._has_current_rows
         # Each change of size lays the screen out again, so a long text reports it only as it doubles.
-        if self.complete or len(rows) > 2 * self.virtual_size.height:
-            self.virtual_size = Size(self._layout_width, len(rows))
-            self.post_message(self.Moved())
+        if self.complete or has_reached_current or len(rows) > 2 * self.virtual_size.height:
+            self._report_size()
+        if has_reached_current:
+            self.show_current()
+        elif self._seeks_end and self.complete:
+            self.move(len(rows))
+
+    def _report_size(self) -> None:
+        self.virtual_size = Size(self._layout_width, len(self.rows))
+        self.post_message(self.Moved())
+
+    def on_unmount(self) -> None:
+        # Textual's caches may keep the widget for a long time.
+        self._remaining = None
+        self.rows = RowStore()
 
     def _row_at(self, y: int) -> Row:
         index = y + self.scroll_offset.y
@@ -129,15 +159,30 @@ class Document(ScrollView, can_focus=False):
     # Scrolling and clicking
 
     def move(self, rows: int) -> None:
-        self.scroll_to(y=self.scroll_offset.y + rows, animate=False, immediate=True)
+        target = self.scroll_offset.y + rows
+        if self.virtual_size.height < min(len(self.rows), target + self.size.height):
+            self._report_size()
+        self.scroll_to(y=target, animate=False, immediate=True)
+        self._seeks_current = False
+        self._seeks_end = not self.complete and target >= len(self.rows)
+
+    def show_top(self) -> None:
+        self.move(-self.scroll_offset.y)
+
+    @property
+    def _has_current_rows(self) -> bool:
+        """Whether the layout has passed the option that is under the cursor, if there is one."""
+        return self._is_drawn and (self.complete or 0 < self.rows.current.stop < len(self.rows))
 
     def show_current(self) -> None:
         """Scroll to the option that is under the cursor."""
-        current = [index for index, row in enumerate(self.rows) if row.current]
-        if not current:
+        self._seeks_end = False
+        self._seeks_current = not self._has_current_rows
+        current = self.rows.current
+        if self._seeks_current or not current:
             return
-        top = current[0]
-        bottom = current[-1] + 1
+        top = current.start
+        bottom = min(current.stop, top + max(1, self.size.height))
         if self.rows[top].option == 0:
             # The first option brings what stands above it along, as far as that fits.
             top = max(0, bottom - self.size.height)
@@ -145,6 +190,8 @@ class Document(ScrollView, can_focus=False):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
+        if new_value < old_value:
+            self._seeks_end = False
         self.post_message(self.Moved())
 
     def on_click(self, event: events.Click) -> None:

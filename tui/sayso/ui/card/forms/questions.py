@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from sayso.core.actions import Question
+from sayso.core.text import one_line
 from sayso.protocol.commands import Allow
 from sayso.protocol.results import RequestDetail
 from sayso.ui.card.forms.base import HAND_BACK, Card, Form
 from sayso.ui.card.forms.options import OptionRow
+from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, PLAIN, Line, paragraph
 from sayso.ui.widgets.hints import Hint
 
@@ -64,7 +66,7 @@ class QuestionsForm(Form):
 
     def lines(self, width: int) -> Iterator[Line]:
         yield self._tabs()
-        page = self._question_page(self._draft) if self._draft else self._review_page()
+        page = self._question_page(self._draft) if self._draft else self._review_page(width)
         for line in chain([BLANK], page):
             if line is not BLANK or width >= _MIN_WIDTH_FOR_BLANK_LINES:
                 yield line
@@ -73,7 +75,7 @@ class QuestionsForm(Form):
         names = []
         for number, draft in enumerate(self._drafts, 1):
             mark = "✓" if draft.answer else "○"
-            names.append(f"{mark} {draft.question.header[:_MAX_TAB_LENGTH] or number}")
+            names.append(f"{mark} {one_line(draft.question.header, _MAX_TAB_LENGTH) or number}")
         names.append("Submit")
         current = self.palette.style("amber", bold=True)
         other = self.palette.style("muted")
@@ -89,6 +91,8 @@ class QuestionsForm(Form):
             row = OptionRow(index, label, description, is_chosen, has_cursor, is_checkbox=question.multiple)
             return row.lines(self.palette)
 
+        if len(question.header) > _MAX_TAB_LENGTH:
+            yield from paragraph(question.header, self.palette.style("muted"))
         yield from paragraph(question.text, self.palette.style("text", bold=True))
         if question.multiple:
             yield Line([("Pick any number.", self.palette.style("muted"))])
@@ -99,12 +103,15 @@ class QuestionsForm(Form):
             words = draft.own_words
             yield from option_lines(draft.own_words_index, "In your own words…", words, is_chosen=bool(words))
 
-    def _review_page(self) -> Iterator[Line]:
+    def _review_page(self, width: int) -> Iterator[Line]:
         for draft in self._drafts:
             answer = ", ".join(draft.answer)
             style = self.palette.style("green" if answer else "amber", bold=True)
             yield from paragraph(draft.question.text, self.palette.style("muted"))
             yield from paragraph(answer or "skipped", style, gutter=("  ", PLAIN))
+        if self.detail.blocks:
+            yield BLANK
+            yield from blocks.render(self.detail.blocks, width, self.palette)
 
     def hints(self) -> Sequence[Hint]:
         if self._draft is None:
