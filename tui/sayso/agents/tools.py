@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,9 @@ _PATH_FIELDS = ("file_path", "notebook_path", "path")
 _SUMMARY_FIELDS = ("command", "url", "query", "pattern", *_PATH_FIELDS, "description")
 # Each of these is one way to state a change to a file.
 _CHANGE_FORMS = ("content", "old_string", "edits")
-_EDIT_FIELDS = (*_PATH_FIELDS, *_CHANGE_FORMS, "new_string", "replace_all")
+_REPLACEMENT_TYPES = {"old_string": str, "new_string": str, "replace_all": bool}
+_QUESTION_TYPES = {"question": str, "header": str, "options": list, "multiSelect": bool}
+_OPTION_TYPES = {"label": str, "description": str, "preview": str}
 _LEADING_PARENTS = re.compile(r"^(\.\./)+")
 
 
@@ -92,7 +95,7 @@ class Tools:
         """What the call would do, for its card and its risks."""
         command = text(tool_input, "command")
         if tool in self.shell and command:
-            rest = _without(tool_input, "command", "description")
+            rest = _unread(tool_input, command=str, description=str)
             return Shell(command, text(tool_input, "description"), rest)
 
         reads = tool in self.read
@@ -112,7 +115,7 @@ class Tools:
             return _questions(tool_input) or Dialog()
         if tool in self.plan:
             plan = text(tool_input, "plan")
-            return Plan(plan) if plan else Dialog()
+            return Plan(plan, _without(tool_input, "plan")) if plan else Dialog()
         path = _path(tool_input)
         read_paths = (path,) if reads and path else ()
         return Other(tool_input, reads=read_paths, unparsed=tool in self.shell)
@@ -120,6 +123,49 @@ class Tools:
 
 def _without(tool_input: Json, *names: str) -> Json:
     return {name: value for name, value in tool_input.items() if name not in names}
+
+
+def _unread(fields: Json, **types: type) -> Json:
+    """The fields that are not named here, or not of the type given. A card shows them as they are."""
+    return {
+        name: value
+        for name, value in fields.items()
+        if name not in types or not (value is None or isinstance(value, types[name]))
+    }
+
+
+def _unread_in_list(fields: Json, name: str, **types: type) -> Json:
+    """The same for each entry of a list, and any entry that is no object."""
+    entries = fields.get(name)
+    unread: dict[str, object] = {}
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if isinstance(entry, dict):
+            unread |= _within(f"{name}[{index}]", _unread(entry, **types))
+        else:
+            unread[f"{name}[{index}]"] = entry
+    return unread
+
+
+def _within(place: str, fields: Json) -> Json:
+    return {f"{place}.{name}": value for name, value in fields.items()}
+
+
+def merged(*groups: Json) -> Json:
+    """All the fields. A name that is taken gets a mark, so that no field can hide another."""
+    fields = {}
+    for group in groups:
+        for name, value in group.items():
+            free_name = name
+            while free_name in fields:
+                free_name += "'"
+            fields[free_name] = value
+    return fields
+
+
+def renamed(fields: Json, usual_names: Mapping[str, str]) -> Json:
+    """The fields under the names that `Tools` knows. One that had such a name already gets a mark."""
+    translated = {usual_names[name]: value for name, value in fields.items() if name in usual_names}
+    return merged(translated, _without(fields, *usual_names))
 
 
 def _first_text(tool_input: Json, *names: str) -> str:
@@ -159,7 +205,16 @@ def _write_action(tool_input: Json) -> Action:
     change = _file_change(path, tool_input)
     if change is None:
         return Other(tool_input, writes=(path,))
-    return Edit((change,), _without(tool_input, *_EDIT_FIELDS))
+    return Edit((change,), _beside_change(tool_input, change))
+
+
+def _beside_change(tool_input: Json, change: FileChange) -> Json:
+    rest = _unread(tool_input, **dict.fromkeys(_PATH_FIELDS, str))
+    if change.content is not None:
+        return _unread(rest, content=str)
+    if tables(tool_input, "edits"):
+        return merged(_without(rest, "edits"), _unread_in_list(rest, "edits", **_REPLACEMENT_TYPES))
+    return _unread(rest, **_REPLACEMENT_TYPES)
 
 
 def _file_change(path: str, tool_input: Json) -> FileChange | None:
@@ -179,15 +234,30 @@ def _file_change(path: str, tool_input: Json) -> FileChange | None:
 def _questions(tool_input: Json) -> Questions | None:
     questions = tuple(_question(fields) for fields in tables(tool_input, "questions"))
     if questions and all(question.text for question in questions):
-        return Questions(questions)
+        return Questions(questions, _beside_questions(tool_input))
     return None
 
 
+def _beside_questions(tool_input: Json) -> Json:
+    in_options = (
+        _within(f"questions[{index}]", _unread_in_list(entry, "options", **_OPTION_TYPES))
+        for index, entry in enumerate(tool_input["questions"])
+        if isinstance(entry, dict)
+    )
+    in_questions = _unread_in_list(tool_input, "questions", **_QUESTION_TYPES)
+    return merged(_without(tool_input, "questions"), in_questions, *in_options)
+
+
+def _option(fields: Json) -> Option:
+    # The preview goes into the description, which views of every version show.
+    texts = (text(fields, "description"), text(fields, "preview"))
+    return Option(text(fields, "label"), "\n".join(filter(None, texts)))
+
+
 def _question(fields: Json) -> Question:
-    options = [Option(text(item, "label"), text(item, "description")) for item in tables(fields, "options")]
     return Question(
         text=text(fields, "question"),
         header=text(fields, "header"),
-        options=tuple(options),
+        options=tuple(_option(item) for item in tables(fields, "options")),
         multiple=bool(fields.get("multiSelect")),
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sayso.core.actions import FileChange, Hunk, Replacement
 
 _CONTEXT_LINES = 3
+_BARE_HEADER = "@@\n"
 # difflib is quadratic, so it only gets regions with up to this many pairs of lines.
 _MAX_DIFFLIB_PAIRS = 250_000
 # A hunk's lines are looked for exactly, then without trailing whitespace, then without indentation too.
@@ -101,9 +102,16 @@ class _Region(NamedTuple):
 
 def fragments(change: FileChange) -> str:
     """The change alone, for when its place in the file is not known. The hunks have no line numbers."""
-    pairs = [(replacement.old, replacement.new) for replacement in change.replacements]
-    pairs += [("\n".join(hunk.old), "\n".join(hunk.new)) for hunk in change.hunks]
-    return "".join(unified(_as_lines(old), _as_lines(new), numbered=False) for old, new in pairs)
+    diffs = [_fragment(replacement.old, replacement.new) for replacement in change.replacements]
+    for hunk in change.hunks:
+        diffs += [f"@@ {anchor}\n" for anchor in hunk.anchors]
+        fragment = _fragment("\n".join(hunk.old), "\n".join(hunk.new))
+        diffs.append(fragment.removeprefix(_BARE_HEADER) if hunk.anchors else fragment)
+    return "".join(diffs)
+
+
+def _fragment(old: str, new: str) -> str:
+    return unified(_as_lines(old), _as_lines(new), numbered=False)
 
 
 def _as_lines(fragment: str) -> str:
@@ -121,7 +129,7 @@ def unified(old_text: str, new_text: str, *, numbered: bool = True) -> str:
         if numbered:
             rows.append(f"@@ -{position + 1} +{first.new_start - leading_context + 1} @@\n")
         else:
-            rows.append("@@\n")
+            rows.append(_BARE_HEADER)
         for region in regions:
             rows += _diff_rows(" ", old[position : region.old_start])
             rows += _diff_rows("-", old[region.old_start : region.old_end])

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from sayso.agents.dsh import records
 from sayso.agents.dsh.records import PLAN_TOOL, QUESTION_TOOL, STR_REPLACE_EDITOR, TOOLS
-from sayso.core.actions import Action, Dialog, Other, Plan, Questions, Shell
+from sayso.agents.tools import merged
+from sayso.core.actions import Action, Dialog, Edit, Other, Plan, Questions, Shell
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
@@ -69,8 +70,12 @@ def _decode_editor_call(tool_input: Json) -> _Decoded:
     command = text(tool_input, "command")
     path = text(tool_input, "path")
     if command in _EDITOR_FIELDS:
-        tool_input = {usual: tool_input.get(name) for name, usual in _EDITOR_FIELDS[command].items()}
+        used = _EDITOR_FIELDS[command]
+        rest = {name: value for name, value in tool_input.items() if name not in ("command", *used)}
+        tool_input = {usual: tool_input.get(name) for name, usual in used.items()}
         action = TOOLS.action(STR_REPLACE_EDITOR, tool_input)
+        if isinstance(action, Edit | Other):
+            action = replace(action, arguments=merged(action.arguments, rest))
     elif command == "view":
         action = Other(tool_input, reads=(path,), unparsed=not path)
     else:
@@ -83,12 +88,14 @@ def _decode_questions(questions: list[Json]) -> _Decoded:
     is_plan = len(questions) == 1 and text(table(questions[0], "intent"), "kind") == "plan-review"
     if is_plan:
         tool_input = {"plan": text(questions[0], "detail"), "review": questions[0]}
-        return _Decoded(PLAN_TOOL, tool_input, TOOLS.action(PLAN_TOOL, tool_input))
+        return _Decoded(PLAN_TOOL, tool_input, TOOLS.action(PLAN_TOOL, {"plan": tool_input["plan"]}))
     tool_input = {"questions": questions}
     if any(question.get("detail") for question in questions):
         # A card has no place for a question's supporting text.
         return _Decoded(QUESTION_TOOL, tool_input, Dialog())
-    return _Decoded(QUESTION_TOOL, tool_input, TOOLS.action(QUESTION_TOOL, tool_input))
+    # An id only ties the answer to its question.
+    shown = [{name: value for name, value in question.items() if name != "id"} for question in questions]
+    return _Decoded(QUESTION_TOOL, tool_input, TOOLS.action(QUESTION_TOOL, {"questions": shown}))
 
 
 def answer(ask: Ask, decision: Decision) -> Json:

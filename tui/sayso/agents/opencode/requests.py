@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from sayso.agents.plugin import DENIAL
-from sayso.agents.tools import Tools
-from sayso.core.actions import Action, Dialog, Edit, FileChange, Other, Questions, Shell
+from sayso.agents.tools import Tools, merged, renamed
+from sayso.core.actions import Action, Dialog, Edit, FileChange, Other, Questions
 from sayso.core.events import Call
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Ask, Decision, Grant, Offer, Prompt
@@ -28,6 +28,7 @@ _USUAL_FIELD_NAMES = {
     "newString": "new_string",
     "replaceAll": "replace_all",
 }
+_CHANGE_FIELDS = (*_USUAL_FIELD_NAMES.values(), "content", "patchText")
 # Permissions that are asked on top of a tool's own, each with its label on the card.
 # A rule about the tool is no answer to them.
 _EXTRA_PERMISSIONS = {"external_directory": "outside the project", "doom_loop": "repeats itself"}
@@ -36,7 +37,7 @@ _DIFF_HEADER = re.compile(r"\A(Index: .*\n)?(=+\n)?--- .*\n\+\+\+ .*\n?")
 
 def translate(tool_input: Json) -> Json:
     """A tool's input, with the field names that `Tools` knows."""
-    return {_USUAL_FIELD_NAMES.get(name, name): value for name, value in tool_input.items()}
+    return renamed(tool_input, _USUAL_FIELD_NAMES)
 
 
 def read(payload: Json, call: Call) -> Ask | None:
@@ -53,7 +54,7 @@ def read(payload: Json, call: Call) -> Ask | None:
 def _question_ask(payload: Json, call: Call) -> Ask:
     request = table(payload, "question")
     entries = tables(request, "questions")
-    tool_input = {"questions": [{**entry, "multiSelect": entry.get("multiple")} for entry in entries]}
+    tool_input = {"questions": [_usual_question(entry) for entry in entries]}
     action = TOOLS.action(QUESTION_TOOL, tool_input)
     if not isinstance(action, Dialog) and len(entries) != len(request["questions"]):
         action = Dialog()  # answers go by position, so no question may be left out
@@ -67,6 +68,10 @@ def _question_ask(payload: Json, call: Call) -> Ask:
     )
 
 
+def _usual_question(entry: Json) -> Json:
+    return renamed({"multiple": None, **entry}, {"multiple": "multiSelect"})
+
+
 def _permission_ask(payload: Json, call: Call) -> Ask:
     request = table(payload, "permission")
     permission = text(request, "permission")
@@ -77,9 +82,9 @@ def _permission_ask(payload: Json, call: Call) -> Ask:
     tool_input = translate(table(tool_call, "input")) or metadata or {"patterns": patterns}
 
     action = _action(permission, metadata, tool, tool_input)
-    if permission in _EXTRA_PERMISSIONS and isinstance(action, Shell | Edit | Other):
+    if permission in _EXTRA_PERMISSIONS and not isinstance(action, Dialog):
         label = _EXTRA_PERMISSIONS[permission]
-        action = replace(action, arguments={label: ", ".join(patterns), **action.arguments})
+        action = replace(action, arguments=merged({label: ", ".join(patterns)}, action.arguments))
 
     if isinstance(action, Edit):
         summary = ", ".join(change.path for change in action.changes)
@@ -112,7 +117,13 @@ def _strings(record: Json, key: str) -> list[str]:
 
 def _action(permission: str, metadata: Json, tool: str, tool_input: Json) -> Action:
     edit = _edit(metadata) if permission == "edit" else None
-    action = edit or TOOLS.action(tool, tool_input)
+    if edit:
+        # The diff stands for the fields that state the change. With no input, those are the metadata.
+        stated = metadata if tool_input is metadata else _CHANGE_FIELDS
+        return replace(
+            edit, arguments={name: value for name, value in tool_input.items() if name not in stated}
+        )
+    action = TOOLS.action(tool, tool_input)
     return Other(tool_input) if isinstance(action, Dialog) else action
 
 

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from sayso.agents.base import Ability, Finder, SpendReader
 from sayso.agents.pi import sessions
 from sayso.agents.plugin import DENIAL, PluginAgent
-from sayso.agents.tools import Tools
+from sayso.agents.tools import Tools, merged, renamed
 from sayso.core import jsonio
 from sayso.core.events import Event, Facts
-from sayso.core.jsonio import Json, table, tables, text
+from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
@@ -61,11 +61,11 @@ class Pi(PluginAgent):
         return "Pi asks about nothing, so only gate mode gives cards. Type /reload in Pi to change mode."
 
     def translate(self, tool_input: Json) -> Json:
-        edits = [
-            {"old_string": edit.get("oldText"), "new_string": edit.get("newText")}
-            for edit in tables(tool_input, "edits")
-        ]
-        return {**tool_input, "edits": edits} if edits and "path" in tool_input else tool_input
+        entries = tool_input.get("edits")
+        if not isinstance(entries, list) or "path" not in tool_input:
+            return tool_input
+        edits = [_usual_edit(entry) if isinstance(entry, dict) else entry for entry in entries]
+        return {**tool_input, "edits": edits}
 
     def read_request(self, payload: Json) -> Ask | None:
         tool_call = table(payload, "call")
@@ -108,6 +108,12 @@ class Pi(PluginAgent):
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return sessions.read(record, self.call)
+
+
+def _usual_edit(edit: Json) -> Json:
+    # Each usual name is filled, so that a field which Pi ignores is never read as the change.
+    usual_names = {"oldText": "old_string", "newText": "new_string"}
+    return merged({"replace_all": None}, renamed(dict.fromkeys(usual_names) | dict(edit), usual_names))
 
 
 def _custom_session_folder() -> Path | None:

@@ -1,14 +1,16 @@
 """A request's body, made where its files are. It reads from disk, so it runs in a thread."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from sayso.core import diffs, jsonio
-from sayso.core.actions import Action, Arguments, Edit, FileChange, Other, Plan, Questions, Shell, Web
+from sayso.core import diffs
+from sayso.core.actions import Action, Dialog, Edit, FileChange, Plan, Questions, Shell, Web
 from sayso.core.formatting import compact
 from sayso.core.request import Request
+from sayso.hub.requests import arguments
 from sayso.hub.requests.risk_assessment import resolve, risks_of
 from sayso.policy import rules
 from sayso.policy.shell import highlight
@@ -17,7 +19,8 @@ from sayso.storage.paths import tilde
 from sayso.system.jsonl import open_regular
 
 _MAX_FILE_SIZE = 8 * 1024 * 1024
-_MAX_INLINE_LIST = 80
+_URL_TO_END_OF_HOST = re.compile(r"[^/]*/\s*/[^/?#]*")
+_MAX_URL_TO_END_OF_HOST = 2000
 
 
 class _NoText(Exception):
@@ -57,29 +60,18 @@ def _blocks(action: Action, cwd: str) -> Iterator[Block]:
             yield Block("url", url, _host(url))
         case Plan(text):
             yield Block("markdown", text)
-    if isinstance(action, Shell | Edit | Web | Other):
-        yield from _fields(action.arguments)
-
-
-def _fields(arguments: Arguments) -> Iterator[Block]:
-    for name, value in arguments.items():
-        is_text = isinstance(value, str) and value != ""
-        yield Block("field", str(value) if is_text else _as_json(value), name)
-
-
-def _as_json(value: object) -> str:
-    text = jsonio.pretty(value)
-    if isinstance(value, list) and len(text) <= _MAX_INLINE_LIST:
-        is_flat = text.count("\n") == len(value) + 1
-        if is_flat:
-            return f"[{', '.join(map(jsonio.pretty, value))}]"
-    return text
+    if not isinstance(action, Dialog):
+        yield from arguments.fields(action.arguments)
 
 
 def _host(url: str) -> str:
+    # Browsers and Node read a backslash as a slash.
+    found = _URL_TO_END_OF_HOST.match(url[:_MAX_URL_TO_END_OF_HOST].replace("\\", "/"))
+    if found is None or found.end() == _MAX_URL_TO_END_OF_HOST:
+        return ""
     try:
-        # Browsers and Node read a backslash as a slash.
-        host = urlsplit(url.replace("\\", "/")).hostname or ""
+        # Only this much of the URL, since `urlsplit` keeps what it is given in a cache.
+        host = urlsplit(found[0]).hostname or ""
         return host if host.isascii() else f"{host} ({host.encode('idna').decode()})"
     except ValueError:
         return ""
@@ -117,6 +109,8 @@ def _diff(change: FileChange, cwd: str) -> Block:
         text = change.diff
     else:
         text, notes = _compare(change, real)
+    if any(replacement.everywhere for replacement in change.replacements):
+        notes.append("replaces every occurrence")
     if os.path.islink(os.path.join(cwd, change.path)):
         notes.append(f"through the link {_shorten(change.path, cwd)}")
     if change.moves_to:
