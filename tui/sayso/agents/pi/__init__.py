@@ -99,7 +99,10 @@ class Pi(PluginAgent):
         return sessions.PiFinder(self.name, self.claims, self._session_folder)
 
     def transcripts(self) -> Iterator[Path]:
-        yield from (self.folder() / "sessions").glob("*/*.jsonl")
+        for path in (self.folder() / "sessions").rglob("*.jsonl"):
+            # An extension keeps copies of its subagents' transcripts there.
+            if "subagent-artifacts" not in path.parts:
+                yield path
         if custom_folder := _custom_session_folder():
             yield from custom_folder.glob("*.jsonl")
 
