@@ -19,7 +19,7 @@ from sayso import __version__
 from sayso.agents import AGENTS
 from sayso.cli.common import json_option, print_json, read_board
 from sayso.client import blocking
-from sayso.config import config_file
+from sayso.config import config_file, hosts_file
 from sayso.core import durations
 from sayso.core.modes import Mode
 from sayso.core.text import visible
@@ -78,6 +78,8 @@ def _files() -> Iterator[Finding]:
         is_last = problem is reading.problems[-1]
         advice = config_file.describe_effect(reading) if is_last else ""
         yield Finding("config", "problem", config_file.describe(problem), advice)
+    for bad_host in hosts_file.read().problems:
+        yield Finding("hosts", "problem", bad_host, "Fix that line.")
     try:
         rules_file.load(paths.rules_file())
     except rules_file.RulesError as error:

@@ -48,7 +48,9 @@ class Hub:
         rulebook = Rulebook(changes, notices.add)
         settings = LiveSettings(changes, board, rulebook, notices.add)
         recorder = Recorder(board, settings.config, notices.add)
-        poller = Poller(changes, board, notices, tracer, chores=(settings.reload, recorder.catch_up))
+        hosts = Hosts(changes, host_names, settings.config, viewers, notices.add)
+        chores = settings.reload, hosts.reload, recorder.catch_up
+        poller = Poller(changes, board, notices, tracer, chores=chores)
         intake = Intake(board, recorder, poller, tracer)
 
         # Requests and messages
@@ -60,8 +62,7 @@ class Hub:
         inboxes = Inboxes()
         outbox = Outbox(changes, board, inboxes, poller.poll_once)
 
-        # Other hosts, quota and alerts
-        hosts = Hosts(changes, host_names, settings.config, viewers, notices.add)
+        # Quota and alerts
         quota = QuotaService(changes, board, notices.add)
         alerts = AlertService(
             changes, board, settings.config, quota.windows, hosts, viewers, notices.add, headless=headless

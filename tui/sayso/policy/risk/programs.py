@@ -65,7 +65,7 @@ _SQL_STRING_OR_COMMENT = re.compile(r"'[^'\n]*'|(?<!\S)-- [^\n]*")
 _SQL_UPDATE = re.compile(r"\s*update\s+\S+\s+set\b", re.IGNORECASE)
 
 # Any other subcommand gets a label, so one that is added later is labelled until it is listed here.
-_SAYSO_READ_ONLY = re.compile(r"$|(status|log|usage|doctor|demo|(hooks|rules|notify)( list|$))( |$)")
+_SAYSO_READ_ONLY = re.compile(r"$|(status|log|usage|doctor|demo|(hooks|hosts|rules|notify)( list|$))( |$)")
 
 
 def program_risks(command: ShellCommand) -> Iterator[Risk]:
