@@ -17,6 +17,9 @@ TICK = 0.25
 ACK_TICKS = 4
 KEEP_ALIVE_TICKS = 24
 TELL_STALL = 0.1
+BACKGROUND_STALL = 2.0
+MAX_SEND_BUFFER = 1024 * 1024
+MAX_ANCESTORS = 8
 RECONNECT_TRIES = 60
 RECONNECT_PAUSE = 0.05
 
@@ -31,10 +34,34 @@ def read_payload() -> "bytes | None":
     return b"".join(chunks) if size <= MAX_PAYLOAD else None
 
 
+def ancestors(agent_pid: str) -> "list[str]":
+    """Up to the agent. There are none if /proc is another namespace's."""
+    if posix.readlink("/proc/self") != str(posix.getpid()):
+        return []
+    pids = [str(posix.getppid())]
+    while pids[-1] not in (agent_pid, "0", "1") and len(pids) < MAX_ANCESTORS:
+        stat = posix.open(f"/proc/{pids[-1]}/stat", posix.O_RDONLY)
+        _state, parent, _rest = posix.read(stat, 1024).rpartition(b")")[2].split(None, 2)
+        posix.close(stat)
+        pids.append(parent.decode())
+    return pids
+
+
+def origin(agent_pid: str) -> str:
+    """What the hub cannot ask the kernel once this process has exited. Only Linux has it."""
+    fields = ""
+    try:
+        fields += "\0pidns=" + posix.readlink("/proc/self/ns/pid")
+        fields += "\0ancestors=" + ",".join(ancestors(agent_pid))
+    except (OSError, ValueError):
+        pass
+    return fields
+
+
 def frame(
     agent: str, event: str, role: str, pid: str, at: float, payload: "bytes | None", resume: bytes = b""
 ) -> bytes:
-    fields = f"agent={agent}\0event={event}\0role={role}\0pid={pid}\0at={at}"
+    fields = f"agent={agent}\0event={event}\0role={role}\0pid={pid}\0at={at}{origin(pid)}"
     header = fields.encode() + (b"\0oversize=1" if payload is None else b"")
     header += resume and b"\0resume=" + resume
     for name in VARIABLES.split():
@@ -43,16 +70,47 @@ def frame(
     return b"sayso/1 hook %d %d\n%s%s" % (len(header), len(payload or b""), header, payload or b"")
 
 
-def send(path: str, data: bytes, stall: float) -> _socket.socket:
+def connect(path: str, size: int, stall: float) -> _socket.socket:
     # A long HOME puts the socket under /tmp, where another user could have made the folder.
     if posix.lstat(path.rpartition("/")[0]).st_uid != posix.geteuid():
         raise PermissionError
     hub = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     hub.settimeout(stall)
+    # What fits in the buffer is sent without waiting for the hub. On macOS it starts at 8 KiB.
+    try:
+        if size > hub.getsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF):
+            hub.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, min(2 * size, MAX_SEND_BUFFER))
+    except OSError:
+        pass
     hub.connect(path)
+    return hub
+
+
+def send_until_stall(hub: _socket.socket, data: "bytes | memoryview") -> memoryview:
+    """Returns what is left."""
     rest = memoryview(data)
-    while rest:
-        rest = rest[hub.send(rest) :]
+    try:
+        while rest:
+            rest = rest[hub.send(rest) :]
+    except TimeoutError:
+        pass
+    return rest
+
+
+def tell(path: str, data: bytes) -> None:
+    hub = connect(path, len(data), TELL_STALL)
+    rest = send_until_stall(hub, data)
+    # If the hub is busy, a child sends the rest. The agent waits only for this process and its pipes.
+    if rest and posix.fork() == 0:
+        posix.closerange(0, hub.fileno())
+        hub.settimeout(BACKGROUND_STALL)
+        send_until_stall(hub, rest)
+
+
+def send(path: str, data: bytes) -> _socket.socket:
+    hub = connect(path, len(data), ACK_TICKS * TICK)
+    if send_until_stall(hub, data):
+        raise TimeoutError
     return hub
 
 
@@ -88,16 +146,16 @@ def main() -> None:
     path, agent, event, role, pid = sys.argv[1:6]
     call = agent, event, role, pid, at, read_payload()
     if role != "ask":
-        send(path, frame(*call), TELL_STALL)
+        tell(path, frame(*call))
         return
-    word, reply = await_reply(send(path, frame(*call), ACK_TICKS * TICK), parent)
+    word, reply = await_reply(send(path, frame(*call)), parent)
     while word == b"again":
         # The hub has quit, and a view is taking its place.
         data, word = frame(*call, reply), b""
         for _ in range(RECONNECT_TRIES):
             time.sleep(RECONNECT_PAUSE)
             try:
-                word, reply = await_reply(send(path, data, ACK_TICKS * TICK), parent)
+                word, reply = await_reply(send(path, data), parent)
             except (ConnectionError, FileNotFoundError):
                 continue
             if word:

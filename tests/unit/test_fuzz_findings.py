@@ -18,7 +18,7 @@ from tests.support.agent_contracts import COLOUR, CONTRACTS
 @pytest.mark.parametrize("at", [b"-1e308", b"0", b"nan", b"inf", b"1e308"])
 def test_an_impossible_time_in_a_header_is_now(at):
     before = time.time()
-    assert before <= hook_calls.parse_header(b"at=" + at).at <= time.time()
+    assert before <= hook_calls.parse_header(b"at=" + at, peer_pid=0).hook.at <= time.time()
 
 
 def test_a_negative_count_takes_nothing_from_the_sums():

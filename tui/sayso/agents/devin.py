@@ -14,7 +14,7 @@ from sayso.core.jsonio import Json, number, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.usage import Spend, Tokens
-from sayso.system import databases, jsonl, processes
+from sayso.system import databases, jsonl, namespaces, processes
 
 _PROJECT_VARIABLE = "DEVIN_PROJECT_DIR"
 # A resumed session's lock is rewritten in place, which does not change its folder's stamp.
@@ -98,11 +98,12 @@ class _LockFinder:
     def _read_lock(self, lock: Path) -> Report | None:
         try:
             with jsonl.open_regular(lock) as file:
-                process = processes.identify(int(file.read(_MAX_LOCK_BYTES)))
+                pid = int(file.read(_MAX_LOCK_BYTES))
             written_at = lock.stat().st_mtime
         except (OSError, ValueError):
             return None
-        if process is None or process.started > written_at + processes.START_TIME_SLACK:
+        process = namespaces.writer(pid, written_at, self._agent)
+        if process is None:
             return None  # its process has ended, and another may have the pid now
         facts = Facts(cwd=processes.folder(process.pid) or None, process=process)
         opened = Event(Kind.OPENED, written_at, Source.HEARTBEAT)

@@ -17,6 +17,7 @@ from sayso.protocol.handler import Caller, handles
 from sayso.protocol.results import PeerMessageSent, PeerReply, PeerSession, PeerSessionDetail, SessionDetail
 from sayso.protocol.snapshot import project_name
 from sayso.protocol.wire import UserError
+from sayso.system import namespaces
 
 MAX_HOPS = 10
 MAX_MESSAGE_LENGTH = 8000
@@ -89,6 +90,9 @@ class PeerHandlers:
     async def send_peer_message(self, command: commands.SendPeerMessage, caller: Caller) -> PeerMessageSent:
         if not self._current_config().mcp_messages:
             raise UserError(_TURNED_OFF.format("Sending messages"))
+        if namespaces.is_foreign(caller.pid):
+            # The message would have an agent outside the sandbox act for the one inside.
+            raise UserError("refused: messages cannot be sent from a sandbox with a pid namespace of its own")
         receiver = peers.find(self._board, command.session)
         senders = peers.calling_sessions(self._board, caller.pid)
         if senders == [receiver]:

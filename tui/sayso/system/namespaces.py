@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import sys
-import time
 from typing import NamedTuple
 
 import psutil
@@ -13,7 +12,6 @@ from sayso.core.bounded import remember
 from sayso.core.events import Process
 from sayso.system import process_scan, processes
 
-_MIN_SCAN_INTERVAL = 0.5
 # Programs that start people's shells, or adopt orphans. None of them is an agent.
 _SESSION_STARTERS = ("tmux", "screen", "sshd", "systemd", "login")
 
@@ -49,11 +47,14 @@ def inner_pid(pid: int) -> int | None:
     return None
 
 
-def is_foreign(pid: int) -> bool:
-    """Whether a socket's peer is in another namespace. Linux gives 0 for one that we cannot see."""
-    if pid == 0:
-        return sys.platform == "linux"
-    return inner_pid(pid) is not None
+def is_out_of_sight(peer_pid: int) -> bool:
+    """Linux gives 0 for a socket's peer in a namespace above or beside ours."""
+    return peer_pid == 0 and sys.platform == "linux"
+
+
+def is_foreign(peer_pid: int) -> bool:
+    """Whether a socket's peer is in any other namespace."""
+    return is_out_of_sight(peer_pid) or inner_pid(peer_pid) is not None
 
 
 class _ForeignProcesses:
@@ -61,8 +62,6 @@ class _ForeignProcesses:
 
     def __init__(self) -> None:
         self._found: dict[_InnerPid, Process] = {}
-        self._listed: dict[_InnerPid, int] = {}
-        self._listed_at = -_MIN_SCAN_INTERVAL
 
     def find(self, inner: _InnerPid) -> Process | None:
         known = self._found.get(inner)
@@ -73,10 +72,8 @@ class _ForeignProcesses:
             remember(self._found, inner, process)
         return process
 
-    def with_pid(self, pid: int, *, fresh: bool) -> list[Process]:
-        is_recent = time.monotonic() - self._listed_at < _MIN_SCAN_INTERVAL
-        listed = self._listed if is_recent and not fresh else self._list()
-        found = [processes.identify(outer) for inner, outer in listed.items() if inner.pid == pid]
+    def with_pid(self, pid: int) -> list[Process]:
+        found = [processes.identify(outer) for inner, outer in self._list().items() if inner.pid == pid]
         return [process for process in found if process]
 
     def _list(self) -> dict[_InnerPid, int]:
@@ -85,8 +82,6 @@ class _ForeignProcesses:
             namespace = of(pid)
             if namespace not in ("", own()) and (inner := inner_pid(pid)):
                 listed[_InnerPid(namespace, inner)] = pid
-        self._listed = listed
-        self._listed_at = time.monotonic()
         return listed
 
 
@@ -100,9 +95,9 @@ def find(pid: int, namespace: str) -> Process | None:
     return _foreign.find(_InnerPid(namespace, pid))
 
 
-def candidates(pid: int, *, fresh: bool = True) -> list[Process]:
-    """Every live process that knows itself by this pid. Unless `fresh`, the very newest may be missed."""
-    found = _foreign.with_pid(pid, fresh=fresh)
+def candidates(pid: int) -> list[Process]:
+    """Every live process that knows itself by this pid."""
+    found = _foreign.with_pid(pid)
     process = processes.identify(pid)
     if process and inner_pid(pid) is None:
         found.append(process)
@@ -114,12 +109,24 @@ def starts_sessions(process: Process) -> bool:
     return processes.name(process.pid).lower().startswith(_SESSION_STARTERS)
 
 
-def writer(pid: int, written_at: float, program: str) -> Process | None:
-    """The live process that wrote its own pid in a file that names no namespace. None if in doubt."""
-    found = [process for process in candidates(pid) if _may_have_written(process, written_at)]
+def sender(pid: int, sent_at: float, program: str) -> Process | None:
+    """The live process that has just given this as its pid, with no namespace. None if in doubt."""
+    found = [process for process in candidates(pid) if _may_have_written(process, sent_at)]
     if len(found) > 1:
-        found = [process for process in found if process_scan.program_of(process.pid).startswith(program)]
+        found = [process for process in found if _runs(process, program)]
     return found[0] if len(found) == 1 else None
+
+
+def writer(pid: int, written_at: float, program: str) -> Process | None:
+    """Like `sender`, for a pid in a file. That may be left from a sandbox that is gone."""
+    process = sender(pid, written_at, program)
+    if process and process.pid != pid and not _runs(process, program):
+        return None  # every sandbox uses the same few pids
+    return process
+
+
+def _runs(process: Process, program: str) -> bool:
+    return process_scan.program_of(process.pid).startswith(program)
 
 
 def _may_have_written(process: Process, written_at: float) -> bool:

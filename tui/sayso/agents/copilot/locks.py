@@ -9,7 +9,7 @@ from sayso.agents.base import Presence, timestamp
 from sayso.agents.copilot import transcript
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
-from sayso.system import jsonl, process_scan, processes
+from sayso.system import jsonl, namespaces, process_scan, processes
 
 # A lock follows its folder, or its session's first heartbeat, within this time.
 _MAX_LOCK_DELAY = 3.0
@@ -96,12 +96,11 @@ class LockFinder:
             match = _LOCK_NAME.fullmatch(file.name)
             if match is None:
                 continue
-            holder = processes.identify(int(match["pid"]))
             stamp = jsonl.stamp(file.path)
-            if holder is None or stamp is None:
+            if stamp is None:
                 continue
             # A killed process leaves its lock behind, and a later process may get its pid.
-            if holder.started <= stamp.modified_at + processes.START_TIME_SLACK:
+            if holder := namespaces.writer(int(match["pid"]), stamp.modified_at, self._agent):
                 locks.append(_Lock(file.path, stamp.modified_at, holder, self._project(session_id, holder)))
         return locks
 

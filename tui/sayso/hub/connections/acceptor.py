@@ -44,6 +44,14 @@ class _FrameSizes(NamedTuple):
     payload: int
 
 
+class _AcceptedSocket(socket.socket):
+    """A connection that can be read to its end after the peer has closed."""
+
+    def getpeername(self) -> str:
+        # anyio asks, to see that it is connected. macOS refuses once a status hook has sent and closed.
+        return ""
+
+
 class Acceptor:
     """Hands each connection of this user's to the hook service or the control service."""
 
@@ -91,7 +99,7 @@ class Acceptor:
     def _take(self, connection: socket.socket, tasks: TaskGroup) -> None:
         try:
             peer = listener.peer(connection)
-            needs_task = peer.uid == os.geteuid() and not self._take_whole_status(connection)
+            needs_task = peer.uid == os.geteuid() and not self._take_whole_status(connection, peer.pid)
         except Exception as error:
             self._notices.fault("hook call", error)
             needs_task = False
@@ -102,9 +110,9 @@ class Acceptor:
             connection.close()
         else:
             self._open_connections += 1
-            tasks.start_soon(self._serve, connection, peer.pid)
+            tasks.start_soon(self._serve, _AcceptedSocket(fileno=connection.detach()), peer.pid)
 
-    def _take_whole_status(self, connection: socket.socket) -> bool:
+    def _take_whole_status(self, connection: socket.socket, pid: int) -> bool:
         """Deal with a status event that has arrived in full, as most have. Returns whether it was one.
 
         A task and a stream for each would cost more than the event, and 1,000 a second could not be taken.
@@ -117,11 +125,11 @@ class Acceptor:
         sizes = _frame_sizes(greeting)
         if not newline or sizes is None or len(body) != sizes.header + sizes.payload:
             return False
-        hook = hook_calls.parse_header(body[: sizes.header])
-        if not hook_calls.is_status(hook):
+        incoming = hook_calls.parse_header(body[: sizes.header], pid)
+        if not hook_calls.is_status(incoming.hook):
             return False
         connection.recv(len(data))  # left unread, it would reset the connection
-        self._hooks.take_status(hook, body[sizes.header :])
+        self._hooks.take_status(incoming, body[sizes.header :])
         return True
 
     async def _serve(self, connection: socket.socket, pid: int) -> None:
@@ -141,7 +149,7 @@ class Acceptor:
             greeting = await stream.receive_until(b"\n", wire.MAX_GREETING)
         send_on_shutdown = partial(_send_without_waiting, connection)
         if sizes := _frame_sizes(greeting):
-            await self._hooks.serve(stream, sizes.header, sizes.payload, send_on_shutdown)
+            await self._hooks.serve(stream, sizes.header, sizes.payload, pid, send_on_shutdown)
         elif _words(greeting) == _words(wire.CONTROL):
             await self._control.serve(stream, pid, send_on_shutdown)
         else:

@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import anyio
 from anyio.streams.buffered import BufferedByteStream
@@ -15,18 +16,18 @@ from sayso.agents.kit import status_lines
 from sayso.core import jsonio
 from sayso.core.events import Report, SessionKey
 from sayso.core.request import Ask, Ending
+from sayso.hub.connections import hook_origin
+from sayso.hub.connections.hook_origin import Checked, Origin
 from sayso.hub.intake import Intake
 from sayso.hub.messages.inboxes import Inboxes
 from sayso.hub.requests.holder import Holder, HookConnection
 from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
-from sayso.system import processes
 from sayso.usage.quota_service import QuotaService
 
 # A larger payload is decoded in a thread, so that it does not hold up the loop.
 MAX_DECODED_IN_PLACE = 64 * 1024
 _IO_TIMEOUT = 10.0
-_MAX_PID_DIGITS = 11
 _MAX_PROBE_TOKEN = 64
 
 
@@ -38,17 +39,28 @@ class Disowned(Undecodable):
     """Another program ran this agent's hook entry."""
 
 
-def parse_header(header: bytes) -> HookCall:
+class Incoming(NamedTuple):
+    """A hook call whose pids are not yet checked."""
+
+    hook: HookCall
+    origin: Origin
+
+
+def parse_header(header: bytes, peer_pid: int) -> Incoming:
     fields = {}
     for field in header.decode(errors="replace").split("\0"):
         name, _, value = field.partition("=")
         fields[name] = value
-    pid = fields.get("pid", "")
+    ancestors = hook_origin.parse_ancestors(fields.get("ancestors", ""))
+    return Incoming(_hook_call(fields), Origin(peer_pid, fields.get("pidns", ""), ancestors))
+
+
+def _hook_call(fields: dict[str, str]) -> HookCall:
     return HookCall(
         agent=fields.get("agent", ""),
         event=fields.get("event", ""),
         asks=fields.get("role") == "ask",
-        pid=int(pid) if pid.isdecimal() and len(pid) <= _MAX_PID_DIGITS else 0,
+        pid=hook_origin.parse_pid(fields.get("pid", "")),
         at=_start_time(fields.get("at", "")),
         env={name.removeprefix("env."): value for name, value in fields.items() if name.startswith("env.")},
         oversize="oversize" in fields,
@@ -108,8 +120,10 @@ class HookService:
         self._notify = notify
         self._tracer = tracer
 
-    def take_status(self, hook: HookCall, payload: bytes) -> None:
+    def take_status(self, incoming: Incoming, payload: bytes) -> None:
         """Deal at once with a small call for which `is_status` holds."""
+        checked = hook_origin.check(incoming.hook, incoming.origin)
+        hook = checked.hook
         agent = AGENTS[hook.agent]
         self._tracer.on_hook(hook)
         if self._take_sessionless(hook, payload):
@@ -119,20 +133,23 @@ class HookService:
         except Undecodable as error:
             self._ignore_undecodable(agent, hook, error)
             return
-        self._ingest(hook, report)
+        self._ingest(checked, report)
 
     async def serve(
         self,
         stream: BufferedByteStream,
         header_size: int,
         payload_size: int,
+        peer_pid: int,
         send_on_shutdown: Callable[[bytes], None],
     ) -> None:
         if header_size > wire.MAX_HEADER:
             self._tracer.on_dropped("a hook's header was over 64 KiB")
             return
         with anyio.fail_after(_IO_TIMEOUT):
-            hook = parse_header(await stream.receive_exactly(header_size))
+            incoming = parse_header(await stream.receive_exactly(header_size), peer_pid)
+        checked = hook_origin.check(incoming.hook, incoming.origin)
+        hook = checked.hook
         self._tracer.on_hook(hook)
         agent = AGENTS.get(hook.agent)
         if agent is None:
@@ -164,7 +181,7 @@ class HookService:
             self._ignore_undecodable(agent, hook, error)
             return
         if ask is None or not hook.asks:
-            self._ingest(hook, report)
+            self._ingest(checked, report)
             return
         connection = _WaitingHook(stream, send_on_shutdown)
         ending = await self._holder.decide(report, ask, connection, hook.resume)
@@ -182,10 +199,12 @@ class HookService:
             return True
         return False
 
-    def _ingest(self, hook: HookCall, report: Report) -> None:
+    def _ingest(self, checked: Checked, report: Report) -> None:
         """For a call that gets no answer."""
+        hook = checked.hook
+        has_exited = checked.agent_has_exited and report.facts.process is None
         # Nothing would ever close a session that is opened for a caller that has already gone.
-        if _caller_has_exited(hook, report) and not (self._intake.knows(report.key) or report.spends):
+        if has_exited and not (self._intake.knows(report.key) or report.spends):
             self._tracer.on_ignored(hook, "its agent has already exited")
             return
         self._intake.ingest(report)
@@ -230,10 +249,6 @@ class _WaitingHook(HookConnection):
 
     def move(self, resume_token: str) -> None:
         self._send_on_shutdown(wire.again(resume_token))
-
-
-def _caller_has_exited(hook: HookCall, report: Report) -> bool:
-    return report.facts.process is None and hook.pid > 1 and processes.identify(hook.pid) is None
 
 
 def _output(agent: Agent, ask: Ask, ending: Ending) -> bytes:
