@@ -13,6 +13,7 @@ import time
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.config import config_file
 from sayso.protocol.commands import COMMANDS
 from sayso.storage import paths
 from sayso.system import namespaces, processes
@@ -108,7 +109,7 @@ def test_an_inner_pid_that_is_the_tmux_servers_does_not_lock_the_user_out(start,
 
 
 def test_nothing_in_a_sandbox_may_answer_or_change_anything(start, sayso):
-    paths.config_file().write_text("mcp_messages = true\n" + paths.config_file().read_text())
+    config_file.save("mcp_messages", True)
     sayso.serve()
     agent, stranger = start("shop", [*unshare(), *with_pid(50)]), start("docs", unshare())
     hook = agent.ask()

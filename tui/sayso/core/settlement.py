@@ -85,7 +85,7 @@ class Settler:
     def on_poll(self, now: float) -> list[Settlement]:
         """The session's heartbeat has just been read."""
         heartbeat = self._session.heartbeat
-        if heartbeat is None or heartbeat.kind is Kind.HEARTBEAT_DIALOG:
+        if heartbeat is None or heartbeat.kind in (Kind.HEARTBEAT_DIALOG, Kind.HEARTBEAT_LOST):
             return []
         # A heartbeat speaks only of the process that wrote it.
         requests = [r for r in self._session.pending if r.process == self._session.facts.process]

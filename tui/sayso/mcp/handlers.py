@@ -145,5 +145,5 @@ def _describe_sender(senders: list[Session]) -> str:
     title = agents.title(first.key.agent)
     if len(senders) > 1:
         return f"one of {len(senders)} {title} sessions"
-    project = project_name(first.facts.project or first.facts.cwd or "")
+    project = project_name(first.origin)
     return one_line(f"{title} in {project[:60]} ({first.key})")
