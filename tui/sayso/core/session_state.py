@@ -12,6 +12,8 @@ _ANSWER_LAG = 1.5
 # Agents announce a prompt seconds after it opens. One announced this soon after the heartbeat moved on
 # is already over.
 _ANNOUNCEMENT_LAG = 3.0
+# The user's own hooks run between a reply and the turn's end, and agents stop them after this long.
+_MAX_STOP_HOOK_TIME = 600.0
 _MAX_ACTIVITY = 500
 _BACKGROUND_WORK = "background work"
 
@@ -51,12 +53,16 @@ def busy_with(session: Session, now: float) -> str:
 def _turn_is_over(session: Session) -> bool:
     """By evidence. A state that has merely faded is no end."""
     turn = _current_turn(session)
-    heartbeat = session.heartbeat
+    heartbeat = _heartbeat(session)
     if heartbeat is None:
         return turn is None or (turn.kind in TURN_ENDS and not turn.background)
     if heartbeat.kind is not Kind.HEARTBEAT_IDLE:
         return False
     return turn is None or turn.kind in TURN_ENDS or heartbeat.at >= turn.at
+
+
+def _heartbeat(session: Session) -> Event | None:
+    return None if session.heartbeat_if(Kind.HEARTBEAT_LOST) else session.heartbeat
 
 
 def _current_turn(session: Session) -> Event | None:
@@ -125,8 +131,8 @@ def _waiting_heartbeat(session: Session) -> Event | None:
 def _moved_on_at(session: Session) -> float:
     """The time of the last sign that no earlier prompt is up."""
     times = [session.process_started, session.answered_at]
-    if session.heartbeat:
-        times.append(session.heartbeat.at + _ANNOUNCEMENT_LAG)
+    if heartbeat := _heartbeat(session):
+        times.append(heartbeat.at + _ANNOUNCEMENT_LAG)
     if session.turn:
         times.append(session.turn.at)
     if session.call_progress:
@@ -172,7 +178,8 @@ def _in_turn(session: Session, now: float, *, between_calls: Status) -> Status:
         status = between_calls
 
     # A live process with a busy heartbeat or an open call is at work, however long it has been silent.
-    has_busy_heartbeat = session.heartbeat is not None and session.heartbeat.kind is not Kind.HEARTBEAT_IDLE
+    heartbeat = _heartbeat(session)
+    has_busy_heartbeat = heartbeat is not None and heartbeat.kind is not Kind.HEARTBEAT_IDLE
     if session.facts.process and (has_busy_heartbeat or calls):
         return status
     if has_faded(status.state, now - session.active_at):
@@ -197,7 +204,7 @@ def _after_turn(session: Session, end: Event, now: float) -> Status:
 
 
 def _still_at_work(session: Session, end: Event, now: float) -> Status | None:
-    """Work that outlasts the turn's end, or a next turn that only the heartbeat shows so far."""
+    """Work that outlasts the reply, or a next turn that only the heartbeat shows so far."""
     background = session.heartbeat_if(Kind.HEARTBEAT_BACKGROUND)
     if background and end.kind is not Kind.FAILED:
         return _status(background, State.WORKING, _BACKGROUND_WORK)
@@ -212,7 +219,17 @@ def _still_at_work(session: Session, end: Event, now: float) -> Status | None:
     busy = session.heartbeat_if(Kind.HEARTBEAT_BUSY)
     if busy and busy.at > end.at:
         return _in_turn(session, now, between_calls=_status(busy, State.THINKING))
+    if busy and _may_go_on(session, end, busy, now):
+        return _status(busy, State.THINKING)
     return None
+
+
+def _may_go_on(session: Session, end: Event, busy: Event, now: float) -> bool:
+    """A hook of the user's may still send the agent back to work, and the heartbeat will tell."""
+    # A heartbeat that is made up from hooks says nothing of the time after the last one.
+    if end.kind is not Kind.REPLIED or busy.source is not Source.HEARTBEAT:
+        return False
+    return not session.is_history(end) and now - end.at < _MAX_STOP_HOOK_TIME
 
 
 def _gist(session: Session, end: Event) -> str:

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from sayso.agents.base import (
@@ -17,14 +18,15 @@ from sayso.agents.base import (
     StatusLine,
     timestamp,
 )
-from sayso.agents.claude import impostors, transcript
-from sayso.agents.claude.heartbeat import ClaudeFinder
-from sayso.agents.dialect import DialectAgent
+from sayso.agents.claude import hosting, impostors, transcript
+from sayso.agents.claude.heartbeat import ClaudeFinder, outside_worktree
+from sayso.agents.claude.hosting import Caller, Hosting
+from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.core.actions import Plan, Questions
 from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
-from sayso.core.request import Offer, Prompt
+from sayso.core.request import Ask, Offer, Prompt
 from sayso.system import jsonl, processes
 
 # A hook for an event that the installed version does not know blocks its start-up with a dialog.
@@ -53,8 +55,7 @@ class Claude(DialectAgent):
     variables = (
         "CLAUDE_PID",
         "CLAUDE_PROJECT_DIR",
-        "CLAUDE_CODE_ENTRYPOINT",
-        "CLAUDE_CODE_SESSION_ATTENDED",
+        *hosting.VARIABLES,
         *impostors.VARIABLES,
     )
     events = (
@@ -96,7 +97,9 @@ class Claude(DialectAgent):
     # Hooks
 
     def disowns(self, hook: HookCall, payload: Json) -> bool:
-        return impostors.is_impostor(hook, payload)
+        if impostors.is_impostor(hook, payload):
+            return True
+        return Caller(hook, payload, self.caller(hook)).has_no_session()
 
     def caller(self, hook: HookCall) -> Process | None:
         pid = hook.env.get("CLAUDE_PID", "")
@@ -104,16 +107,34 @@ class Claude(DialectAgent):
             return processes.identify(int(pid))
         return super().caller(hook)
 
+    def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
+        decoded = super().decode(hook, payload)
+        if decoded is None:
+            return None
+        report, ask = decoded
+        caller = Caller(hook, payload, report.facts.process)
+        if not caller.is_in_own_pane():
+            report.facts.pane = report.facts.tmux = None
+        if ask and not ask.at_gate and not caller.is_attended() and caller.hosting() is Hosting.EMBEDDED:
+            # The program may have a policy of its own, which an allow rule of Sayso's would outrun.
+            ask = replace(ask, forced=True)
+        return report, ask
+
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
         report.sole = True
-        report.facts.project = hook.env.get("CLAUDE_PROJECT_DIR") or None
-        if _is_headless(hook):
-            report.facts.pane = None  # inherited from whatever started it
+        if project := hook.env.get("CLAUDE_PROJECT_DIR"):
+            report.facts.project = project
+            report.facts.origin = outside_worktree(project)
 
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
-        if _is_headless(hook):
+        caller = Caller(hook, payload, self.caller(hook))
+        hosted_by = caller.hosting()
+        if hosted_by is Hosting.HEADLESS:
             return Prompt.NONE
+        if hosted_by is Hosting.EMBEDDED:
+            is_over = hook.event == REQUEST and not caller.is_attended() and caller.program_has_answered()
+            return Prompt.NONE if is_over else Prompt.RACING
         # A subagent's prompt shows while the hook runs only if the subagent is in the foreground.
         if text(payload, "agent_id") and not _is_foreground_subagent(payload):
             return Prompt.HIDDEN
@@ -171,12 +192,6 @@ def _installed_version(command: str) -> tuple[int, ...]:
         return ()
     match = re.search(rb"(\d+)\.(\d+)\.(\d+)", result.stdout)
     return tuple(map(int, match.groups())) if match else ()
-
-
-def _is_headless(hook: HookCall) -> bool:
-    if attended := hook.env.get("CLAUDE_CODE_SESSION_ATTENDED"):
-        return attended == "0"
-    return hook.env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
 def _is_foreground_subagent(payload: Json) -> bool:

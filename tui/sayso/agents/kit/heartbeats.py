@@ -1,6 +1,7 @@
 """Finds sessions by their heartbeats: the `sessions/<pid>.json` files that an agent keeps up to date."""
 
 import contextlib
+import math
 import os
 import re
 import time
@@ -8,9 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.agents.base import Agent, Presence
+from sayso.agents.kit.heartbeat_writers import latest_time, writer
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.jsonio import Json, number, text
-from sayso.system import jsonl, processes
+from sayso.core.jsonio import Json, text
+from sayso.system import jsonl, namespaces, processes
 
 # Key files share the folder, and must not be read.
 _HEARTBEAT_NAME = re.compile(r"\d+\.json")
@@ -24,7 +26,9 @@ class _HeartbeatFile:
 
     stamp: jsonl.FileStamp
     heartbeat: Json
-    report: Report | None  # None if no live process wrote it
+    report: Report | None  # None if no live process wrote it, or it stands for no session
+    process: Process | None  # its writer
+    is_sandboxed: bool  # its writer is in another pid namespace
     searched_at: float = 0.0  # when every project's folder was last searched for its transcript
     idle_at: float = 0.0  # when the session was last seen to be idle
 
@@ -32,7 +36,8 @@ class _HeartbeatFile:
 class HeartbeatFinder:
     """A finder for an agent with heartbeats, and transcripts under `projects/`.
 
-    Subclasses override the public methods other than `find`. Times in a heartbeat are in milliseconds.
+    Subclasses override the public methods. Times in a heartbeat are
+    in milliseconds.
     """
 
     def __init__(self, agent: Agent) -> None:
@@ -40,9 +45,15 @@ class HeartbeatFinder:
         self._folder = agent.folder()
         self._heartbeat_folder = self._folder / "sessions"
         self._files: dict[str, _HeartbeatFile] = {}
+        # Processes in different pid namespaces can have one pid, and then overwrite and remove one file.
+        self._displaced: dict[Process, _HeartbeatFile] = {}
 
     def facts(self, heartbeat: Json) -> Facts:
         return Facts(project=text(heartbeat, "cwd") or None)
+
+    def origin(self, folder: str) -> str:
+        """The folder that names a session which is first seen in this one."""
+        return folder
 
     def status_event(self, heartbeat: Json) -> Event | None:
         """The session's status, if the heartbeat has one."""
@@ -51,6 +62,14 @@ class HeartbeatFinder:
     def is_current(self, heartbeat: Json) -> bool:
         """Whether the heartbeat counts, given that its process is alive."""
         return True
+
+    def is_session(self, heartbeat: Json) -> bool:
+        """Whether its process runs the session that it names. If not, that session's row is closed."""
+        return True
+
+    def live_heartbeats(self) -> dict[Process, Json]:
+        """What the last `find` read, by writer. A writer may have ended since, unless it has a session."""
+        return {file.process: file.heartbeat for file in self._files.values() if file.process}
 
     def add_times(self, heartbeat: Json, previous: Json, modified_at: float) -> Json:
         """The heartbeat with an `updatedAt`, for an agent that writes none."""
@@ -66,6 +85,21 @@ class HeartbeatFinder:
     def subagent_folder(self, transcript: Path) -> Path:
         return transcript.with_suffix("") / "subagents"
 
+    def report(self, process: Process, heartbeat: Json) -> Report | None:
+        """What a heartbeat says. This is called only when it has changed."""
+        session_id = text(heartbeat, "sessionId")
+        if not session_id:
+            return None
+        status = self.status_event(heartbeat)
+        return Report(
+            key=SessionKey(self._agent.name, session_id),
+            at=latest_time(heartbeat, "updatedAt", "startedAt"),
+            source=Source.HEARTBEAT,
+            facts=replace(self.facts(heartbeat), process=process),
+            events=[status] if status else [],
+            sole=True,
+        )
+
     def find(self) -> list[Presence]:
         files = {}
         for entry in jsonl.entries(self._heartbeat_folder):
@@ -73,9 +107,27 @@ class HeartbeatFinder:
                 continue
             if file := self._read(entry):
                 files[entry.name] = file
+        self._note_displaced(files)
         self._files = files
-        presences = (self._presence(file) for file in files.values())
+        presences = (self._presence(file) for file in (*self._displaced.values(), *files.values()))
         return [presence for presence in presences if presence]
+
+    def _note_displaced(self, files: dict[str, _HeartbeatFile]) -> None:
+        """Keep the session of a process that may have lost its file to another."""
+        for name, old in self._files.items():
+            new = files.get(name)
+            if new is old or old.process is None or old.report is None:
+                continue
+            is_overwritten = new is not None and new.process != old.process
+            if is_overwritten or (new is None and old.is_sandboxed):
+                self._displaced[old.process] = replace(old, report=_as_lost(old.report))
+        if self._displaced:
+            writers = {file.process for file in files.values()}
+            self._displaced = {
+                process: file
+                for process, file in self._displaced.items()
+                if file.report and process not in writers
+            }
 
     def _read(self, entry: os.DirEntry[str]) -> _HeartbeatFile | None:
         old = self._files.get(entry.name)
@@ -87,44 +139,50 @@ class HeartbeatFinder:
             return old  # the file is rewritten in place, so it may be half written
 
         heartbeat = self.add_times(content, old.heartbeat if old else {}, stamp.modified_at)
-        report = self._report(int(entry.name.removesuffix(".json")), heartbeat)
-        new = _HeartbeatFile(stamp, heartbeat, report)
-        if report and old and old.report and old.report.key == report.key:
+        process = writer(
+            int(entry.name.removesuffix(".json")), heartbeat, self._agent.command or self._agent.name
+        )
+        report = self.report(process, heartbeat) if process else None
+        is_sandboxed = process is not None and namespaces.is_foreign(process.pid)
+        new = _HeartbeatFile(stamp, heartbeat, report, process, is_sandboxed)
+        if report is None:
+            return new
+        if is_sandboxed:
+            report.facts.pane = None  # it may be a pane of a tmux server in the sandbox
+        if old and old.report and old.report.key == report.key:
             report.facts.transcript = old.report.facts.transcript
             new.idle_at = old.idle_at
+        elif report.facts.project:
+            # Only once, because the heartbeat's folder follows the session into a worktree.
+            report.facts.origin = self.origin(report.facts.project)
         return new
-
-    def _report(self, pid: int, heartbeat: Json) -> Report | None:
-        session_id = text(heartbeat, "sessionId")
-        process = processes.identify(pid)
-        if not session_id or process is None or not _was_written_by(process, heartbeat):
-            return None
-        status = self.status_event(heartbeat)
-        return Report(
-            key=SessionKey(self._agent.name, session_id),
-            at=_latest_time(heartbeat, "updatedAt", "startedAt"),
-            source=Source.HEARTBEAT,
-            facts=replace(self.facts(heartbeat), process=process),
-            events=[status] if status else [],
-            sole=True,
-        )
 
     def _presence(self, file: _HeartbeatFile) -> Presence | None:
         report = file.report
-        if report is None or report.facts.process is None or not self.is_current(file.heartbeat):
+        if report is None or file.process is None or not self.is_current(file.heartbeat):
             return None
-        if not processes.is_alive(report.facts.process):
+        if not processes.is_alive(file.process):
             file.report = None
             return None
-        if report.facts.transcript is None:
+        if not self.is_session(file.heartbeat):
+            # A hook or the journal may have made a row for it.
+            file.report = None
+            now = time.time()
+            closed = Event(Kind.CLOSED, now, Source.HEARTBEAT)
+            return Presence(Report(report.key, now, Source.HEARTBEAT, Facts(process=file.process), [closed]))
+
+        idle = next((event for event in report.events if event.kind is Kind.HEARTBEAT_IDLE), None)
+        known = report.facts.transcript
+        # The transcript moves when the session enters or leaves a worktree, which it does in a turn.
+        may_have_moved = idle is None or idle.at != file.idle_at
+        if known is None or (may_have_moved and not os.path.isfile(known)):
             transcript = self._find_transcript(file, report)
             if transcript:
                 report = replace(report, facts=replace(report.facts, transcript=transcript))
                 file.report = report
-        for event in report.events:
-            if event.kind is Kind.HEARTBEAT_IDLE:
-                file.idle_at = event.at
-                return Presence(report)
+        if idle:
+            file.idle_at = idle.at
+            return Presence(report)
         return Presence(report, self._subagent_transcripts(report, file.idle_at))
 
     def _find_transcript(self, file: _HeartbeatFile, report: Report) -> str | None:
@@ -160,16 +218,10 @@ class HeartbeatFinder:
         return {subagent: path for _, subagent, path in newest}
 
 
-def _latest_time(heartbeat: Json, *keys: str) -> float:
-    """The latest of these fields, in seconds."""
-    return max(number(heartbeat, key) for key in keys) / 1000
-
-
-def _was_written_by(process: Process, heartbeat: Json) -> bool:
-    """Whether the heartbeat is this process's, and was not left by an earlier one with the same pid."""
-    _, _, recorded_ticks = text(heartbeat, "procStart").rpartition(":")  # a boot id may come first
-    actual_ticks = processes.start_ticks(process.pid)
-    if recorded_ticks.isdigit() and actual_ticks:
-        return recorded_ticks == actual_ticks
-    written_at = _latest_time(heartbeat, "startedAt", "updatedAt", "lastHeartbeat")
-    return process.started <= written_at + processes.START_TIME_SLACK
+def _as_lost(report: Report) -> Report:
+    """The report with its status taken back, since no later one may come."""
+    events = [
+        Event(Kind.HEARTBEAT_LOST, math.nextafter(event.at, math.inf), event.source)
+        for event in report.events
+    ]
+    return replace(report, events=events)

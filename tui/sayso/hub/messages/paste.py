@@ -24,6 +24,8 @@ def require_possible(agent: str, facts: Facts) -> None:
     """Raises UserError."""
     if not AGENTS[agent].takes_pastes:
         raise UserError(f"Sayso has no safe way to send a message to {AGENTS[agent].title}")
+    if facts.input_obstacle:
+        raise UserError(facts.input_obstacle)
     if not (facts.pane and facts.tmux and facts.process):
         raise UserError("that session is in no known tmux pane")
 
@@ -77,6 +79,8 @@ def _pane(facts: Facts) -> Pane:
 
 def _obstacle_to_keys(agent: str, facts: Facts) -> str:
     """What would get the keys in the session's pane, instead of the agent."""
+    if facts.input_obstacle:
+        return facts.input_obstacle
     require_possible(agent, facts)
     process = facts.client_process or facts.process
     in_mode, tty = _pane(facts).facts("pane_in_mode", "pane_tty")
