@@ -21,6 +21,7 @@ from sayso.agents.base import (
 from sayso.agents.claude import hosting, impostors, transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder, outside_worktree
 from sayso.agents.claude.hosting import Caller, Hosting
+from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.core.actions import Plan, Questions
 from sayso.core.events import Event, Facts, Process, Report
@@ -153,10 +154,13 @@ class Claude(DialectAgent):
         return ClaudeFinder(self)
 
     def transcripts(self) -> Iterator[Path]:
-        return (self.folder() / "projects").rglob("*.jsonl")
+        # Some earlier versions kept them in the XDG folder.
+        earlier_folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "claude"
+        for folder in (self.folder(), earlier_folder):
+            yield from (folder / "projects").rglob("*.jsonl")
 
     def spending(self) -> SpendReader:
-        return transcript.read_spend
+        return ClaudeSpendReader()
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools)
