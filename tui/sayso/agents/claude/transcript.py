@@ -1,4 +1,4 @@
-"""Reads events, facts and tokens from the lines of Claude Code's transcripts."""
+"""Reads events and facts from the lines of Claude Code's transcripts."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,7 +8,6 @@ from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.text import ends_with_question
-from sayso.core.usage import Spend, Tokens
 
 # `Event`, with the line's time, source and subagent filled in.
 _MakeEvent = Callable[..., Event]
@@ -94,20 +93,3 @@ def _read_user(record: Json, event: _MakeEvent) -> Iterator[Event]:
         yield event(Kind.INTERRUPTED)
     elif not is_generated and not content.startswith(_LOCAL_PREFIXES):
         yield event(Kind.TURN_STARTED)
-
-
-def read_spend(record: Json) -> Iterator[Spend]:
-    message = table(record, "message")
-    usage = table(message, "usage")
-    if text(record, "type") == "assistant" and usage:
-        yield Spend(
-            id=text(message, "id") or text(record, "uuid"),
-            at=timestamp(text(record, "timestamp")),
-            folder=text(record, "cwd"),
-            tokens=_tokens(usage),
-        )
-
-
-def _tokens(usage: Json) -> Tokens:
-    uncached, cache_written, cache_read, output = (int(number(usage, name)) for name in _USAGE_FIELDS)
-    return Tokens(input=uncached + cache_written, cached=cache_read, output=output)

@@ -1,4 +1,4 @@
-"""Codex's transcript lines, as events and as tokens. Codex calls a transcript a rollout."""
+"""Codex's transcript lines, as events. Codex calls a transcript a rollout."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,6 @@ from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, load_object, number, table, text
 from sayso.core.text import ends_with_question
-from sayso.core.usage import Limit, Spend, Tokens
 from sayso.system import jsonl
 
 MakeCall = Callable[[str, str, Json], Call]  # from a call's id, tool and input
@@ -152,49 +151,3 @@ def _read_call(payload: Json, make_call: MakeCall) -> Call:
             tool_input = load_object(f'{{"command":{quoted_commands[0]}}}') or {}
             return replace(make_call(call_id, SHELL, tool_input), may_prompt=_ESCALATED in raw_input)
     return make_call(call_id, tool, arguments or {"input": raw_input})
-
-
-# Tokens
-
-
-class CodexSpendReader:
-    """Reads spends and quota windows from the lines of one transcript, in order."""
-
-    def __init__(self) -> None:
-        self._folder = ""
-        self._id_prefix = ""  # the turn's id, or the thread's before the first turn
-        self._running_total = 0.0
-
-    def __call__(self, record: Json) -> Iterator[Spend | Limit]:
-        payload = table(record, "payload")
-        if text(record, "type") == "session_meta":
-            self._folder = self._folder or text(payload, "cwd")
-            self._id_prefix = text(payload, "id")
-        elif text(payload, "type") == "task_started":
-            # A fork copies its parent's turns with their ids, so the copies count once.
-            self._id_prefix = text(payload, "turn_id") or self._id_prefix
-        elif text(payload, "type") == "token_count":
-            at = timestamp(text(record, "timestamp"))
-            yield from _quota_windows(table(payload, "rate_limits"), at)
-            info = table(payload, "info")
-            total = number(table(info, "total_token_usage"), "total_tokens")
-            # The line repeats the last message's tokens when only the limits have changed.
-            if total not in (0, self._running_total):
-                self._running_total = total
-                tokens = _tokens(table(info, "last_token_usage"))
-                yield Spend(f"{self._id_prefix}:{total}", at, self._folder, tokens)
-
-
-def _tokens(usage: Json) -> Tokens:
-    sent = int(number(usage, "input_tokens"))
-    cached = min(sent, int(number(usage, "cached_input_tokens")))
-    return Tokens(input=sent - cached, cached=cached, output=int(number(usage, "output_tokens")))
-
-
-def _quota_windows(limits: Json, at: float) -> Iterator[Limit]:
-    if text(limits, "limit_id") not in ("", "codex"):
-        return  # some models have a quota of their own, under another id
-    for name in ("primary", "secondary"):
-        window = table(limits, name)
-        if minutes := int(number(window, "window_minutes")):
-            yield Limit(at, minutes, number(window, "used_percent"), number(window, "resets_at"))
