@@ -200,14 +200,14 @@ def test_a_read_only_file_is_refused_only_if_it_would_change(settings):
     settings.path.chmod(0o444)
     assert not settings.plan(on("Stop")).changed
     with pytest.raises(SettingsError, match="json: is read-only"):
-        settings.plan({})
+        settings.disable()
 
 
 def test_a_read_only_folder_is_refused(settings):
     settings.path.parent.mkdir(mode=0o555)
     assert not settings.plan({}).changed
     with pytest.raises(SettingsError, match="agent is read-only"):
-        settings.plan(on("Stop"))
+        settings.enable(on("Stop"))
 
 
 def test_entries_that_could_not_be_found_again_are_refused(settings):

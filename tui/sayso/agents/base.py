@@ -1,6 +1,8 @@
 """The interface that an agent's adapter implements. Few members are required; the rest have defaults."""
 
+import copy
 import os
+import shlex
 import shutil
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -8,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from sayso.core.events import Event, Facts, Process, Report, SessionKey
 from sayso.core.jsonio import Json
@@ -167,6 +169,7 @@ class Agent:
     reloads_hooks = False  # a running session picks up new hooks
     variables: tuple[str, ...] = ()  # the environment variables that its hooks pass on. Never a secret
     has_channel = False  # it implements `run_channel`
+    has_channel_per_account = False  # that follows `folder`, and so runs once for each account
 
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
@@ -190,13 +193,59 @@ class Agent:
 
     def folder(self) -> Path:
         """The folder with the agent's settings and data."""
-        if override := os.environ.get(self.folder_variable):
-            return absolute_path(override)
-        return Path.home() / self.folder_name
+        return self.folder_for(os.environ.get(self.folder_variable, ""))
 
     def found(self) -> bool:
         """Whether the agent seems to be installed on this machine."""
         return self.folder().is_dir() or bool(self.command and shutil.which(self.command))
+
+    # Accounts
+
+    def folder_for(self, value: str) -> Path:
+        """The folder that a value of `folder_variable` selects."""
+        return absolute_path(value) if value else Path.home() / self.folder_name
+
+    def variable_for(self, folder: Path) -> str:
+        """The reverse of `folder_for`."""
+        is_default = os.path.realpath(folder) == os.path.realpath(self.folder_for(""))
+        return "" if is_default else str(folder)
+
+    def at(self, folder: Path) -> Self:
+        """The adapter for the account in this folder. It shares all other state with this one."""
+        if folder == self.folder():
+            return self
+        account = copy.copy(self)
+        # Set on the instance, so that it also wins over an adapter's own `folder`.
+        vars(account)["folder"] = lambda: folder
+        return account
+
+    def is_other_account(self) -> bool:
+        """Whether this process's environment selects another folder."""
+        return self.folder() != type(self).folder(self)
+
+    def account_id(self) -> str:
+        """The same for every path that leads to the folder."""
+        return os.path.realpath(self.folder())
+
+    def account_of(self, hook: HookCall, facts: Facts) -> str | None:
+        """The `account_id` of the session that ran the hook, if that can be told."""
+        if not self.folder_variable:
+            return None
+        value = hook.env.get(self.folder_variable, "")
+        if value and not value.startswith(("/", "~")):
+            value = os.path.join(facts.project or facts.cwd or "/", value)
+        try:
+            return os.path.realpath(self.folder_for(value))
+        except ValueError:  # a NUL or a lone surrogate
+            return None
+
+    def cli_command(self, words: str) -> str:
+        """What to type to run `sayso WORDS AGENT` for this account."""
+        command = f"sayso {words} {self.name}"
+        value = self.variable_for(self.folder())
+        if self.folder_variable and (value or self.is_other_account()):
+            return f"{self.folder_variable}={shlex.quote(value)} {command}"
+        return command
 
     # Installing
 
@@ -222,8 +271,12 @@ class Agent:
 
     def incomplete(self) -> Concern:
         """The concern for hooks that are only partly installed."""
-        advice = f"Part of the hook is missing or out of date. `sayso hooks enable {self.name}` restores it."
-        return Concern("incomplete", advice)
+        enable = self.cli_command("hooks enable")
+        return Concern("incomplete", f"Part of the hook is missing or out of date. `{enable}` restores it.")
+
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        """The agent's own setting or option that turns hooks off in a session started there, like that."""
+        return None
 
     def note(self) -> str:
         """What the user should know about this agent once its hooks are on."""
@@ -251,6 +304,7 @@ class Agent:
         """Fill in the session's process and pane."""
         facts = report.facts
         facts.process = self.caller(hook)
+        facts.account = self.account_of(hook, facts)
         facts.pane = hook.env.get("TMUX_PANE") or None
         facts.tmux = socket_of(hook.env.get("TMUX", ""))
 

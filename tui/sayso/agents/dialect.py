@@ -11,6 +11,7 @@ from sayso.agents import entry
 from sayso.agents.base import Concern, HookCall
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import child_processes, grants
+from sayso.agents.kit.settings_layers import disabled_by, json_layer
 from sayso.agents.tools import Tools
 from sayso.core import jsonio
 from sayso.core.actions import Action, Dialog, Plan, Questions, Shell, kind_of
@@ -19,7 +20,6 @@ from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 from sayso.core.text import ends_with_question
-from sayso.fileedit.hook_entries import Placed
 from sayso.system import process_scan
 
 REQUEST = "PermissionRequest"
@@ -93,10 +93,14 @@ class DialectAgent(HookFileAgent):
                 return other
         return folder
 
-    def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        if self.settings().get("disableAllHooks") is True:
-            return Concern("hooks disabled", '"disableAllHooks" in this file turns every hook off.')
-        return None
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        files = [*(self.project_settings(project) if project else ()), self.settings_file()]
+        return disabled_by(map(json_layer, files), "disableAllHooks")
+
+    def project_settings(self, project: Path) -> tuple[Path, ...]:
+        """A project's settings files, those that take precedence first."""
+        folder = project / self.folder_name
+        return folder / "settings.local.json", folder / "settings.json"
 
     def known_events(self) -> tuple[str, ...]:
         """Those of `events` that the installed version accepts."""

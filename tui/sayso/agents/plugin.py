@@ -44,6 +44,9 @@ class PluginAgent(OwnFileAgent):
     def caller(self, hook: HookCall) -> Process | None:
         return processes.identify(hook.pid)  # the plugin runs inside the agent
 
+    def account_of(self, hook: HookCall, facts: Facts) -> str | None:
+        return None  # a plugin passes on no folder variable
+
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id = text(payload, "session_id")
         if not session_id:

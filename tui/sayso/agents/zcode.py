@@ -88,6 +88,9 @@ class ZCode(DialectAgent):
             return None
         return Concern("hooks disabled", _HOOKS_DISABLED)
 
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        return None  # it has `hooks.enabled` in place of the dialect's setting
+
     def note(self) -> str:
         return "ZCode reads hooks when a session starts. Its subagents and headless runs send no requests."
 

@@ -7,9 +7,11 @@ import click
 
 from sayso.agents.kit.addons import Addon
 from sayso.cli.common import print_table, require_person, say
-from sayso.fileedit.files import Edits, SettingsError
-from sayso.setup import addons
+from sayso.core.text import visible
+from sayso.fileedit.files import Edits, ReadOnlyError, SettingsError, check_writable
+from sayso.setup import addons, manual_edits
 from sayso.setup.addons import AddonPlan
+from sayso.setup.manual_edits import ManualEditNeeded
 from sayso.storage.paths import tilde
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
@@ -25,6 +27,26 @@ def selection(command: Callable[..., None]) -> Callable[..., None]:
 def show_diff(title: str, edits: Edits) -> None:
     diff = "".join(change.diff() for change in edits.changes)
     say(diff.replace("\r\n", "\n").rstrip("\n") or f"{title}: no change to its file")
+
+
+def require_writable(edits: Edits) -> None:
+    """For a dry run, which says what a real one would. Raises SettingsError."""
+    refusals: list[ReadOnlyError] = []
+    for change in edits.changes:
+        with manual_edits.collecting(refusals):
+            check_writable(change)
+    if refusals:
+        raise ManualEditNeeded(refusals, with_copies=False)
+
+
+def show_failure(error: Exception) -> None:
+    """Snippets go to stdout, apart from the instructions."""
+    say(str(error), error=True)
+    if isinstance(error, ManualEditNeeded):
+        for text, snippet in error.instructions:
+            click.echo(visible(text), err=True)
+            if snippet:
+                say(snippet.removesuffix("\n"))
 
 
 def show_effects(title: str, edits: Edits) -> None:
@@ -47,17 +69,18 @@ def choose(names: tuple[str, ...], all_agents: bool, known: Mapping[str, bool], 
 
 
 def carry_out(planners: Iterable[Callable[[], AddonPlan]], dry_run: bool) -> bool:
-    """Returns whether all went succeeded. One agent's bad file does not stop the others."""
+    """Returns whether all succeeded. One agent's bad file does not stop the others."""
     succeeded = True
     for planner in planners:
         try:
             plan = planner()
             if dry_run:
+                require_writable(plan.edits)
                 show_diff(plan.addon.agent.title, plan.edits)
                 continue
             addons.apply(plan)
         except SettingsError as error:
-            say(str(error), error=True)
+            show_failure(error)
             succeeded = False
             continue
         show_effects(plan.title, plan.edits)
@@ -76,7 +99,12 @@ def switch(
     chosen = choose(names, all_agents, found, "Sayso cannot set this up")
     if not dry_run:
         require_person()
-    if not carry_out((partial(addons.plan, known[name], on) for name in chosen), dry_run):
+    planners: list[Callable[[], AddonPlan]] = [partial(addons.plan, known[name], on) for name in chosen]
+    if all_agents and not on:
+        for addon, part, path in addons.places(known.values()):
+            if path != part.path():  # in another account
+                planners.append(partial(addons.plan_removal, addon, part, path))
+    if not carry_out(planners, dry_run):
         raise SystemExit(1)
 
 

@@ -9,7 +9,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib import metadata
 from typing import Literal
 
@@ -17,6 +17,7 @@ import click
 
 from sayso import __version__
 from sayso.agents import AGENTS
+from sayso.agents.base import Agent
 from sayso.cli.common import json_option, print_json, read_board
 from sayso.client import blocking
 from sayso.config import config_file, hosts_file
@@ -24,11 +25,12 @@ from sayso.core import durations
 from sayso.core.modes import Mode
 from sayso.core.text import visible
 from sayso.protocol.commands import GetProbes
-from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.snapshot import Snapshot, on_host
 from sayso.protocol.wire import UserError
 from sayso.setup import addons, health, hook_probe
-from sayso.setup.health import INSTALLED, Health
+from sayso.setup.health import INSTALLED, READ_ONLY, Health
 from sayso.storage import fault_log, paths, rules_file
+from sayso.storage.accounts import Accounts
 from sayso.tmux.server import TmuxError, global_option, key_bindings, own_server
 
 JSON_VERSION = 1
@@ -125,9 +127,22 @@ def _tmux() -> Iterator[Finding]:
                 yield Finding("tmux", "note", f"{option} is {useless}", advice)
 
 
+def _accounts(accounts: list[Agent], snapshot: Snapshot, running: bool) -> Iterator[Finding]:
+    for account in accounts:
+        state = health.check(account, snapshot, cwd=health.working_folder())
+        if state.status == "not found":
+            continue
+        finding = _agent(state, running)
+        if len(accounts) > 1:
+            finding = replace(finding, text=f"{paths.tilde(account.folder())}: {finding.text}")
+        yield finding
+
+
 def _agent(state: Health, running: bool) -> Finding:
     agent = state.agent
-    enable = f"Run `sayso hooks enable {agent.name}`"
+    enable = f"Run `{agent.cli_command('hooks enable')}`"
+    if state.status == READ_ONLY:
+        return Finding(agent.name, "note", "off", state.advice)
     if state.mode is Mode.OFF and state.advice:
         return Finding(agent.name, "problem", state.status, state.advice)
     if state.mode is Mode.OFF:
@@ -146,6 +161,8 @@ def _agent(state: Health, running: bool) -> Finding:
 def _about(state: Health) -> str:
     agent = state.agent
     facts: list[str] = [state.mode]
+    if not state.found:
+        facts.append("not found")
     is_installed = agent.command and shutil.which(agent.command)
     if is_installed and (version := _version(agent.command, "--version")):
         facts.append(f"version {version}")
@@ -167,6 +184,8 @@ def _addons() -> Iterator[Finding]:
         if not state.on:
             continue
         text = f"{addon.name}: {state.status}"
+        if addon.agent.is_other_account():
+            text = f"{paths.tilde(addon.agent.folder())}: {text}"
         if state.status == INSTALLED:
             yield Finding(addon.agent.name, "ok", text)
         else:
@@ -189,9 +208,11 @@ def _findings() -> Iterator[Finding]:
         else:
             yield Finding(host.name, "problem", host.problem or "connecting")
     for agent in AGENTS.values():
-        state = health.check(agent, snapshot)
-        if state.status != "not found":
-            yield _agent(state, running)
+        yield from _accounts(Accounts().of(agent), snapshot, running)
+    for session in snapshot.sessions:
+        if session.hooks_problem:
+            text = f"no hooks run in the session in {on_host(session.host, session.project)}"
+            yield Finding(session.agent, "problem", text, session.hooks_problem)
     yield from _addons()
 
 

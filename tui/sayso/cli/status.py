@@ -43,6 +43,9 @@ def status(as_json: bool, for_tmux: bool) -> None:
         for row in snapshot.sessions
     ]
     print_table([("AGENT", "PROJECT", "STATE", "AGE", "DETAIL"), *sessions])
+    for row in snapshot.sessions:
+        if row.hooks_problem:
+            say(f"{on_host(row.host, row.project)}: {row.hooks_problem}")
     if snapshot.requests:
         click.echo()
         requests = [
@@ -108,6 +111,8 @@ def _session_json(snapshot: Snapshot, session: SessionView) -> dict[str, object]
         "subagents": session.subagents,
         "host": session.host,
         "cut_off": session.cut_off,
+        "account": session.account or None,
+        "hooks_problem": session.hooks_problem or None,
         "age": round(max(0.0, snapshot.wall - session.since), 1),
     }
 

@@ -6,6 +6,7 @@ from sayso.agents.base import Agent, Installed
 from sayso.agents.hook_file import HookFileAgent
 from sayso.core.modes import Mode
 from sayso.fileedit import files
+from sayso.storage.accounts import Accounts
 from sayso.storage.site import site
 
 # The line of settings at the top of a plugin. It is read from plugins of earlier releases too.
@@ -14,6 +15,12 @@ _PLUGIN_MODE = re.compile(rb'(?m)^const SAYSO = \{.*"mode": "(\w+)"')
 
 def installed_mode(agent: Agent) -> Mode:
     """Where watch and approve install the same hooks, this is watch, which allows nothing."""
+    known = Accounts()
+    modes = (_mode_of(account) for account in known.of(agent) if not known.is_off(account))
+    return next((mode for mode in modes if mode is not Mode.OFF), Mode.OFF)
+
+
+def _mode_of(agent: Agent) -> Mode:
     path = agent.settings_file()
     try:
         installed = agent.inspect(path, Mode.WATCH, site())

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sayso.fileedit.files import Change, SettingsError, check_writable, read
+from sayso.fileedit.files import Change, SettingsError, read
 from sayso.fileedit.receipts import Notes, load_receipt
 from sayso.fileedit.text import encode_like
 
@@ -24,8 +24,6 @@ class Claim:
     def change(self, text: str | None, notes: Notes | None) -> Change:
         """With no text the file is removed. With no notes the claim is given up."""
         after = None if text is None else encode_like(self.before, text)
-        if after != self.before:
-            check_writable(self.path)
         all_notes = dict(self.other_claims)
         if notes:
             all_notes[self._name] = notes

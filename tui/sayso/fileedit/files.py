@@ -1,6 +1,7 @@
 """Read a settings file, describe a change to it, and carry that change out."""
 
 import difflib
+import errno
 import io
 import os
 import stat
@@ -13,6 +14,9 @@ from pathlib import Path
 
 from sayso.fileedit import receipts
 from sayso.fileedit.atomic import real_path, write_atomic
+
+# EBUSY is for a file that is itself a mount, as in a container, and so cannot be replaced.
+_READ_ONLY_ERRORS = (errno.EROFS, errno.EACCES, errno.EPERM, errno.EBUSY)
 
 
 class SettingsError(Exception):
@@ -63,6 +67,14 @@ class Change:
         return "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
 
 
+class ReadOnlyError(SettingsError):
+    """A change that is sound, but that only the user can make."""
+
+    def __init__(self, change: Change, cause: str) -> None:
+        super().__init__(change.path, cause)
+        self.change = change
+
+
 @dataclass(frozen=True)
 class Edits:
     """Changes in the order of writing, and what the user should know before they are made."""
@@ -73,6 +85,10 @@ class Edits:
     @property
     def changed(self) -> bool:
         return any(change.changed for change in self.changes)
+
+    def writes_anything(self) -> bool:
+        """Whether a file would change that is not read-only. Raises SettingsError."""
+        return any(change.changed and not read_only_cause(change.path) for change in self.changes)
 
 
 def read(path: Path) -> bytes | None:
@@ -89,17 +105,21 @@ def read(path: Path) -> bytes | None:
             return file.read()
 
 
-def check_writable(path: Path) -> None:
-    """Refuse what is marked read-only, even where a rename, or being root, would get past the mark."""
+def read_only_cause(path: Path) -> str:
+    """Empty unless it is marked read-only. That counts even where a rename, or root, would get past it."""
     with _as_settings_error(path, "cannot be written"):
         target = real_path(path)
         if target.exists() and _is_read_only(target):
-            raise SettingsError(path, "is read-only")
+            return "is read-only"
         folder = next(parent for parent in target.parents if parent.exists())
         if not folder.is_dir():
             raise SettingsError(path, f"{folder} is not a folder")
-        if _is_read_only(folder):
-            raise SettingsError(path, f"the folder {folder} is read-only")
+        return f"the folder {folder} is read-only" if _is_read_only(folder) else ""
+
+
+def check_writable(change: Change) -> None:
+    if change.changed and (cause := read_only_cause(change.path)):
+        raise ReadOnlyError(change, cause)
 
 
 def apply(change: Change, store: Path) -> None:
@@ -107,7 +127,7 @@ def apply(change: Change, store: Path) -> None:
     if not change.changed:
         return
     _require_unchanged(change)
-    check_writable(change.path)
+    check_writable(change)
     if change.before is not None:
         with _as_settings_error(change.path, f"cannot be backed up in {store}"):
             receipts.back_up(store, change.path, change.before)
@@ -127,7 +147,7 @@ def _write(change: Change, data: bytes, store: Path) -> None:
     with _as_settings_error(path, f"cannot be recorded in {store}"):
         receipts.save_receipt(store, path, new_receipt)
     try:
-        with _as_settings_error(path, "cannot be written"):
+        with _changing(change, "cannot be written"):
             for folder in reversed(missing_folders):
                 folder.mkdir(mode=0o700, exist_ok=True)
             _require_unchanged(change)
@@ -158,7 +178,7 @@ def _delete(change: Change, store: Path) -> None:
     target = real_path(change.path)
     created_folders = receipts.load_receipt(store, target).folders
     _require_unchanged(change)
-    with _as_settings_error(change.path, "cannot be removed"):
+    with _changing(change, "cannot be removed"):
         target.unlink()
     _remove_if_empty(folder for folder in target.parents if str(folder) in created_folders)
     with suppress(OSError):
@@ -193,6 +213,17 @@ def _lines(data: bytes | None) -> list[str]:
     """The lines to show, with every kind of line ending turned into a line feed."""
     text = (data or b"").decode("utf-8-sig", "replace")
     return io.StringIO(text, newline=None).readlines()
+
+
+@contextmanager
+def _changing(change: Change, failure: str) -> Iterator[None]:
+    with _as_settings_error(change.path, failure):
+        try:
+            yield
+        except OSError as error:
+            if error.errno in _READ_ONLY_ERRORS:
+                raise ReadOnlyError(change, f"{failure}: {error.strerror}") from error
+            raise
 
 
 @contextmanager

@@ -69,6 +69,15 @@ def back_up(store: Path, path: Path, data: bytes) -> None:
         backups[number].unlink(missing_ok=True)
 
 
+def save_snippet(store: Path, path: Path, text: str) -> Path:
+    """Keep what the user is to paste into the file at `path`, and return where."""
+    folder = store / "snippets"
+    _make_private_folder(folder)
+    file = folder / f"{_stored_name(path)}{path.suffix}"
+    write_atomic(file, text.encode())
+    return file
+
+
 def _backups_by_number(folder: Path, name: str) -> dict[int, Path]:
     backups = {}
     for file in folder.iterdir():

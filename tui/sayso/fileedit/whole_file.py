@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sayso.fileedit.files import Change, SettingsError, check_writable, read
+from sayso.fileedit.files import Change, SettingsError, read
 
 
 def plan(path: Path, content: bytes | None, is_ours: Callable[[bytes], bool]) -> Change:
@@ -13,7 +13,4 @@ def plan(path: Path, content: bytes | None, is_ours: Callable[[bytes], bool]) ->
         if content is None:
             return Change(path, before, before)
         raise SettingsError(path, "is a file that Sayso did not write; move it away first")
-    change = Change(path, before, content)
-    if change.changed:
-        check_writable(path)
-    return change
+    return Change(path, before, content)

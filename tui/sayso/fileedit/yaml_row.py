@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from sayso.fileedit.files import Change, SettingsError, check_writable, read
+from sayso.fileedit.files import Change, SettingsError, read
 from sayso.fileedit.receipts import Notes, load_receipt
 from sayso.fileedit.text import ContentError, decode, encode_like, line_start, newline_of, next_line_start
 
@@ -57,7 +57,6 @@ def plan(path: Path, row: str | None, is_ours: IsOurs, store: Path) -> Change:
         is_safe = False
     if not is_safe:
         raise SettingsError(path, "left alone, because the edit would not have changed just Sayso's row")
-    check_writable(path)
     after = None if text is None else encode_like(before, text)
     return Change(path, before, after, notes)
 

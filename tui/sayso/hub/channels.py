@@ -1,5 +1,6 @@
 """Running an agent's own channel for as long as that agent is turned on."""
 
+import copy
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
@@ -11,6 +12,7 @@ from sayso.core.board import Board
 from sayso.core.events import Facts, Report, SessionKey
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
+from sayso.hub.accounts import AccountsByAgent
 from sayso.hub.intake import Intake
 from sayso.hub.messages.inboxes import Inboxes, Send
 from sayso.hub.requests.holder import Holder
@@ -32,6 +34,7 @@ class Channel:
         notify: Callable[[str], None],
     ) -> None:
         self._agent = agent
+        self._account_id: str | None = None  # None for a channel that serves every account
         self._changes = changes
         self._board = board
         self._config = config
@@ -48,13 +51,39 @@ class Channel:
                 await self.until(lambda: self.mode is Mode.OFF)
                 tasks.cancel_scope.cancel()
 
+    async def run_for(self, accounts: Published[AccountsByAgent]) -> None:
+        """Run one copy of this channel for each account, for as long as that is listed."""
+        running: dict[str, anyio.CancelScope] = {}
+
+        def wanted() -> dict[str, Agent]:
+            return accounts.value.get(self._agent.name, {})
+
+        async with anyio.create_task_group() as tasks:
+            while True:
+                await self.until(lambda: wanted().keys() != running.keys())
+                for account_id in running.keys() - wanted().keys():
+                    running.pop(account_id).cancel()
+                for account_id in wanted().keys() - running.keys():
+                    running[account_id] = anyio.CancelScope()
+                    tasks.start_soon(self._run_copy, account_id, wanted()[account_id], running[account_id])
+
+    async def _run_copy(self, account_id: str, account: Agent, scope: anyio.CancelScope) -> None:
+        channel = copy.copy(self)
+        channel._agent = account
+        channel._account_id = account_id
+        with scope:
+            await channel.run()
+
     @property
     def mode(self) -> Mode:
         return self._config.value.agents.get(self._agent.name, Mode.OFF)
 
     def sessions(self) -> Mapping[SessionKey, Facts]:
         sessions = self._board.sessions.items()
-        return {key: session.facts for key, session in sessions if key.agent == self._agent.name}
+        own = {key: session.facts for key, session in sessions if key.agent == self._agent.name}
+        if self._account_id is None:
+            return own
+        return {key: facts for key, facts in own.items() if facts.account in (self._account_id, None)}
 
     def ingest(self, report: Report) -> None:
         self._intake.ingest(report)

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from sayso.agents import AGENTS
 from sayso.alerts.handlers import AlertHandlers
 from sayso.alerts.service import AlertService
 from sayso.core.board import Board
 from sayso.hub import session_detail
+from sayso.hub.accounts import AccountService
 from sayso.hub.channels import Channel
 from sayso.hub.connections.control import ControlService
 from sayso.hub.connections.hook_calls import HookService
@@ -51,7 +53,8 @@ class Hub:
         hosts = Hosts(changes, host_names, settings.config, viewers, notices.add)
         chores = settings.reload, hosts.reload, recorder.catch_up
         poller = Poller(changes, board, notices, tracer, chores=chores)
-        intake = Intake(board, recorder, poller, tracer)
+        accounts = AccountService(changes, notices.add)
+        intake = Intake(board, recorder, poller, accounts, tracer)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -85,6 +88,7 @@ class Hub:
         # What runs for as long as the hub does, by the name that its faults are logged under.
         self.loops: dict[str, Callable[[], Awaitable[None]]] = {
             "polling": poller.run,
+            "accounts": accounts.run,
             "handing back": hand_back.run,
             "hosts": hosts.run,
             "messages": outbox.run,
@@ -96,7 +100,8 @@ class Hub:
                 channel = Channel(
                     agent, changes, board, settings.config, intake, holder, inboxes, notices.add
                 )
-                self.loops[f"{agent.name} channel"] = channel.run
+                run = partial(channel.run_for, accounts.with_channel)
+                self.loops[f"{agent.name} channel"] = run if agent.has_channel_per_account else channel.run
 
         self.board = board
         self.changes = changes

@@ -4,6 +4,7 @@ import time
 
 from sayso.core.board import Board
 from sayso.core.events import Event, Kind, Report, SessionKey, Source
+from sayso.hub.accounts import AccountService
 from sayso.hub.polling.poller import Poller
 from sayso.hub.recorder import Recorder
 from sayso.hub.tracer import Tracer
@@ -12,8 +13,11 @@ from sayso.hub.tracer import Tracer
 class Intake:
     """Puts a report on the board and in the journal."""
 
-    def __init__(self, board: Board, recorder: Recorder, poller: Poller, tracer: Tracer) -> None:
+    def __init__(
+        self, board: Board, recorder: Recorder, poller: Poller, accounts: AccountService, tracer: Tracer
+    ) -> None:
         self.count = 0
+        self._accounts = accounts
         self._board = board
         self._recorder = recorder
         self._poller = poller
@@ -26,6 +30,7 @@ class Intake:
         self.count += 1
         self._tracer.on_report(report)
         self._poller.check_clock()
+        self._accounts.on_report(report)
         session = self._board.report(report)
         if session is None and not any(event.kind is Kind.CLOSED for event in report.events):
             self._tracer.on_dropped("its session has ended", report.key)

@@ -65,6 +65,8 @@ def _session(board: Board, session: Session) -> SessionView:
         subagents=len(session.live_subagents()),
         hooked=session.hooked_at > 0,
         attach_command=facts.attach_command or (),
+        account=facts.account or "",
+        hooks_problem=facts.hooks_problem or "",
     )
 
 

@@ -1,6 +1,6 @@
 """Turning add-ons on and off: the MCP server with its skill, and the quota tap."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,17 +10,20 @@ from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.agents.kit.status_lines import TAPS
 from sayso.fileedit import files
-from sayso.fileedit.files import Edits, SettingsError
+from sayso.fileedit.files import Edits, ReadOnlyError, SettingsError
 from sayso.fileedit.locks import folder_lock
-from sayso.setup import hook_setup, state_file
+from sayso.setup import hook_setup, manual_edits
 from sayso.setup.health import INSTALLED
+from sayso.setup.manual_edits import ManualEditNeeded
+from sayso.storage import setup_file
+from sayso.storage.accounts import Accounts
 from sayso.storage.site import site
 
 NO_SDK = (
     "The MCP server needs an optional extra. Install Sayso with [mcp], "
     "or add the package mcp to its environment, as in `pipx inject sayso mcp`."
 )
-_INCOMPLETE = Concern("incomplete", "AddonPart of it is missing. Turning it off and on again restores it.")
+_INCOMPLETE = Concern("incomplete", "Part of it is missing. Turning it off and on again restores it.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,10 @@ class AddonPlan:
 
 
 def all_addons() -> list[Addon]:
-    return [*CLIENTS.values(), *TAPS.values()]
+    """Those of every account."""
+    known = Accounts()
+    listed = (*CLIENTS.values(), *TAPS.values())
+    return [addon.of_account(account) for addon in listed for account in known.of(addon.agent)]
 
 
 def has_sdk() -> bool:
@@ -77,24 +83,29 @@ def plan_removal(addon: Addon, part: AddonPart, path: Path) -> AddonPlan:
 
 
 def apply(planned: AddonPlan) -> None:
-    """Raises SettingsError."""
+    """Raises SettingsError, which is ManualEditNeeded if only read-only files are left to change."""
+    refusals: list[ReadOnlyError] = []
     for (part, path), change in zip(planned.places, planned.edits.changes, strict=True):
         if planned.on:
             hook_setup.prepare(_list_name(part), path)
-        if part.is_busy and change.changed:
-            # The file has probably changed since the plan was shown, and our member is the same either way.
-            with folder_lock(path):
-                files.apply(part.plan(path, planned.on, site()), site().store)
-        else:
-            files.apply(change, site().store)
+        with manual_edits.collecting(refusals):
+            if part.is_busy and change.changed:
+                # The file has probably changed since the plan was shown. Our member is the same either way.
+                with folder_lock(path):
+                    files.apply(part.plan(path, planned.on, site()), site().store)
+            else:
+                files.apply(change, site().store)
+    if refusals:
+        raise ManualEditNeeded(refusals)
 
 
-def places() -> Iterator[tuple[Addon, AddonPart, Path]]:
-    """Every file that an add-on was written to or is in now, under whichever folder variable."""
-    for addon in all_addons():
-        for part in addon.parts:
-            for path in _files_of(part):
-                yield addon, part, path
+def places(listed: Iterable[Addon] | None = None) -> Iterator[tuple[Addon, AddonPart, Path]]:
+    """Every file that an add-on was written to or is in now, in whichever account."""
+    for addon in (*CLIENTS.values(), *TAPS.values()) if listed is None else listed:
+        of_accounts = [addon.of_account(account) for account in Accounts().of(addon.agent)]
+        for same_parts in zip(*(each.parts for each in of_accounts), strict=True):
+            for path in _files_of(same_parts):
+                yield addon, same_parts[0], path
 
 
 def _first_concern(parts: list[Installed | None]) -> Concern | None:
@@ -111,12 +122,12 @@ def _plan(addon: Addon, on: bool, places: list[tuple[AddonPart, Path]]) -> Addon
     return AddonPlan(addon, on, tuple(places), Edits(changes))
 
 
-def _files_of(part: AddonPart) -> list[Path]:
-    written = [Path(path) for path in state_file.read(_list_name(part))]
-    paths = [path for path in written if path.exists()]
-    if part.path() not in paths and _is_installed(part):
-        paths.append(part.path())
-    return paths
+def _files_of(same_parts: Sequence[AddonPart]) -> list[Path]:
+    """`same_parts` has one part, of each account."""
+    written = [Path(path) for path in setup_file.read(_list_name(same_parts[0]))]
+    existing = [path for path in written if path.exists()]
+    installed = [part.path() for part in same_parts if _is_installed(part)]
+    return list(dict.fromkeys(existing + installed))
 
 
 def _is_installed(part: AddonPart) -> bool:

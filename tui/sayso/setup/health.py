@@ -8,9 +8,12 @@ from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.fileedit import files
 from sayso.protocol.snapshot import Snapshot
+from sayso.storage.accounts import Accounts
+from sayso.storage.paths import tilde
 from sayso.storage.site import site
 
 INSTALLED = "installed"
+READ_ONLY = "read-only"  # and off, as the user has left it
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +29,19 @@ class Health:
     last_event: float | None
 
 
-def check(agent: Agent, snapshot: Snapshot, configured: Mode | None = None) -> Health:
-    """`configured` is the agent's mode in the config, from a caller that has read it already."""
+def check(
+    agent: Agent, snapshot: Snapshot, configured: Mode | None = None, *, cwd: Path | None = None
+) -> Health:
+    """`configured` is the agent's mode in the config. With `cwd`, the settings of its project count too."""
     if configured is None:
         configured = config_file.read().config.mode(agent.name)
+    if Accounts().is_off(agent):
+        configured = Mode.OFF
     found = agent.found()
-    mode, concern = _inspect(agent, configured, snapshot, found=found)
+    try:
+        mode, concern = _inspect(agent, configured, snapshot, cwd, found=found)
+    except files.SettingsError as error:
+        mode, concern = Mode.OFF, Concern("unreadable", str(error))
     return Health(
         agent=agent,
         found=found,
@@ -43,15 +53,52 @@ def check(agent: Agent, snapshot: Snapshot, configured: Mode | None = None) -> H
     )
 
 
-def _inspect(agent: Agent, configured: Mode, snapshot: Snapshot, *, found: bool) -> tuple[Mode, Concern]:
+def working_folder() -> Path | None:
     try:
-        installed = agent.inspect(agent.settings_file(), configured, site())
-    except files.SettingsError as error:
-        return Mode.OFF, Concern("unreadable", str(error))
+        return Path.cwd()
+    except OSError:  # it has been removed
+        return None
+
+
+def _inspect(
+    agent: Agent, configured: Mode, snapshot: Snapshot, cwd: Path | None, *, found: bool
+) -> tuple[Mode, Concern]:
+    installed = agent.inspect(agent.settings_file(), configured, site())
     if installed is None:
-        return Mode.OFF, Concern("off" if found else "not found", "")
-    concern = installed.concern or _restart_concern(agent, snapshot)
+        return Mode.OFF, _why_off(agent, configured, found=found)
+    if configured is Mode.OFF:
+        disable = agent.cli_command("hooks disable")
+        advice = (
+            f"It is off, but Sayso's entries are still in its file. `{disable}` removes them, or says how. "
+            f"`{agent.cli_command('hooks enable')}` turns it on."
+        )
+        return Mode.OFF, Concern("entries left", advice)
+    concern = _disabled(agent, cwd) or installed.concern or _restart_concern(agent, snapshot)
     return configured, concern or Concern(INSTALLED, agent.note())
+
+
+def _why_off(agent: Agent, configured: Mode, *, found: bool) -> Concern:
+    if not found:
+        return Concern("not found", "")
+    file = agent.settings_file()
+    if not files.read_only_cause(file):
+        return Concern("off", "")
+    cure = f"`{agent.cli_command('hooks enable')}` gives the text to paste."
+    if configured is not Mode.OFF and file in Accounts().files(agent):
+        return Concern("not pasted", f"{tilde(file)} is read-only, and does not have the hooks yet. {cure}")
+    return Concern(READ_ONLY, f"{tilde(file)} is read-only. {cure}")
+
+
+def _disabled(agent: Agent, cwd: Path | None) -> Concern | None:
+    """For a session that starts in this folder, or else in one above it."""
+    if concern := agent.hooks_disabled(cwd):
+        return concern
+    for folder in cwd.parents if cwd else ():
+        if Path.home().is_relative_to(folder):
+            break  # these hold the user's own settings, not a project's
+        if concern := agent.hooks_disabled(folder):
+            return Concern(concern.status, f"For a session that starts in {tilde(folder)}: {concern.advice}")
+    return None
 
 
 def _restart_concern(agent: Agent, snapshot: Snapshot) -> Concern | None:
@@ -59,7 +106,8 @@ def _restart_concern(agent: Agent, snapshot: Snapshot) -> Concern | None:
         return None
     written_at = agent.settings_file().stat().st_mtime
     local = [session for session in snapshot.sessions if session.agent == agent.name and not session.host]
-    older = [session for session in local if not session.hooked and 0 < session.started < written_at]
+    its_own = [session for session in local if session.account in ("", agent.account_id())]
+    older = [session for session in its_own if not session.hooked and 0 < session.started < written_at]
     if not older:
         return None
     sessions = "1 running session" if len(older) == 1 else f"{len(older)} running sessions"

@@ -58,6 +58,8 @@ def _relay_script() -> str:
     variables: set[str] = set()
     for agent in AGENTS.values():
         variables.update(agent.variables)
+        if agent.folder_variable:
+            variables.add(agent.folder_variable)
     source = (_SOURCES / "relay.py").read_text()
     return source.replace("@VARIABLES@", " ".join(sorted(variables)))
 

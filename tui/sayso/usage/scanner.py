@@ -11,6 +11,7 @@ from sayso.agents import AGENTS
 from sayso.agents.base import Agent
 from sayso.core.events import SessionKey
 from sayso.core.usage import Spend, Tokens
+from sayso.storage.accounts import Accounts
 from sayso.system import jsonl
 from sayso.usage import token_file
 from sayso.usage.counter import TokenCounter
@@ -26,16 +27,19 @@ class _Transcript(NamedTuple):
 
 
 def _transcripts_changed_since(since: float) -> Iterator[_Transcript]:
-    for agent in AGENTS.values():
-        for path in agent.transcripts():
+    # Accounts may share their transcripts through a link.
+    seen: set[tuple[str, str, jsonl.FileStamp]] = set()
+    for account in Accounts().all():
+        for path in account.transcripts():
             stamp = jsonl.stamp(path)
-            if stamp and stamp.modified_at >= since:
-                yield _Transcript(agent, path, stamp.size)
+            if stamp and stamp.modified_at >= since and (account.name, path.name, stamp) not in seen:
+                seen.add((account.name, path.name, stamp))
+                yield _Transcript(account, path, stamp.size)
 
 
 def _stored_spends() -> list[tuple[str, Spend]]:
     """The spends that are in no transcript, each with the name of its agent."""
-    in_agents_stores = [(name, spend) for name, agent in AGENTS.items() for spend in agent.stored_spends()]
+    in_agents_stores = [(each.name, spend) for each in Accounts().all() for spend in each.stored_spends()]
     from_hooks = [(key.agent, spend) for key, spend in token_file.read()]
     return in_agents_stores + from_hooks
 
@@ -80,7 +84,7 @@ _cached_counter = functools.lru_cache(maxsize=_MAX_CACHED_COUNTERS)(TokenCounter
 def of_session(key: SessionKey, transcript: str | None) -> Tokens:
     """The tokens that one session has used."""
     agent = AGENTS[key.agent]
-    stored = list(agent.stored_spends(key.id))
+    stored = [spend for account in Accounts().of(agent) for spend in account.stored_spends(key.id)]
     stored += [spend for session, spend in token_file.read() if session == key]
     with _session_lock:
         paths = agent.transcripts_of(Path(transcript)) if transcript else ()

@@ -4,12 +4,13 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from sayso.agents.base import (
     Ability,
+    Concern,
     Finder,
     HookCall,
     McpConfig,
@@ -18,7 +19,7 @@ from sayso.agents.base import (
     StatusLine,
     timestamp,
 )
-from sayso.agents.claude import hosting, impostors, transcript
+from sayso.agents.claude import disabled_hooks, hosting, impostors, transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder, outside_worktree
 from sayso.agents.claude.hosting import Caller, Hosting
 from sayso.agents.claude.spends import ClaudeSpendReader
@@ -88,6 +89,9 @@ class Claude(DialectAgent):
         # Not all of .claude, which also holds worktrees, plans and memory.
         inside = ("settings.json", "settings.local.json", "hooks", "agents", "commands", "skills", "plugins")
         return (".mcp.json", *(f".claude/{name}" for name in inside))
+
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        return disabled_hooks.find(self.settings_file(), project, arguments)
 
     def note(self) -> str:
         return (
@@ -159,6 +163,12 @@ class Claude(DialectAgent):
         for folder in (self.folder(), earlier_folder):
             yield from (folder / "projects").rglob("*.jsonl")
 
+    def _is_folder_named(self) -> bool:
+        """Whether this account is used with `folder_variable` set."""
+        if self.is_other_account():
+            return bool(self.variable_for(self.folder()))
+        return bool(os.environ.get(self.folder_variable))
+
     def spending(self) -> SpendReader:
         return ClaudeSpendReader()
 
@@ -168,7 +178,7 @@ class Claude(DialectAgent):
     # Add-ons
 
     def mcp_config(self) -> McpConfig:
-        folder = self.folder() if os.environ.get(self.folder_variable) else Path.home()
+        folder = self.folder() if self._is_folder_named() else Path.home()
         return McpConfig(folder / ".claude.json", is_busy=True)
 
     def status_line(self) -> StatusLine:

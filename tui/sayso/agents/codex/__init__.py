@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
-from sayso.agents.codex import approvals, patch, spends, transcript
+from sayso.agents.codex import approvals, disabled_hooks, patch, spends, transcript
 from sayso.agents.codex.channel_state import ChannelState
 from sayso.agents.codex.finder import ThreadFinder, is_server
 from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, HookTrust
@@ -65,6 +65,7 @@ class Codex(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE)
     abilities = (Ability.APPROVALS, Ability.ALWAYS, Ability.QUESTIONS, Ability.TOKENS)
     has_channel = True
+    has_channel_per_account = True
     takes_pastes = True
     events = (
         "SessionStart",
@@ -101,12 +102,15 @@ class Codex(DialectAgent):
             advice = f"Codex ignores this file while it has the key {min(unknown_keys)!r}."
             return Concern("file ignored", advice)
         trust = HookTrust(self.folder())
-        if trust.all_hooks_disabled or any(trust.is_disabled(hook) for hook in ours):
+        if any(trust.is_disabled(hook) for hook in ours):
             advice = "Codex's config.toml turns these hooks off. See /hooks in Codex."
             return Concern("hooks disabled", advice)
         if not all(trust.is_trusted(hook) for hook in ours):
             return Concern("needs trust", _TRUST_ADVICE)
         return None
+
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        return disabled_hooks.find(self.folder(), project, arguments)
 
     def side_effects(self, path: Path, before: Sequence[Placed], after: Sequence[Placed]) -> list[str]:
         trust = HookTrust(path.parent)

@@ -44,7 +44,7 @@ def _snake_case(event: str) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
 
 
-def _read_config(path: Path) -> Json:
+def read_config(path: Path) -> Json:
     try:
         with open_regular(path) as file:
             return tomllib.loads(file.read().decode("utf-8-sig"))
@@ -56,8 +56,7 @@ class HookTrust:
     """What Codex's config.toml says about the hooks in its hooks.json."""
 
     def __init__(self, folder: Path) -> None:
-        config = _read_config(folder / "config.toml")
-        self.all_hooks_disabled = table(config, "features").get("hooks") is False
+        config = read_config(folder / "config.toml")
         self._hooks_file = folder.resolve() / "hooks.json"
         self._records = table(table(config, "hooks"), "state")
 

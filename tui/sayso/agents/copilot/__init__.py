@@ -9,7 +9,7 @@ from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader
 from sayso.agents.copilot import spends, telemetry, transcript
 from sayso.agents.copilot.locks import LockFinder, is_headless, shows_one_session
 from sayso.agents.flat_file import FlatFileAgent
-from sayso.agents.kit.settings import read_settings
+from sayso.agents.kit.settings_layers import disabled_by, json_layer, up_to_repository
 from sayso.core import jsonio
 from sayso.core.actions import Shell
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
@@ -17,7 +17,6 @@ from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
 from sayso.core.usage import Spend
-from sayso.fileedit.hook_entries import Placed
 from sayso.system import process_scan
 
 _GATE = "permissionRequest"
@@ -28,6 +27,8 @@ _EVENT_KINDS = {
     "userPromptSubmitted": Kind.TURN_STARTED,
     "sessionEnd": Kind.CLOSED,
 }
+_DISABLE_ALL = "disableAllHooks"
+_PROJECT_SETTINGS = (".github/copilot/settings.local.json", ".github/copilot/settings.json")
 
 
 class Copilot(FlatFileAgent):
@@ -60,11 +61,15 @@ class Copilot(FlatFileAgent):
             handler["matcher"] = transcript.SHELL
         return handler
 
-    def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        for file in self._own_settings():
-            if read_settings(file).get("disableAllHooks") is True:
-                return Concern("hooks disabled", f'"disableAllHooks" in {file.name} turns every hook off.')
-        return None
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        # In a hooks file, the setting is about that file's hooks.
+        if concern := disabled_by([json_layer(self.settings_file())], _DISABLE_ALL):
+            return concern
+        in_project = []
+        if project:
+            repository = up_to_repository(project)[-1]
+            in_project = [repository / name for name in _PROJECT_SETTINGS]
+        return disabled_by(map(json_layer, (*in_project, *self._own_settings())), _DISABLE_ALL)
 
     def _own_settings(self) -> tuple[Path, ...]:
         return self.folder() / "settings.json", self.folder() / "config.json"
@@ -94,11 +99,13 @@ class Copilot(FlatFileAgent):
         if session_id == subagent and hook.event != _GATE:
             return None
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK)
+        report.events.extend(_events(hook, payload))
         if not subagent:
             report.facts.cwd = text(payload, "cwd") or None
-            report.facts.transcript = str(transcript.path(self.folder(), session_id))
-        report.events.extend(_events(hook, payload))
         self.locate(hook, report)
+        if not subagent:
+            folder = Path(report.facts.account or self.folder())
+            report.facts.transcript = str(transcript.path(folder, session_id))
         process = report.facts.process
         if process and not shows_one_session(process):
             report.facts.pane = None

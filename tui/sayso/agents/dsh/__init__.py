@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -117,12 +117,14 @@ class DeepSeekHarness(OwnFileAgent):
     def finder(self) -> Finder:
         return LogFinder(self.name, self.folder() / "sessions")
 
-    @cached_property
-    def _log_spends(self) -> LogSpends:
-        return LogSpends()
-
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
-        return iter(self._log_spends.read(self.folder() / "sessions", session_id))
+        root = self.folder() / "sessions"
+        return iter(_log_spends(root).read(root, session_id))
+
+
+@cache
+def _log_spends(root: Path) -> LogSpends:
+    return LogSpends()
 
 
 def _events(hook: HookCall, payload: Json) -> Iterator[Event]:

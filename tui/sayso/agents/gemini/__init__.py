@@ -1,6 +1,5 @@
 """Gemini CLI. No hook can approve a call, so it is only watched."""
 
-import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,12 +10,12 @@ from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, t
 from sayso.agents.gemini import approvals, chats, spends, transcript
 from sayso.agents.gemini.finder import ChatFinder
 from sayso.agents.hook_file import HookFileAgent
+from sayso.agents.kit import settings_layers
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask
 from sayso.core.text import ends_with_question
-from sayso.fileedit.hook_entries import Placed
 from sayso.system import process_scan
 
 _HOOK_NAME = "sayso"
@@ -40,11 +39,13 @@ class Gemini(HookFileAgent):
     prompt_marks = ">*"  # the second under --yolo
     spend_markers = spends.MARKERS
 
-    def folder(self) -> Path:
-        folder = super().folder()
-        if os.environ.get(self.folder_variable):
-            return folder / self.folder_name  # the variable stands for the home, not for the folder
-        return folder
+    def folder_for(self, value: str) -> Path:
+        folder = super().folder_for(value)
+        # The variable stands for the home, not for the folder.
+        return folder / self.folder_name if value else folder
+
+    def variable_for(self, folder: Path) -> str:
+        return str(folder.parent) if super().variable_for(folder) else ""
 
     def found(self) -> bool:
         if shutil.which(self.command):
@@ -70,14 +71,18 @@ class Gemini(HookFileAgent):
             "command": entry.command(launcher, self.name, event, asks=False),
         }
 
-    def concern(self, ours: Sequence[Placed]) -> Concern | None:
-        hooks_config = table(self.settings(), "hooksConfig")
-        if hooks_config.get("enabled") is False:
-            return Concern("hooks disabled", '"hooksConfig.enabled" in this file turns every hook off.')
-        disabled = hooks_config.get("disabled")
-        if isinstance(disabled, list) and _HOOK_NAME in disabled:
-            return Concern("hooks disabled", f"`/hooks enable {_HOOK_NAME}` in {self.title} turns them on.")
-        return None
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        system = settings_layers.system_folder(linux="gemini-cli", macos="GeminiCli")
+        in_project = [project / self.folder_name / self.settings_name] if project else []
+        own = [*in_project, self.settings_file()]
+        layers = settings_layers.system_and_user_layers(system, "GEMINI_CLI", own)
+        # The lists of all the files are joined.
+        for layer in layers:
+            disabled = layer.get("hooksConfig.disabled")
+            if isinstance(disabled, list) and _HOOK_NAME in disabled:
+                advice = f"{layer.source} lists them as disabled. `/hooks enable {_HOOK_NAME}` turns them on."
+                return Concern(settings_layers.HOOKS_DISABLED, advice)
+        return settings_layers.disabled_by(layers, "hooksConfig.enabled", when=False)
 
     def note(self) -> str:
         return "Its prompts are answered in its own pane. It runs no hooks in a folder that is not trusted."

@@ -1,6 +1,7 @@
 """Add-ons: what Sayso can add to an agent besides hooks. Each is turned on and off by itself."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.agents.base import Agent, Installed, Site
@@ -39,3 +40,9 @@ class Addon:
     @property
     def agent(self) -> Agent:
         return self.parts[0].agent
+
+    def of_account(self, account: Agent) -> "Addon":
+        parts = tuple(map(copy.copy, self.parts))
+        for part in parts:
+            part.agent = account
+        return replace(self, parts=parts)

@@ -100,7 +100,8 @@ class _ServerEntry(AddonPart):
         if not _is_ours(entry):
             return None
         if os.path.isabs(entry["command"]) and not os.path.exists(entry["command"]):
-            advice = f"Sayso has moved since. `sayso mcp add {self.agent.name}` points the agent at it again."
+            add = self.agent.cli_command("mcp add")
+            advice = f"Sayso has moved since. `{add}` points the agent at it again."
             return Installed(Concern("out of date", advice))
         return Installed()
 

@@ -102,7 +102,7 @@ class _Tap(AddonPart):
             return None
         expected = _tap_command(site.launcher, self.agent.name, wrapped)
         if setting["command"] != expected or not site.launcher.is_file():
-            advice = f"`sayso quota enable {self.agent.name}` repairs the tap."
+            advice = f"`{self.agent.cli_command('quota enable')}` repairs the tap."
             return Installed(Concern("out of date", advice))
         return Installed(self._concern(member))
 

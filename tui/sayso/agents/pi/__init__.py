@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from sayso.agents.base import Ability, Finder, SpendReader
+from sayso.agents.base import Ability, Finder, HookCall, SpendReader
 from sayso.agents.pi import sessions
 from sayso.agents.plugin import DENIAL, PluginAgent
 from sayso.agents.tools import Tools, merged, renamed
@@ -59,6 +59,13 @@ class Pi(PluginAgent):
 
     def note(self) -> str:
         return "Pi asks about nothing, so only gate mode gives cards. Type /reload in Pi to change mode."
+
+    def account_of(self, hook: HookCall, facts: Facts) -> str | None:
+        # Unless the user has moved it, a transcript is FOLDER/sessions/PROJECT/NAME.
+        sessions_folder = Path(facts.transcript or "").parent.parent
+        if sessions_folder.name != "sessions" or not os.path.isdir(sessions_folder):
+            return None
+        return os.path.realpath(sessions_folder.parent)
 
     def translate(self, tool_input: Json) -> Json:
         entries = tool_input.get("edits")

@@ -1,7 +1,7 @@
 """The adapter for Qwen Code."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from sayso.agents.base import (
     Ability,
+    Concern,
     Finder,
     HookCall,
     SpendReader,
@@ -17,6 +18,7 @@ from sayso.agents.base import (
     transcripts_under,
 )
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
+from sayso.agents.kit import settings_layers
 from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.agents.qwen import transcript
 from sayso.agents.tools import Tools
@@ -113,6 +115,15 @@ class Qwen(DialectAgent):
     headless_flags = ("-p", "--prompt")
     embedding_flags = ("--acp", "--input-format")
     spend_markers = (b'"usageMetadata"',)
+
+    def hooks_disabled(self, project: Path | None, arguments: Sequence[str] = ()) -> Concern | None:
+        if concern := settings_layers.disabled_by_option(arguments, "--bare", "--safe-mode"):
+            return concern
+        system = settings_layers.system_folder(linux="qwen-code", macos="QwenCode")
+        in_project = [project / self.folder_name / self.settings_name] if project else []
+        own = [*in_project, self.settings_file()]
+        layers = settings_layers.system_and_user_layers(system, "QWEN_CODE", own)
+        return settings_layers.disabled_by(layers, "disableAllHooks")
 
     def note(self) -> str:
         return (

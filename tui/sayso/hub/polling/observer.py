@@ -10,6 +10,8 @@ from sayso.agents.base import Presence
 from sayso.core.board import Board
 from sayso.core.events import TURN_ENDS, Event, Facts, Process, Report, SessionKey, Source
 from sayso.core.session import Session
+from sayso.hub.polling.account_finders import AccountFinders
+from sayso.hub.polling.disabled_hooks import DisabledHooks
 from sayso.hub.polling.pane_finder import PaneFinder
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.system import processes
@@ -73,7 +75,8 @@ class Observer:
     """Remembers the last round, so that it reports only what has changed."""
 
     def __init__(self) -> None:
-        self._finders = {name: finder for name, agent in AGENTS.items() if (finder := agent.finder())}
+        self._finders = AccountFinders()
+        self._disabled_hooks = DisabledHooks()
         self._present: dict[SessionKey, Presence] = {}
         self._missing_since: dict[SessionKey, float] = {}
         self._is_first_round = True
@@ -92,6 +95,7 @@ class Observer:
             if not is_known:
                 findings.reports.append(presence.report)
         findings.reports += self._panes.changes(self._present, tracked.keys())
+        findings.reports += self._disabled_hooks.changes({key: each.facts for key, each in tracked.items()})
         findings.dead = self._dead_processes(tracked)
 
         # A session that is not on the board has lost its evidence, so its files are read afresh.
@@ -106,7 +110,8 @@ class Observer:
 
     def _find_sessions(self, findings: Findings) -> dict[SessionKey, Presence]:
         found: list[Presence] = []
-        for name, finder in self._finders.items():
+        self._finders.refresh()
+        for name, finder in self._finders.by_agent.items():
             try:
                 found += finder.find()
             except Exception as error:
@@ -121,7 +126,7 @@ class Observer:
         now = time.monotonic()
         missing_since = {}
         for key, session in tracked.items():
-            finds_all = getattr(self._finders.get(key.agent), "is_complete", False)
+            finds_all = getattr(self._finders.by_agent.get(key.agent), "is_complete", False)
             shares_process = session.facts.process is not None and not session.sole
             if key in self._present or not (finds_all and shares_process):
                 continue

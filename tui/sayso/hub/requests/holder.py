@@ -13,6 +13,7 @@ from sayso.core.events import Report
 from sayso.core.request import Actor, Ask, Ending, Request
 from sayso.core.session import Session
 from sayso.core.text import one_line
+from sayso.hub.accounts import is_turned_off
 from sayso.hub.intake import Intake
 from sayso.hub.requests import risk_assessment
 from sayso.hub.requests.hand_back import HandBackService
@@ -121,6 +122,8 @@ class Holder:
     ) -> HeldRequest | LetPass:
         self._intake.ingest(report)
         self._tracer.on_ask(report.key, ask)
+        if await anyio.to_thread.run_sync(is_turned_off, report):
+            return LetPass("hooks are off for its account")
         self._settings.reload()
         session = self._board.sessions.get(report.key)
         if session is None:

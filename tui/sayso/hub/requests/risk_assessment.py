@@ -14,6 +14,7 @@ from sayso.policy import rules
 from sayso.policy.risk import Place, command_risks, path_risks, text_risks
 from sayso.policy.risk.model import one_per_label
 from sayso.storage import paths
+from sayso.storage.accounts import Accounts
 
 
 class Assessment(NamedTuple):
@@ -73,7 +74,7 @@ def resolve(path: str, cwd: str = "") -> str:
 
 def _place(ask: Ask, project: str) -> Place:
     own_folders = paths.config_dir(), paths.data_dir(), paths.state_dir()
-    agents_files = (file for agent in AGENTS.values() for file in agent.protected_files())
+    agents_files = (file for account in Accounts().all() for file in account.protected_files())
     return Place(
         cwd=ask.cwd or project or "/",
         project=project or ask.cwd or "/",

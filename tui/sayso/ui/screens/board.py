@@ -54,6 +54,7 @@ class BoardScreen(SessionScreen):
         with Horizontal(id="sessions"):
             yield Picker(self._rows, item_height=2)
             yield DetailPanel()
+        yield TextBlock(self._hooks_problem, id="hooks-problem")
         yield Banner(is_typing=lambda: self.is_typing)
         yield Field()
         yield Hints(self.hints)
@@ -79,6 +80,8 @@ class BoardScreen(SessionScreen):
 
     def on_picker_moved(self) -> None:
         self._sync_detail()
+        if any(session.hooks_problem for session in self._listed.values()):
+            self.query_one("#hooks-problem", TextBlock).repaint()
 
     # Drawing
 
@@ -98,6 +101,10 @@ class BoardScreen(SessionScreen):
 
     def _rows(self, session_key: str, width: int) -> list[list[Part]]:
         return board_text.session_rows(self._listed[session_key], self.model, width)
+
+    def _hooks_problem(self, width: int) -> Iterator[Line]:
+        under_cursor = [self.session] if self.session else []
+        return board_text.hooks_problem([*under_cursor, *self._listed.values()], self.model)
 
     def _empty_text(self, width: int) -> Iterator[Line]:
         if self._listed or not self.model.loaded:

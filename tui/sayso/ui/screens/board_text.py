@@ -1,13 +1,13 @@
 """The board's title, its rows, and what it says when it has none."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sayso import agents
 from sayso.core import durations
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.ui.model import Model
-from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, spread, width_of
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
 from sayso.ui.render.palette import LEGEND, mark
 
 # Below this width, rows are shortened and some hints are left to the help.
@@ -71,6 +71,8 @@ def _activity_row(session: SessionView, model: Model, width: int) -> list[Part]:
     left = [(" " * indent, PLAIN)]
     if session.blocked and not session.held:
         left.append(("in its own pane  ", style("amber")))
+    elif session.hooks_problem:
+        left.append(("no hooks  ", style("amber")))
     needs_reading = session.blocked or session.new_reply
     left.append((session.activity or session.title, PLAIN if needs_reading else style("muted")))
     right = _held_requests(session, model) if session.held else _pending_messages(session, model)
@@ -90,6 +92,16 @@ def _pending_messages(session: SessionView, model: Model) -> list[Part]:
     if not pending:
         return []
     return [(f"✉ {len(pending)}", model.palette.style("cyan"))]
+
+
+def hooks_problem(sessions: Iterable[SessionView], model: Model) -> Iterator[Line]:
+    """Why the first of these sessions that has no hooks has none."""
+    for session in sessions:
+        if session.hooks_problem:
+            amber = model.palette.style("amber")
+            text = f"{on_host(session.host, session.project)}: {session.hooks_problem}"
+            yield from paragraph(text, amber, gutter=(" ! ", amber))
+            return
 
 
 def first_steps(model: Model) -> Iterator[Line]:

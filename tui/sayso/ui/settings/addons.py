@@ -125,11 +125,12 @@ class AddonScreen(SettingsView):
     async def _plan_and_confirm(self, addon: Addon, *, on: bool) -> None:
         try:
             plan = await anyio.to_thread.run_sync(addons.plan, addon, on)
+            needs_confirming = await anyio.to_thread.run_sync(plan.edits.writes_anything)
         except SettingsError as error:
             self.shell.say(str(error), error=True)
             return
         save = partial(self.save, partial(addons.apply, plan))
-        if not plan.edits.changed:
+        if not needs_confirming:
             save()
         elif self.is_active:
             self.app.push_screen(ChangeScreen([(plan.title, plan.edits)], save))

@@ -13,7 +13,9 @@ from sayso.protocol.command import Command
 from sayso.protocol.commands import MayChange
 from sayso.protocol.wire import UserError
 from sayso.setup import hook_setup
+from sayso.setup.manual_edits import ManualEditNeeded, Paragraph
 from sayso.ui.screens.base import View
+from sayso.ui.settings.manual_edit import ManualEditScreen
 
 T = TypeVar("T")
 
@@ -71,6 +73,7 @@ class SettingsView(View):
         self.save(partial(config_file.save_entry, setting.key, self.next_value(setting, steps)))
 
     async def _save(self, writes: Sequence[Callable[[], None]], then: Command[None] | None) -> None:
+        instructions: list[Paragraph] = []
         async with self._save_lock:
             for write in writes:
                 try:
@@ -78,9 +81,13 @@ class SettingsView(View):
                     await anyio.to_thread.run_sync(write)
                     if then is not None:
                         await self.model.link.send(then)
+                except ManualEditNeeded as needed:
+                    instructions += needed.instructions
                 except (UserError, *hook_setup.FAILURES) as error:
                     self.shell.say(str(error), error=True)
         self._saves_pending -= 1
         if self.is_active:
             self.after_save()
+        if instructions and self.is_active:
+            self.app.push_screen(ManualEditScreen(instructions))
         self.shell.sync()

@@ -1,22 +1,24 @@
 """The settings: a switch and a mode per agent, with its health, and the few other choices."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import anyio
 from textual.app import ComposeResult
 
-from sayso.agents import AGENTS
 from sayso.agents.base import Agent
 from sayso.config import config_file
 from sayso.config.setting import Setting
 from sayso.core import durations
 from sayso.core.modes import Mode
+from sayso.core.text import one_line
 from sayso.protocol.commands import SetWait
 from sayso.setup import health, hook_setup
 from sayso.setup.health import Health
+from sayso.storage.accounts import Accounts
 from sayso.storage.paths import tilde
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread
@@ -61,10 +63,22 @@ class _Subscreen(NamedTuple):
 
 _SUBSCREENS = {
     "alerts": _Subscreen("Alerts", AlertsScreen, "How Sayso tells you that an agent needs you."),
-    "hosts": _Subscreen("Hosts", HostsScreen, "Other machines, reached by SSH, on this board."),
+    "hosts": _Subscreen("Hosts", HostsScreen, "Other machines and containers on this board."),
     "mcp": _Subscreen("MCP server", McpScreen, "Lets one agent see the others."),
     "quota": _Subscreen("Quota", QuotaScreen, "Shows how much of each rate limit is used."),
 }
+
+
+def _row_name(account: Agent) -> str:
+    return f"{account.name} {account.folder()}" if account.is_other_account() else account.name
+
+
+def _row_label(account: Agent) -> str:
+    """Another account stands under the agent's own row, by the name of its folder."""
+    if not account.is_other_account():
+        return account.title
+    folder = account.variable_for(account.folder()) or account.folder()
+    return one_line(f"└ {Path(folder).name}", _LABEL_WIDTH - 1)
 
 
 class SettingsScreen(SettingsView):
@@ -99,14 +113,17 @@ class SettingsScreen(SettingsView):
             return
         config = config_file.read().config
         self._health = {
-            name: health.check(agent, self.model.snapshot, config.mode(name))
-            for name, agent in AGENTS.items()
+            _row_name(account): health.check(account, self.model.snapshot, config.mode(account.name))
+            for account in Accounts().all()
         }
         self.sync()
 
     def sync(self) -> None:
-        found = [name for name, state in self._health.items() if state.found]
-        absent = [name for name, state in self._health.items() if not state.found]
+        in_use = {
+            state.agent.name for state in self._health.values() if state.found or state.mode is not Mode.OFF
+        }
+        found = [row for row, state in self._health.items() if state.agent.name in in_use]
+        absent = [row for row in self._health if row not in found]
         rows = [_ALL_ROW, *found, *GENERAL_SETTINGS, *_SUBSCREENS, *absent]
         if self.model.config.problems:
             rows.insert(0, _PROBLEMS_ROW)
@@ -164,7 +181,7 @@ class SettingsScreen(SettingsView):
     def _agent_row(self, state: Health, width: int) -> list[Part]:
         palette = self.model.palette
         is_on = state.mode is not Mode.OFF
-        title = f"{state.agent.title:<{_LABEL_WIDTH}}"
+        title = f"{_row_label(state.agent):<{_LABEL_WIDTH}}"
         left = [parts.switch(is_on, palette), parts.agent_name(title, state.found, palette)]
         if is_on and width >= parts.MAX_ROW_WIDTH:
             left.append(parts.stepper(state.mode, palette))
@@ -190,7 +207,7 @@ class SettingsScreen(SettingsView):
             yield from self._problems_with(GENERAL_SETTINGS[item].key)
             yield from paragraph(GENERAL_SETTINGS[item].help, muted)
         elif item in self._health:
-            yield from self._problems_with(("agents", item))
+            yield from self._problems_with(("agents", self._health[item].agent.name))
             yield from self._about_agent(self._health[item], width)
 
     def _problems_with(self, key: tuple[str, ...]) -> Iterator[Line]:
@@ -241,7 +258,7 @@ class SettingsScreen(SettingsView):
         states = self._health.values()
         found_but_off = [state.agent for state in states if state.found and state.mode is Mode.OFF]
         if found_but_off:
-            self._propose({agent: agent.default_mode for agent in found_but_off})
+            self._propose(dict.fromkeys(found_but_off))
         else:
             self._propose({state.agent: Mode.OFF for state in states if state.mode is not Mode.OFF})
 
@@ -265,11 +282,12 @@ class SettingsScreen(SettingsView):
 
     def _step_mode(self, state: Health, steps: int) -> None:
         if state.mode is Mode.OFF:
-            self._propose({state.agent: state.agent.default_mode})
+            self._propose({state.agent: None})
         else:
             self._propose({state.agent: cycle(state.agent.modes, state.mode, steps)})
 
-    def _propose(self, modes: dict[Agent, Mode]) -> None:
+    def _propose(self, modes: Mapping[Agent, Mode | None]) -> None:
+        """None turns an account on, in the mode that its agent's other accounts have."""
         if self.is_saving:
             return  # it would be planned against a file that is about to change
         if modes:
@@ -277,15 +295,20 @@ class SettingsScreen(SettingsView):
         else:
             self.shell.say("No agent was found on this machine.")
 
-    async def _plan_and_confirm(self, modes: dict[Agent, Mode]) -> None:
+    async def _plan_and_confirm(self, modes: Mapping[Agent, Mode | None]) -> None:
         plans = []
-        for agent, mode in modes.items():
+        needs_confirming = False
+        for agent, given in modes.items():
             try:
-                plans.append(await anyio.to_thread.run_sync(hook_setup.plan, agent, mode))
+                mode = given or await anyio.to_thread.run_sync(hook_setup.mode_to_keep, agent)
+                plan = await anyio.to_thread.run_sync(hook_setup.plan, agent, mode)
+                needs_confirming |= await anyio.to_thread.run_sync(plan.edits.writes_anything)
             except hook_setup.FAILURES as error:
                 self.shell.say(str(error), error=True)
+            else:
+                plans.append(plan)
         writes = [partial(hook_setup.apply, plan) for plan in plans]
-        if not any(plan.edits.changed for plan in plans):
+        if not needs_confirming:
             self.save(*writes)
         elif self.is_active:
             changes = [(plan.title, plan.edits) for plan in plans]

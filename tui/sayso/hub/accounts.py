@@ -1,0 +1,61 @@
+"""Learning agents' accounts from their hooks, and following the file that lists them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import anyio
+
+from sayso.agents import AGENTS
+from sayso.agents.base import Agent
+from sayso.core.bounded import remember
+from sayso.core.events import Report
+from sayso.storage import accounts, setup_file
+from sayso.storage.accounts import Accounts
+from sayso.storage.watched import Stamp, stamp_of
+from sayso.storage.write_errors import reporting_write_errors
+from sayso.system.changes import Changes, Published
+
+# By agent, then by account id.
+AccountsByAgent = dict[str, dict[str, Agent]]
+
+
+class AccountService:
+    """Remembers the folder of each hook, and publishes the accounts whose channel should run."""
+
+    def __init__(self, changes: Changes, notify: Callable[[str], None]) -> None:
+        self.with_channel: Published[AccountsByAgent] = Published(changes, {})
+        self._changes = changes
+        self._notify = notify
+        self._file = setup_file.path()
+        self._stamp: Stamp = ()
+        self._seen: dict[tuple[str, str], None] = {}
+        self._unsaved: list[Agent] = []
+
+    def on_report(self, report: Report) -> None:
+        folder = report.facts.account
+        if folder and (report.key.agent, folder) not in self._seen:
+            remember(self._seen, (report.key.agent, folder), None)
+            self._unsaved.append(AGENTS[report.key.agent].at(Path(folder)))
+
+    async def run(self) -> None:
+        while True:
+            while self._unsaved:
+                with reporting_write_errors(setup_file.path, self._notify):
+                    await anyio.to_thread.run_sync(accounts.remember, self._unsaved.pop())
+            self.with_channel.value = await anyio.to_thread.run_sync(self._read)
+            await self._changes.until(lambda: self._unsaved or self._stamp != stamp_of(self._file))
+
+    def _read(self) -> AccountsByAgent:
+        self._stamp = stamp_of(self._file)
+        known = Accounts()
+        return {
+            agent.name: {account.account_id(): account for account in known.in_use(agent)}
+            for agent in AGENTS.values()
+            if agent.has_channel and agent.has_channel_per_account
+        }
+
+
+def is_turned_off(report: Report) -> bool:
+    """Whether it comes from an account that is off. Sessions go on calling hooks that they have loaded."""
+    folder = report.facts.account
+    return folder is not None and Accounts().is_off(AGENTS[report.key.agent].at(Path(folder)))
