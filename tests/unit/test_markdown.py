@@ -23,7 +23,10 @@ def texts(lines, width):
 
 
 def rows(source, width):
-    return [row.rstrip() for row in texts(markdown.render(source, width, PALETTES["dark"]), width)]
+    return [
+        row.rstrip()
+        for row in texts(markdown.render(source, width, PALETTES["dark"], keep_entities=True), width)
+    ]
 
 
 @given(SOURCE, st.integers(2, 100))

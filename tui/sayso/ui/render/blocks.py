@@ -50,7 +50,7 @@ def render(blocks: Iterable[Block], width: int, palette: Palette) -> Iterator[Li
             yield Line([(block.label or "no host", palette.style("amber", bold=True))])
             yield from paragraph(block.text)
         elif block.kind == "markdown":
-            yield from markdown.render(block.text, width, palette)
+            yield from markdown.render(block.text, width, palette, keep_entities=True)
         else:
             yield from field(block.label, block.text, label_width, width, palette)
     if not blocks:

@@ -4,6 +4,7 @@ A Markdown parser drops whatever it has no place for. So the source itself is sh
 styled: a construct that is misread gets the wrong colour, and keeps its text.
 """
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
@@ -14,11 +15,12 @@ from rich.style import Style
 
 from sayso.ui.render import markdown_tables
 from sayso.ui.render.lines import PLAIN, Line, split
-from sayso.ui.render.markdown_inline import MAX_STYLED_LENGTH, styled
+from sayso.ui.render.markdown_inline import CODE_SPAN, MAX_STYLED_LENGTH, styled
 from sayso.ui.render.palette import Palette
 
 _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)]) +)?(?P<marks>`{3,}+(?!.*`)|~{3,})")
 _CODE_INDENTS = ("    ", "\t")
+_ENTITY = re.compile(rf"{CODE_SPAN}|&#?\w{{1,32}};")
 _HEADING = re.compile(r" {0,3}#{1,6} ")
 _RULE = re.compile(r"\s*+([-*_=] *+){3,}+$")
 # Indentation, and the marks of quotes, list items and tasks.
@@ -37,14 +39,15 @@ class _SourceLine(NamedTuple):
     text: str
 
 
-def render(text: str, width: int, palette: Palette) -> Iterator[Line]:
+def render(text: str, width: int, palette: Palette, *, keep_entities: bool = False) -> Iterator[Line]:
+    """With `keep_entities`, for text that is approved, `&amp;` and the like are shown as they are written."""
     code_fill = Style(bgcolor=palette.raised)
     for kind, group in groupby(_classify(_source_lines(text)), key=lambda line: line.kind):
         lines = (line.text for line in group)
         if kind is _Kind.TABLE:
             yield from markdown_tables.render(lines, width, palette)
         elif kind is _Kind.PROSE:
-            yield from (_prose(line, palette) for line in lines)
+            yield from (_prose(line if keep_entities else _decoded(line), palette) for line in lines)
         else:
             style = palette.style("muted") if kind is _Kind.FENCE else PLAIN
             yield from (Line([(line, style)], fill=code_fill) for line in lines)
@@ -76,6 +79,12 @@ def _classify(lines: Iterable[str]) -> Iterator[_SourceLine]:
 def _closes(line: str, fence: str) -> bool:
     marks = line.lstrip(" \t>").rstrip()
     return marks.startswith(fence) and not marks.strip(fence[0])
+
+
+def _decoded(line: str) -> str:
+    if len(line) > MAX_STYLED_LENGTH:
+        return line
+    return _ENTITY.sub(lambda found: found[0] if found["code"] else html.unescape(found[0]), line)
 
 
 def _prose(line: str, palette: Palette) -> Line:
