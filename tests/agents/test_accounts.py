@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 
+import pytest
+
 from sayso.agents import AGENTS
 from tests.agents.driver import BIN
 from tests.agents.steps import Say, Shell
@@ -62,6 +64,33 @@ def test_two_claude_accounts(claude, sayso, home):
     claude.prompt(Shell("touch own.txt"))
     claude.wait_for_dialog()
     assert [request["summary"] for request in sayso.wait_requests(1)] == ["touch own.txt"]
+
+
+def test_a_second_codex_account_gets_its_channel_while_the_hub_runs(codex, sayso, home):
+    work = codex.another("office")
+    work.config_dir = shutil.copytree(codex.config_dir, home / "work")
+    work.env["CODEX_HOME"] = str(work.config_dir)
+    enable("codex")
+    sayso.serve()
+    with environment(CODEX_HOME=work.config_dir):
+        enable("codex")
+    try:
+        for agent in (codex, work):
+            agent.start(daemon=True).prompt(Say("Hello."))
+            agent.wait_idle()
+        for agent in (codex, work):
+            agent.prompt(Shell(f"touch {agent.project.name}"), Say("Made."))
+            agent.wait_for_dialog()
+        # Through the hook, a request would be held for only 25 s.
+        waits = [request["deadline"] - request["opened"] for request in sayso.wait_requests(2)]
+        assert waits == pytest.approx([600, 600])
+        with environment(CODEX_HOME=work.config_dir):
+            sayso.run("hooks", "disable", "codex")
+        [request] = sayso.wait_requests(1)
+        sayso.run("allow", request["id"])
+        codex.wait_for_file("shop")
+    finally:
+        work.stop_daemon()
 
 
 def test_sayso_and_claude_agree_on_where_hooks_run(claude, home):
