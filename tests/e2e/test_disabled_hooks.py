@@ -37,6 +37,15 @@ def test_doctor_names_the_projects_file(sayso, home, monkeypatch, inside):
     assert sayso.health("claude")["health"] == "installed"
 
 
+def test_a_project_that_turns_hooks_on_again_is_healthy(sayso, home, monkeypatch):
+    put(home, {".claude/settings.json": OFF, "code/shop/.claude/settings.local.json": ON})
+    enable("claude")
+    monkeypatch.chdir(home / "code")
+    assert sayso.health("claude")["health"] == "hooks disabled"
+    monkeypatch.chdir(home / "code/shop")
+    assert sayso.health("claude")["health"] == "installed"
+
+
 def test_the_board_says_so_for_a_session_there(sayso, fake, tmux, home):
     put(home / "shop", {".claude/settings.local.json": OFF})
     fake().beat("idle")

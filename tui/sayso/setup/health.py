@@ -1,6 +1,8 @@
 """Whether an agent's hooks are on, and whether they can work."""
 
+import os
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from sayso.agents.base import Agent, Concern
@@ -90,13 +92,16 @@ def _why_off(agent: Agent, configured: Mode, *, found: bool) -> Concern:
 
 
 def _disabled(agent: Agent, cwd: Path | None) -> Concern | None:
-    """For a session that starts in this folder, or else in one above it."""
-    if concern := agent.hooks_disabled(cwd):
+    """For a session that starts in this folder, or else in one above it in the same project."""
+    concern = agent.hooks_disabled(cwd)
+    if concern or cwd is None:
         return concern
-    for folder in cwd.parents if cwd else ():
-        if Path.home().is_relative_to(folder):
-            break  # these hold the user's own settings, not a project's
-        if concern := agent.hooks_disabled(folder):
+    everywhere = agent.hooks_disabled(None)  # which this project has overridden
+    for inner, folder in pairwise([cwd, *cwd.parents]):
+        if os.path.exists(inner / ".git") or Path.home().is_relative_to(folder):
+            break
+        concern = agent.hooks_disabled(folder)
+        if concern and concern != everywhere:
             return Concern(concern.status, f"For a session that starts in {tilde(folder)}: {concern.advice}")
     return None
 
