@@ -19,15 +19,15 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def flooded(clock):
-    writer = journal.Journal()
+    writer = journal.Journal(lambda record: journal.append([record], KEYS))
     for at in range(1, 41):
         for key in KEYS:
-            writer.write(Report(key, at, Source.HOOK), KEYS)
+            writer.write(Report(key, at, Source.HOOK))
     return writer
 
 
 def up_to_date():
-    return {report.key for report in journal.Journal().replay() if report.at == 40}
+    return {report.key for report in journal.replay() if report.at == 40}
 
 
 def test_while_it_lasts_each_session_gets_its_turn(flooded):

@@ -8,7 +8,7 @@ from tests.support.story import Story
 def record(command="make", with_command=False, decision=None, at=5.0):
     request = Story().asks(command)
     ending = Ending(request, Outcome.ALLOWED, Actor.RULE, decision=decision, rules=("a1", "b2"))
-    request_log.append(ending, at, request.opened + 2.5, with_command=with_command)
+    request_log.extend([request_log.to_record(ending, at, request.opened + 2.5, with_command=with_command)])
 
 
 def test_an_entry_says_who_and_how_long_but_not_what():

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from unittest.mock import ANY, Mock
 
+import anyio
 import pytest
 
 from sayso.config.schema import Config
@@ -31,7 +32,7 @@ def desk():
     for effect, prefix in (("allow", "ls"), ("deny", "shutdown")):
         rules_file.add(paths.rules_file(), Rule("", effect, "prefix", prefix), time.time())
     rulebook = Rulebook(Mock(), notify=pytest.fail)
-    rulebook.reload()
+    anyio.run(rulebook.reload)
     return Triage(rulebook)
 
 

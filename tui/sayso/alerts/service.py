@@ -4,7 +4,6 @@ The hub sends what needs no terminal. The rest goes out in snapshots, and the fi
 burst sounds it; a hub with no screen does so itself if no view has.
 """
 
-import contextlib
 import math
 import os
 import secrets
@@ -12,7 +11,6 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Sized
-from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -36,8 +34,9 @@ from sayso.core.bounded import remember
 from sayso.protocol.alerts import Alert, AlertMethod, AlertState, Burst, Preferences
 from sayso.protocol.quota import QuotaWindow
 from sayso.protocol.snapshot import Snapshot
+from sayso.storage.followed import Followed, Stamps
 from sayso.storage.watched import Watched
-from sayso.storage.write_errors import reporting_write_errors
+from sayso.storage.writer import Writer
 from sayso.system.changes import Changes, Published
 from sayso.tmux.active_panes import ActivePanes
 
@@ -48,9 +47,8 @@ _MAX_PROMPT_DELAY = 3.0
 _MAX_BURSTS_IN_SNAPSHOT = 4
 
 
-def _write_to_stderr(sequence: str) -> None:
-    with contextlib.suppress(OSError):
-        os.write(sys.stderr.fileno(), sequence.encode())
+def _write_to_stderr(sequences: list[str]) -> None:
+    os.write(sys.stderr.fileno(), "".join(sequences).encode())
 
 
 class AlertService:
@@ -65,6 +63,7 @@ class AlertService:
         hosts: ConnectedHosts,
         viewers: Sized,
         notify: Callable[[str], None],
+        writer: Writer,
         *,
         headless: bool,
     ) -> None:
@@ -78,6 +77,7 @@ class AlertService:
         self._headless = headless
         self._wake = anyio.Event()
 
+        self._save_state = writer.saver(state_file.file(), state_file.save)
         saved = state_file.load()
         self._blocked_before_restart = saved.blocks
         self._session_detector = SessionDetector(board, local.name())
@@ -90,10 +90,12 @@ class AlertService:
         self._bursts: deque[Burst] = deque(maxlen=_MAX_BURSTS_IN_SNAPSHOT)
         self._claimed_bursts: dict[str, None] = {}  # an ordered set of ids
         has_terminal = headless and sys.stderr.isatty()
-        self._terminal = Terminal(_write_to_stderr if has_terminal else None)
+        self._terminal = Terminal(writer.appender(None, _write_to_stderr) if has_terminal else None)
         self._alerts_in_title: list[Alert] = []
 
-        self._targets: Watched[tuple[PushTarget, ...]] = Watched(push_targets.file(), push_targets.load, ())
+        targets_file = push_targets.file()
+        self._targets = Followed(Watched[tuple[PushTarget, ...]](targets_file, push_targets.load, ()))
+        self._targets_stamp = Stamps(changes, lambda: [targets_file])
         self._busy_targets: set[str] = set()  # the ids of those with a push under way
         self._push_failures: dict[str, str] = {}
 
@@ -143,19 +145,15 @@ class AlertService:
             self._wake.set()
 
     async def _follow_targets(self) -> None:
-        # Their file publishes no change, so it is checked after each poll.
         while True:
-            await self._changes.until(partial(self._targets_differ_from, self._targets.value))
+            await self._refresh_targets()
+            await self._targets_stamp.until_changed()
+
+    async def _refresh_targets(self) -> None:
+        if await self._targets.refresh():
             self._wake.set()
-
-    def _targets_differ_from(self, targets: tuple[PushTarget, ...]) -> bool:
-        self._refresh_targets()
-        return targets is not self._targets.value
-
-    def _refresh_targets(self) -> None:
-        has_changed = self._targets.refresh()
-        if has_changed and self._targets.error:
-            self._notify(f"The push targets cannot be read. {self._targets.error}")
+            if error := self._targets.file.error:
+                self._notify(f"The push targets cannot be read. {error}")
 
     def _detect(self) -> None:
         """Give the schedule the alerts that are pending now."""
@@ -185,7 +183,8 @@ class AlertService:
         preferences = self._preferences
         self._detect()
         await self._start_burst(tasks, preferences)
-        self._refresh_targets()
+        if self._targets.file.value and self._schedule.pending:
+            await self._refresh_targets()  # a target that was just removed gets nothing
         next_push_at = await self._start_pushes(tasks, preferences)
         self._publish()
         if self._headless:
@@ -233,7 +232,7 @@ class AlertService:
             return preferences.wants(AlertMethod.PUSH, alert)
 
         next_push_at = math.inf
-        for target in self._targets.value:
+        for target in self._targets.file.value:
             if target.id in self._busy_targets:
                 continue
             due = await self._without_seen(self._schedule.due_to_push(target, is_wanted, time.monotonic()))
@@ -265,7 +264,7 @@ class AlertService:
     # State
 
     def _publish(self) -> None:
-        targets = self._targets.value
+        targets = self._targets.file.value
         failures = self._push_failures
         self.state.value = AlertState(
             muted_until=self._schedule.muted_until,
@@ -288,5 +287,4 @@ class AlertService:
             if pending.session and pending.is_blocking and pending.handled:
                 pushed = tuple(sorted(pending.pushed_to))
                 blocks[str(pending.session)] = BlockedSession(until=now + _MAX_PROMPT_DELAY, pushed=pushed)
-        with reporting_write_errors(state_file.file, self._notify):
-            state_file.save(SavedAlerts(muted_until=muted_until, quota=quota, blocks=blocks))
+        self._save_state(SavedAlerts(muted_until=muted_until, quota=quota, blocks=blocks))

@@ -29,7 +29,7 @@ def store(settings: dict[str, Any]) -> None:
     data = jsonio.dumps({"version": VERSION, "config": _config_id(), "settings": settings})
     try:
         file().parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        # Not durable, because the hub calls this on its event loop.
+        # Not durable, because a request may be waiting for the config.
         write_atomic(file(), data, durable=False)
     except OSError:
         # Values that are out of date could allow more than the user now wants.

@@ -123,3 +123,12 @@ def kind_of(action: Action) -> str:
     if isinstance(action, Plan):
         return "plan"
     return "tool"
+
+
+def emptied(action: Action) -> Action:
+    """An action of the same kind, with no content."""
+    if isinstance(action, Questions | Dialog):
+        return Dialog()
+    if isinstance(action, Plan):
+        return Plan("")
+    return Other({})

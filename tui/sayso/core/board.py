@@ -246,6 +246,8 @@ class Board:
         self.endings.append(ending)
         for listener in self.on_ending:
             listener(ending)
+        # The request itself is kept for a while, to settle it and its twins.
+        ending.request.ask = ending.request.ask.without_payload()
 
     # Time
 

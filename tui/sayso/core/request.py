@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
-from sayso.core.actions import Action
+from sayso.core.actions import Action, emptied
 from sayso.core.events import Call, Event, Process, SessionKey
 from sayso.core.phases import Phase
 from sayso.core.risk_label import Risk
@@ -111,6 +111,10 @@ class Ask:
     forced: bool = False
     at_gate: bool = False  # it comes before the agent's own rules
     longest_hold: float = math.inf  # for an agent that stops listening without ending the hook
+
+    def without_payload(self) -> "Ask":
+        """Enough to tell its kind and to know its call."""
+        return replace(self, action=emptied(self.action), input={}, grant=None)
 
 
 @dataclass(frozen=True, slots=True)

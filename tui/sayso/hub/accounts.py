@@ -11,7 +11,7 @@ from sayso.core.bounded import remember
 from sayso.core.events import Report
 from sayso.storage import accounts, setup_file
 from sayso.storage.accounts import Accounts
-from sayso.storage.watched import Stamp, stamp_of
+from sayso.storage.followed import Stamps
 from sayso.storage.write_errors import reporting_write_errors
 from sayso.system.changes import Changes, Published
 
@@ -26,8 +26,8 @@ class AccountService:
         self.with_channel: Published[AccountsByAgent] = Published(changes, {})
         self._changes = changes
         self._notify = notify
-        self._file = setup_file.path()
-        self._stamp: Stamp = ()
+        path = setup_file.path()
+        self._stamps = Stamps(changes, lambda: [path])
         self._seen: dict[tuple[str, str], None] = {}
         self._unsaved: list[Agent] = []
 
@@ -42,11 +42,11 @@ class AccountService:
             while self._unsaved:
                 with reporting_write_errors(setup_file.path, self._notify):
                     await anyio.to_thread.run_sync(accounts.remember, self._unsaved.pop())
+            self._stamps.take_changed()
             self.with_channel.value = await anyio.to_thread.run_sync(self._read)
-            await self._changes.until(lambda: self._unsaved or self._stamp != stamp_of(self._file))
+            await self._changes.until(lambda: self._unsaved or self._stamps.have_changed())
 
     def _read(self) -> AccountsByAgent:
-        self._stamp = stamp_of(self._file)
         known = Accounts()
         return {
             agent.name: {account.account_id(): account for account in known.in_use(agent)}

@@ -20,16 +20,20 @@ from sayso.protocol.handler import Caller, handles
 from sayso.protocol.results import Counts, Probes, RuleList, SessionDetail
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
+from sayso.storage.writer import Writer
 
 
 class BoardHandlers:
     """Reading the board and its sessions."""
 
-    def __init__(self, board: Board, publisher: Publisher, intake: Intake, probes: Iterable[str]) -> None:
+    def __init__(
+        self, board: Board, publisher: Publisher, intake: Intake, probes: Iterable[str], writer: Writer
+    ) -> None:
         self._board = board
         self._publisher = publisher
         self._intake = intake
         self._probes = probes
+        self._writer = writer
 
     @handles(commands.GetStatus)
     async def get_status(self, command: commands.GetStatus, caller: Caller) -> Snapshot:
@@ -56,6 +60,7 @@ class BoardHandlers:
     @handles(commands.MarkSeen)
     async def mark_seen(self, command: commands.MarkSeen, caller: Caller) -> None:
         self._intake.mark_seen(self._session(command.agent, command.session_id).key)
+        await self._writer.flush()  # so that it outlasts a crash from now on
 
     def _session(self, agent: str, session_id: str) -> Session:
         if session := self._board.sessions.get(SessionKey(agent, session_id)):
@@ -74,7 +79,7 @@ class SettingsHandlers:
 
     @handles(commands.GetRules)
     async def get_rules(self, command: commands.GetRules, caller: Caller) -> RuleList:
-        self._settings.reload()
+        await self._settings.reload()
         return self._rulebook.listing()
 
     @handles(commands.RevokeRule)
@@ -84,7 +89,7 @@ class SettingsHandlers:
     @handles(commands.SetWait)
     async def set_wait(self, command: commands.SetWait, caller: Caller) -> None:
         # First, or a change that the file has just had would undo this one at the next poll.
-        self._settings.reload()
+        await self._settings.reload()
         try:
             wait = parse_wait(command.wait)
         except ValueError as error:
@@ -93,8 +98,8 @@ class SettingsHandlers:
 
     @handles(commands.Reconnect)
     async def reconnect(self, command: commands.Reconnect, caller: Caller) -> None:
-        self._settings.reload()
-        self._hosts.retry()
+        await self._settings.reload()
+        await self._hosts.retry()
 
     @handles(commands.MayChange)
     async def may_change(self, command: commands.MayChange, caller: Caller) -> None:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+import anyio
+
 from sayso.agents import AGENTS
 from sayso.alerts.handlers import AlertHandlers
 from sayso.alerts.service import AlertService
@@ -32,6 +34,7 @@ from sayso.hub.settings.rulebook import Rulebook
 from sayso.hub.tracer import Tracer
 from sayso.hub.viewers import Viewers
 from sayso.mcp.handlers import PeerHandlers
+from sayso.storage.writer import Writer
 from sayso.system.changes import Changes
 from sayso.usage.quota_service import QuotaService
 
@@ -42,17 +45,17 @@ class Hub:
     def __init__(self, wait: float | None, host_names: tuple[str, ...], *, headless: bool) -> None:
         changes = Changes()
         tracer = Tracer()
-        notices = Notices(changes, tracer, echo=headless)
+        writer = Writer()
+        notices = Notices(changes, tracer, writer, echo=headless)
         viewers = Viewers(changes, headless=headless)
 
         # Sessions
         board = Board(time, wait=0.0, on_change=changes.publish)
         rulebook = Rulebook(changes, notices.add)
         settings = LiveSettings(changes, board, rulebook, notices.add)
-        recorder = Recorder(board, settings.config, notices.add)
+        recorder = Recorder(board, settings.config, writer)
         hosts = Hosts(changes, host_names, settings.config, viewers, notices.add)
-        chores = settings.reload, hosts.reload, recorder.catch_up
-        poller = Poller(changes, board, notices, tracer, chores=chores)
+        poller = Poller(changes, board, notices, tracer, chores=[recorder.catch_up])
         accounts = AccountService(changes, notices.add)
         intake = Intake(board, recorder, poller, accounts, tracer)
 
@@ -66,9 +69,17 @@ class Hub:
         outbox = Outbox(changes, board, inboxes, poller.poll_once)
 
         # Quota and alerts
-        quota = QuotaService(changes, board, notices.add)
+        quota = QuotaService(changes, board, writer)
         alerts = AlertService(
-            changes, board, settings.config, quota.windows, hosts, viewers, notices.add, headless=headless
+            changes,
+            board,
+            settings.config,
+            quota.windows,
+            hosts,
+            viewers,
+            notices.add,
+            writer,
+            headless=headless,
         )
         hosts.on_snapshot.append(alerts.on_host_snapshot)
 
@@ -76,8 +87,8 @@ class Hub:
         publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, hosts)
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
-            BoardHandlers(board, publisher, intake, hooks.probes),
-            RequestHandlers(board, holder, rulebook, poller.poll_once),
+            BoardHandlers(board, publisher, intake, hooks.probes, writer),
+            RequestHandlers(board, holder, rulebook, poller.poll_once, writer),
             MessageHandlers(outbox),
             SettingsHandlers(board, settings, rulebook, hosts),
             AlertHandlers(alerts, hosts, notices.add),
@@ -89,6 +100,7 @@ class Hub:
         self.loops: dict[str, Callable[[], Awaitable[None]]] = {
             "polling": poller.run,
             "accounts": accounts.run,
+            "settings": settings.run,
             "handing back": hand_back.run,
             "hosts": hosts.run,
             "messages": outbox.run,
@@ -103,9 +115,12 @@ class Hub:
                 run = partial(channel.run_for, accounts.with_channel)
                 self.loops[f"{agent.name} channel"] = run if agent.has_channel_per_account else channel.run
 
+        self._started = anyio.Event()
         self.board = board
         self.changes = changes
-        self.control = ControlService(dispatcher, publisher, tracer, viewers, board, notices.add)
+        self.control = ControlService(
+            dispatcher, publisher, tracer, viewers, board, notices.add, self._started
+        )
         self.dispatcher = dispatcher
         self.hooks = hooks
         self.intake = intake
@@ -115,12 +130,19 @@ class Hub:
         self.publisher = publisher
         self.tracer = tracer
         self.viewers = viewers
+        self.writer = writer
         self._holder = holder
         self._recorder = recorder
+        self._settings = settings
 
-        settings.reload()
         board.set_wait(settings.config.value.wait if wait is None else wait)
-        recorder.restore_sessions()
+
+    async def start(self) -> None:
+        """Read the settings and find the sessions. Hooks are taken meanwhile, and commands wait."""
+        await self._settings.reload()
+        await self._recorder.restore_sessions()
+        await self.poller.poll_once()
+        self._started.set()
 
     def close(self) -> None:
         """Send the hooks on to the view that takes over. What cannot go there is handed back."""

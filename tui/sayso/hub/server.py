@@ -13,12 +13,13 @@ from sayso.hub.hub import Hub
 from sayso.hub.notices import Notices
 from sayso.setup import launcher
 from sayso.storage import paths
-from sayso.storage.write_errors import reporting_write_errors
 from sayso.system import event_loop
 
 _DESCRIPTORS = 4096
 _MAX_LINGER = 24 * 3600.0
 _RESTART_DELAY = 1.0
+_BRIEF_FLUSH_TIMEOUT = 0.5  # well within the second that a hook waits
+_LAST_FLUSH_TIMEOUT = 10.0
 
 
 @contextlib.asynccontextmanager
@@ -26,25 +27,34 @@ async def running(
     wait: float | None = None, hosts: tuple[str, ...] = (), *, headless: bool = False
 ) -> AsyncIterator[Hub]:
     """Raises AlreadyRunning or UserError. On the way out, open requests go to an heir or are handed back."""
-    with listener.claim(paths.socket()) as listening:
-        _raise_descriptor_limit()
-        event_loop.ignore_late_wake_ups()
-        # After each of its system calls, the loop waits this long for a thread that reads files.
-        # The default, 5 ms, makes keys and hooks slow while a large transcript is read.
-        sys.setswitchinterval(0.001)
-        hub = Hub(wait, hosts, headless=headless)
-        with reporting_write_errors(paths.launcher, hub.notices.add):
-            launcher.install()
-        await hub.poller.poll_once()
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(Acceptor(listening, hub.hooks, hub.control, hub.notices, hub.tracer).run)
+    async with contextlib.AsyncExitStack() as after_the_socket:
+        with listener.claim(paths.socket()) as listening:
+            _prepare_process()
+            hub = Hub(wait, hosts, headless=headless)
+            after_the_socket.push_async_callback(hub.writer.flush, _LAST_FLUSH_TIMEOUT, shield=True)
+            try:
+                async with _serving(hub, listening):
+                    yield hub
+            finally:
+                # An heir reads the journal as soon as it has the socket.
+                await hub.writer.flush(_BRIEF_FLUSH_TIMEOUT, shield=True)
+
+
+@contextlib.asynccontextmanager
+async def _serving(hub: Hub, listening: listener.Listener) -> AsyncIterator[None]:
+    async with anyio.create_task_group() as tasks:
+        # First, since a hook waits only a second to be acknowledged.
+        tasks.start_soon(Acceptor(listening, hub.hooks, hub.control, hub.notices, hub.tracer).run)
+        try:
+            hub.writer.saver(paths.launcher(), lambda _: launcher.install())(None)
+            await hub.writer.flush()
+            await hub.start()
             for name, loop in hub.loops.items():
                 tasks.start_soon(_restart_on_fault, name, loop, hub.notices)
-            try:
-                yield hub
-            finally:
-                hub.close()
-                tasks.cancel_scope.cancel()
+            yield
+        finally:
+            hub.close()
+            tasks.cancel_scope.cancel()
 
 
 async def until_deserted(hub: Hub) -> None:
@@ -56,6 +66,14 @@ async def until_deserted(hub: Hub) -> None:
             await hub.changes.until(lambda: hub.viewers)
         if timeout.cancelled_caught:
             return
+
+
+def _prepare_process() -> None:
+    _raise_descriptor_limit()
+    event_loop.ignore_late_wake_ups()
+    # After each of its system calls, the loop waits this long for a thread that draws or reads files.
+    # The default, 5 ms, makes keys and hooks slow while a large transcript is read.
+    sys.setswitchinterval(0.001)
 
 
 def _raise_descriptor_limit() -> None:

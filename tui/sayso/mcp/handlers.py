@@ -1,7 +1,7 @@
 """The hub's side of the MCP server: what one agent may ask about another."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
@@ -41,7 +41,7 @@ class PeerHandlers:
     def __init__(
         self,
         board: Board,
-        current_config: Callable[[], Config],
+        current_config: Callable[[], Awaitable[Config]],
         read_detail: _ReadDetail,
         post_message: Callable[[SessionKey, str], object],
         notify: Callable[[str], None],
@@ -55,12 +55,13 @@ class PeerHandlers:
 
     @handles(commands.ListPeers)
     async def list_peers(self, command: commands.ListPeers, caller: Caller) -> list[PeerSession]:
-        return self._listing(caller)
+        return await self._listing(caller)
 
     @handles(commands.GetPeer)
     async def get_peer(self, command: commands.GetPeer, caller: Caller) -> PeerSessionDetail:
+        rows = await self._listing(caller)
         session = peers.find(self._board, command.session)
-        row = next(row for row in self._listing(caller) if row["id"] == str(session.key))
+        row = next(row for row in rows if row["id"] == str(session.key))
         detail = await self._read_detail(session, tokens=True)
         return {
             **row,
@@ -73,7 +74,8 @@ class PeerHandlers:
 
     @handles(commands.GetPeerReply)
     async def get_peer_reply(self, command: commands.GetPeerReply, caller: Caller) -> PeerReply:
-        if not self._current_config().mcp_replies:
+        config = await self._current_config()
+        if not config.mcp_replies:
             raise UserError(_TURNED_OFF.format("Reading replies"))
         session = peers.find(self._board, command.session)
         reply = session.reply
@@ -88,7 +90,8 @@ class PeerHandlers:
 
     @handles(commands.SendPeerMessage)
     async def send_peer_message(self, command: commands.SendPeerMessage, caller: Caller) -> PeerMessageSent:
-        if not self._current_config().mcp_messages:
+        config = await self._current_config()
+        if not config.mcp_messages:
             raise UserError(_TURNED_OFF.format("Sending messages"))
         if namespaces.is_foreign(caller.pid):
             # The message would have an agent outside the sandbox act for the one inside.
@@ -113,8 +116,9 @@ class PeerHandlers:
         self._chains[receiver] = _Chain(hops, self._chain(receiver).turns + 1)
         return PeerMessageSent(queued_for=str(receiver.key), hops_left=MAX_HOPS - hops)
 
-    def _listing(self, caller: Caller) -> list[PeerSession]:
-        return peers.listing(self._board, caller.pid, with_content=self._current_config().mcp_replies)
+    async def _listing(self, caller: Caller) -> list[PeerSession]:
+        config = await self._current_config()
+        return peers.listing(self._board, caller.pid, with_content=config.mcp_replies)
 
     def _chain(self, session: Session) -> _Chain:
         chain = self._chains.get(session)

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -36,13 +37,21 @@ def _log() -> JsonlLog:
     return JsonlLog(path(), VERSION, MAX_BYTES, durable=False)
 
 
-def record(where: str, error: BaseException) -> None:
-    """`where` is a few words of our own, never an agent's. A log that cannot be written is skipped."""
+def faults_of(where: str, error: BaseException) -> Iterator[Fault]:
+    """`where` is a few words of our own, never an agent's."""
     for cause in crash.causes(error):
         stack = tuple(crash.stack(cause)[-_MAX_FRAMES:])
-        fault = Fault(round(time.time(), 3), __version__, where, type(cause).__name__, stack)
-        with contextlib.suppress(OSError):
-            _log().append(asdict(fault))
+        yield Fault(round(time.time(), 3), __version__, where, type(cause).__name__, stack)
+
+
+def extend(faults: Iterable[Fault]) -> None:
+    """A log that cannot be written is skipped."""
+    with contextlib.suppress(OSError):
+        _log().extend(map(asdict, faults))
+
+
+def record(where: str, error: BaseException) -> None:
+    extend(faults_of(where, error))
 
 
 def read() -> list[Fault]:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 
 from sayso.core import jsonio, typed_json
@@ -12,6 +12,7 @@ from sayso.core.typed_json import Integer, Number
 from sayso.storage import paths
 from sayso.storage.jsonl_log import JsonlLog
 from sayso.system import processes
+from sayso.system.jsonl import Record
 
 VERSION = 1
 LIMIT = 1024 * 1024
@@ -59,19 +60,15 @@ class _StoredReport:
 
 
 class Journal:
-    """Writes hooks' reports to a file, and reads them back at the next start.
+    """Turns hooks' reports into records, and passes on those that are to be stored."""
 
-    The methods that write raise OSError. Their `live` is the sessions that have not ended.
-    """
-
-    def __init__(self) -> None:
-        # It describes running processes, so after a power cut it is worthless anyway.
-        self._log = JsonlLog(paths.journal(), VERSION, LIMIT, durable=False)
+    def __init__(self, store: Callable[[Record], None]) -> None:
+        self._store = store
         self._last_report_at = -math.inf
         self._reports_in_a_row = 0
         self._unwritten: dict[SessionKey, deque[Report]] = {}  # the longest waiting first
 
-    def write(self, report: Report, live: Container[SessionKey]) -> None:
+    def write(self, report: Report) -> None:
         """In a flood, only each session's latest reports are kept, and are left for `catch_up`."""
         self._unwritten.setdefault(report.key, deque(maxlen=_MAX_LINES_PER_SESSION)).append(report)
         if self._is_busy():
@@ -80,7 +77,7 @@ class Journal:
             self._reports_in_a_row = 0
         self._last_report_at = time.monotonic()
         if self._reports_in_a_row < _FLOOD_REPORTS:
-            self.flush(live)
+            self.flush()
 
     def catch_up(self, live: Container[SessionKey]) -> None:
         """Write what a flood has left. While it lasts, write for the sessions that have waited longest."""
@@ -88,41 +85,51 @@ class Journal:
         if self._is_busy():
             ended = [key for key in keys if key not in live]
             keys = keys[: _SESSIONS_PER_CATCH_UP + len(ended)]
-        self._write_sessions(keys, live)
+        self._write_sessions(keys)
 
-    def flush(self, live: Container[SessionKey]) -> None:
-        self._write_sessions(list(self._unwritten), live)
+    def flush(self) -> None:
+        self._write_sessions(list(self._unwritten))
 
     def _is_busy(self) -> bool:
         return time.monotonic() - self._last_report_at < _FLOOD_GAP
 
-    def _write_sessions(self, keys: list[SessionKey], live: Container[SessionKey]) -> None:
-        if not keys:
-            return
+    def _write_sessions(self, keys: list[SessionKey]) -> None:
         reports: list[Report] = []
         for key in keys:
             reports += self._unwritten.pop(key)
         reports.sort(key=lambda report: report.at)
-        self._log.extend(map(_to_record, reports), keep=lambda lines: _latest_lines(lines, live))
+        for report in reports:
+            self._store(_to_record(report))
 
-    def replay(self) -> Iterator[Report]:
-        """The reports about sessions whose process may still run."""
-        ended: set[SessionKey] = set()
-        for record in self._log.records():
-            try:
-                stored = typed_json.build(_StoredReport, record)
-            except ValueError:
-                continue
-            key = SessionKey(stored.agent, stored.session)
-            process = None
-            if stored.pid:
-                process = processes.identify(stored.pid)
-                if process is None or abs(process.started - stored.started) > _MAX_CLOCK_DRIFT:
-                    ended.add(key)
-                else:
-                    ended.discard(key)
-            if key not in ended:
-                yield _restore_report(key, stored, process)
+
+def replay() -> Iterator[Report]:
+    """The reports about sessions whose process may still run."""
+    ended: set[SessionKey] = set()
+    for record in _log().records():
+        try:
+            stored = typed_json.build(_StoredReport, record)
+        except ValueError:
+            continue
+        key = SessionKey(stored.agent, stored.session)
+        process = None
+        if stored.pid:
+            process = processes.identify(stored.pid)
+            if process is None or abs(process.started - stored.started) > _MAX_CLOCK_DRIFT:
+                ended.add(key)
+            else:
+                ended.discard(key)
+        if key not in ended:
+            yield _restore_report(key, stored, process)
+
+
+def append(records: list[Record], live: Container[SessionKey]) -> None:
+    """A full file keeps only the lines of the sessions in `live`. Raises OSError."""
+    _log().extend(records, keep=lambda lines: _latest_lines(lines, live))
+
+
+def _log() -> JsonlLog:
+    # It describes running processes, so after a power cut it is worthless anyway.
+    return JsonlLog(paths.journal(), VERSION, LIMIT, durable=False)
 
 
 def _to_record(report: Report) -> dict[str, object]:

@@ -9,6 +9,7 @@ from sayso.core.request import Ending
 from sayso.protocol.results import LogEntry
 from sayso.storage import paths
 from sayso.storage.jsonl_log import JsonlLog
+from sayso.system.jsonl import Record
 
 VERSION = 1
 LIMIT = 2 * 1024 * 1024
@@ -19,8 +20,7 @@ def _log() -> JsonlLog:
     return JsonlLog(paths.log(), VERSION, LIMIT)
 
 
-def append(ending: Ending, wall: float, monotonic: float, *, with_command: bool) -> None:
-    """Raises OSError."""
+def to_record(ending: Ending, wall: float, monotonic: float, *, with_command: bool) -> Record:
     request = ending.request
     ask = request.ask
     command = None
@@ -47,7 +47,12 @@ def append(ending: Ending, wall: float, monotonic: float, *, with_command: bool)
     for name, value in record.items():
         if isinstance(value, str):
             record[name] = value[:_MAX_FIELD]
-    _log().append(record)
+    return record
+
+
+def extend(records: list[Record]) -> None:
+    """Raises OSError."""
+    _log().extend(records)
 
 
 def read() -> list[LogEntry]:

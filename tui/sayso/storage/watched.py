@@ -15,7 +15,7 @@ def stamp_of(path: Path) -> Stamp:
     """A value that changes whenever the file does. It is empty for a missing file."""
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):  # an agent may name a path with a NUL in it
         return ()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -52,6 +52,8 @@ class Changes:
 
     def __init__(self) -> None:
         self.count = 0
+        # Files publish nothing, so each poll calls these in its thread, and then `recheck`.
+        self.disk_checks: list[Callable[[], None]] = []
         self._follower_wakeups = _Throttle()
         self._condition_wakeups = _Throttle()
 
@@ -73,7 +75,7 @@ class Changes:
             self.publish()
 
     def recheck(self) -> None:
-        """Wakes only `until`. Some of its conditions read files, which publish nothing."""
+        """Wakes only `until`."""
         self._condition_wakeups.schedule()
 
     def set_interval(self, seconds: float) -> None:
@@ -92,6 +94,21 @@ class Changes:
         """The condition is tried after each change, and after each poll."""
         while not condition():
             await self._condition_wakeups.event.wait()
+
+    async def until_on_disk(self, condition: Callable[[], object]) -> None:
+        """For a condition that looks at files. It is tried in a thread: now, and at each poll."""
+        is_met = False
+
+        def check() -> None:
+            nonlocal is_met
+            is_met = is_met or bool(condition())
+
+        await anyio.to_thread.run_sync(check, abandon_on_cancel=True)
+        self.disk_checks.append(check)
+        try:
+            await self.until(lambda: is_met)
+        finally:
+            self.disk_checks.remove(check)
 
 
 class Published(Generic[T]):

@@ -1,7 +1,7 @@
 """The agents' rate-limit windows."""
 
 import time
-from collections.abc import Callable
+from pathlib import Path
 
 import anyio
 
@@ -12,7 +12,8 @@ from sayso.core import jsonio
 from sayso.core.board import Board
 from sayso.protocol.commands import GetStatus
 from sayso.protocol.quota import QuotaWindow
-from sayso.storage.write_errors import reporting_write_errors
+from sayso.storage.followed import Stamps
+from sayso.storage.writer import Writer
 from sayso.system import jsonl
 from sayso.system.changes import Changes, Published
 from sayso.usage import quota_file, quota_sources
@@ -50,12 +51,12 @@ def current() -> tuple[QuotaWindow, ...]:
 class QuotaService:
     """Keeps the quota windows current, from status lines and from live sessions' transcripts."""
 
-    def __init__(self, changes: Changes, board: Board, notify: Callable[[str], None]) -> None:
+    def __init__(self, changes: Changes, board: Board, writer: Writer) -> None:
         self._changes = changes
         self._board = board
-        self._notify = notify
+        self._save_windows = writer.saver(quota_file.path(), quota_file.save)
         self._tracker = QuotaTracker(quota_file.load())
-        self._stamps: dict[tuple[str, str], object] = {}  # by agent and transcript
+        self._stamps = Stamps(changes, self._agents_by_transcript)
         self._saved = self._tracker.windows(time.time())
         self.windows = Published(changes, self._saved)
 
@@ -79,26 +80,25 @@ class QuotaService:
 
     def _has_work(self) -> bool:
         has_reset = self.windows.value != self._tracker.windows(time.time())
-        return has_reset or self.windows.value != self._saved or self._stamps != self._current_stamps()
+        return has_reset or self.windows.value != self._saved or self._stamps.have_changed()
 
-    def _current_stamps(self) -> dict[tuple[str, str], object]:
-        stamps: dict[tuple[str, str], object] = {}
-        for key, session in self._board.sessions.items():
-            transcript = session.facts.transcript
-            if transcript and key.agent in quota_sources.IN_TRANSCRIPTS:
-                stamps[key.agent, transcript] = jsonl.stamp(transcript)
-        return stamps
+    def _agents_by_transcript(self) -> dict[Path, str]:
+        # A copy, since the poll's thread calls this too.
+        sessions = self._board.sessions.copy()
+        return {
+            Path(session.facts.transcript): key.agent
+            for key, session in sessions.items()
+            if session.facts.transcript and key.agent in quota_sources.IN_TRANSCRIPTS
+        }
 
     async def _read_transcripts(self) -> None:
-        before = self._stamps
-        self._stamps = self._current_stamps()
-        for (agent, path), stamp in self._stamps.items():
-            if stamp != before.get((agent, path)):
-                windows = await anyio.to_thread.run_sync(quota_sources.from_transcript, agent, path)
-                self._tracker.read(path, windows)
+        agents = self._agents_by_transcript()
+        for path in self._stamps.take_changed():
+            if agent := agents.get(path):
+                windows = await anyio.to_thread.run_sync(quota_sources.from_transcript, agent, str(path))
+                self._tracker.read(str(path), windows)
 
     def _save(self) -> None:
         if self.windows.value != self._saved:
             self._saved = self.windows.value
-            with reporting_write_errors(quota_file.path, self._notify):
-                quota_file.save(self._saved)
+            self._save_windows(self._saved)

@@ -37,10 +37,12 @@ class ControlService:
     viewers: Viewers
     board: Board
     notify: Callable[[str], None]
+    started: anyio.Event  # until then, the board lacks the sessions that were already running
 
     async def serve(
         self, stream: BufferedByteStream, pid: int, send_on_shutdown: Callable[[bytes], None]
     ) -> None:
+        await self.started.wait()
         viewer = Viewer(send_on_shutdown)
         try:
             async with anyio.create_task_group() as feeds:

@@ -23,6 +23,7 @@ from sayso.hub.messages.inboxes import Inboxes
 from sayso.hub.requests.holder import Holder, HookConnection
 from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
+from sayso.system import memory
 from sayso.usage.quota_service import QuotaService
 
 # A larger payload is decoded in a thread, so that it does not hold up the loop.
@@ -158,6 +159,8 @@ class HookService:
         if hook.oversize or payload_size > wire.MAX_PAYLOAD:
             self._ignore_payload(agent, hook, "was over 16 MiB")
             return
+        if payload_size > memory.LARGE:
+            memory.return_large_blocks()
         try:
             with anyio.fail_after(_IO_TIMEOUT):
                 payload = await stream.receive_exactly(payload_size)

@@ -6,12 +6,12 @@ from sayso.core.board import Board
 from sayso.hub.polling.observer import Observer, tracked_sessions
 from sayso.protocol import snapshot_builder
 from sayso.protocol.snapshot import Snapshot
-from sayso.storage.journal import Journal
+from sayso.storage import journal
 
 
 def read_board() -> Board:
     board = Board(time, wait=0.0)
-    for report in Journal().replay():
+    for report in journal.replay():
         board.report(report)
     observer = Observer()
     # The second round asks the processes about the calls that the first one found open.

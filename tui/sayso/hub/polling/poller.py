@@ -9,7 +9,7 @@ from sayso.core.board import Board
 from sayso.core.events import SessionKey
 from sayso.core.request import Ending
 from sayso.hub.notices import Notices
-from sayso.hub.polling.observer import Observer, TrackedSession, tracked_sessions
+from sayso.hub.polling.observer import Findings, Observer, TrackedSession, tracked_sessions
 from sayso.hub.tracer import Tracer
 from sayso.system import processes
 from sayso.system.changes import Changes
@@ -63,7 +63,7 @@ class Poller:
         async with self._polling:
             self.check_clock()
             findings = await anyio.to_thread.run_sync(
-                self._observer.observe, self._tracked_sessions(), abandon_on_cancel=True
+                self._look, self._observer, self._tracked_sessions(), abandon_on_cancel=True
             )
             for report in findings.reports:
                 self._tracer.on_report(report)
@@ -73,6 +73,11 @@ class Poller:
         for chore in self._chores:
             chore()
         self._changes.recheck()
+
+    def _look(self, observer: Observer, tracked: dict[SessionKey, TrackedSession]) -> Findings:
+        for check in self._changes.disk_checks.copy():
+            check()
+        return observer.observe(tracked)
 
     def hurry(self) -> None:
         self._hurry_until = time.monotonic() + _HURRY_FOR

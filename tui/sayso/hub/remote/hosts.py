@@ -14,6 +14,7 @@ from sayso.hub.viewers import Viewers
 from sayso.protocol import merging
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
+from sayso.storage.followed import Followed, Stamps
 from sayso.storage.watched import Watched
 from sayso.system.changes import Changes, Published
 from sayso.system.remote_shell import Host
@@ -38,22 +39,31 @@ class Hosts:
         self._viewers = viewers
         self._notify = notify
         self._links: Published[tuple[HostLink, ...]] = Published(changes, ())
-        self._file = Watched(hosts_file.path(), hosts_file.load, HostCommands({}))
-        self._commands = Published(changes, self._file.value)
+        path = hosts_file.path()
+        self._followed = Followed(Watched(path, hosts_file.load, HostCommands({})))
+        self._stamps = Stamps(changes, lambda: [path])
+        self._commands = Published(changes, self._followed.file.value)
 
-    def reload(self) -> None:
-        if not self._file.refresh():
+    async def reload(self) -> None:
+        if not await self._followed.refresh():
             return
-        self._commands.value = self._file.value
-        if self._file.error:
-            self._notify(f"{self._file.error}. Until it is fixed, Sayso keeps the hosts that it has.")
-        elif self._file.value.problems:
-            self._notify(". ".join(self._file.value.problems) + ".")
+        file = self._followed.file
+        self._commands.value = file.value
+        if file.error:
+            self._notify(f"{file.error}. Until it is fixed, Sayso keeps the hosts that it has.")
+        elif file.value.problems:
+            self._notify(". ".join(file.value.problems) + ".")
+
+    async def _follow_file(self) -> None:
+        while True:
+            await self._stamps.until_changed()
+            await self.reload()
 
     async def run(self) -> None:
-        self.reload()
+        await self.reload()
         self._links.value = ()  # after a fault, their tasks are gone
         async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._follow_file)
             while True:
                 await self._changes.until(lambda: self._wanted() != list(self._by_host()))
                 old = self._by_host()
@@ -78,8 +88,8 @@ class Hosts:
     def connected(self) -> list[str]:
         return [link.name for link in self._links.value if link.view.up]
 
-    def retry(self) -> None:
-        self.reload()
+    async def retry(self) -> None:
+        await self.reload()
         for link in self._links.value:
             link.retry()
 

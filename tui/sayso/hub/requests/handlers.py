@@ -1,6 +1,7 @@
 """The commands that read and answer requests."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 import anyio
 
@@ -12,6 +13,7 @@ from sayso.protocol import commands
 from sayso.protocol.handler import Caller, handles
 from sayso.protocol.results import Log, RequestDetail
 from sayso.storage import request_log
+from sayso.storage.writer import Writer
 
 _MAX_LOG_ENTRIES = 1000
 
@@ -20,19 +22,26 @@ class RequestHandlers:
     """Each answer names its request, which is looked up again after every `await`."""
 
     def __init__(
-        self, board: Board, holder: Holder, rulebook: Rulebook, poll_once: Callable[[], Awaitable[None]]
+        self,
+        board: Board,
+        holder: Holder,
+        rulebook: Rulebook,
+        poll_once: Callable[[], Awaitable[None]],
+        writer: Writer,
     ) -> None:
         self._board = board
         self._holder = holder
         self._rulebook = rulebook
         self._poll_once = poll_once
+        self._writer = writer
 
     @handles(commands.GetRequest)
     async def get_request(self, command: commands.GetRequest, caller: Caller) -> RequestDetail:
         held = self._holder.find(command.id)
         edited = answers.edited_command(held.request, command.command)
+        request = replace(held.request)  # a copy, which keeps its payload if the request ends meanwhile
         return await anyio.to_thread.run_sync(
-            detail.describe, held.request, held.query, edited, abandon_on_cancel=True
+            detail.describe, request, held.query, edited, abandon_on_cancel=True
         )
 
     @handles(commands.Allow)
@@ -40,7 +49,10 @@ class RequestHandlers:
         held = self._holder.find(command.id)
         decision = answers.decision_to_allow(held.request, command)
         if command.rule:
-            await self._rulebook.add(answers.rule_to_save(held.request, held.query, command.rule))
+            rule = await anyio.to_thread.run_sync(
+                answers.rule_to_save, held.request, held.query, command.rule
+            )
+            await self._rulebook.add(rule)
         self._board.answer(self._holder.find(command.id).request, decision, caller.actor)
         if command.rule:
             self._holder.apply_rules()
@@ -59,5 +71,6 @@ class RequestHandlers:
 
     @handles(commands.GetLog)
     async def get_log(self, command: commands.GetLog, caller: Caller) -> Log:
+        await self._writer.flush()
         entries = await anyio.to_thread.run_sync(request_log.read)
         return Log(tuple(entries[-_MAX_LOG_ENTRIES:]))

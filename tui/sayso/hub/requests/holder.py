@@ -26,6 +26,7 @@ from sayso.protocol.wire import UserError
 from sayso.system.changes import Changes
 
 _KEEP_ALIVE_INTERVAL = 1.0
+_DISK_TIMEOUT = 3.0  # an acknowledged hook gives up after six silent seconds
 _RESUME_TOKEN = re.compile(r"(?P<id>[0-9a-f]{8}),(?P<opened>\d{1,12}\.\d+)")
 
 
@@ -122,14 +123,13 @@ class Holder:
     ) -> HeldRequest | LetPass:
         self._intake.ingest(report)
         self._tracer.on_ask(report.key, ask)
-        if await anyio.to_thread.run_sync(is_turned_off, report):
-            return LetPass("hooks are off for its account")
-        self._settings.reload()
         session = self._board.sessions.get(report.key)
         if session is None:
             return LetPass("its session has ended")
         project = report.facts.project or session.facts.project or session.facts.cwd or ask.cwd
-        assessment = await anyio.to_thread.run_sync(risk_assessment.assess, report.key, ask, project)
+        assessment = await self._assess(report, ask, project)
+        if isinstance(assessment, LetPass):
+            return assessment
         reason_to_show_prompt = await self._reason_to_show_prompt(session, ask)
 
         # Nothing below waits, so the board stays as it is until the request is on it.
@@ -150,6 +150,17 @@ class Holder:
         self._board.open(request)
         self._carry_out(verdict, request)
         return held
+
+    async def _assess(self, report: Report, ask: Ask, project: str) -> risk_assessment.Assessment | LetPass:
+        """Also reads the settings. If the disk stalls, the deny rules that are known still apply."""
+        with anyio.move_on_after(_DISK_TIMEOUT):
+            await self._settings.reload()
+            if await anyio.to_thread.run_sync(is_turned_off, report, abandon_on_cancel=True):
+                return LetPass("hooks are off for its account")
+            return await anyio.to_thread.run_sync(
+                risk_assessment.assess, report.key, ask, project, abandon_on_cancel=True
+            )
+        return await anyio.to_thread.run_sync(risk_assessment.assess_without_disk, report.key, ask, project)
 
     async def _reason_to_show_prompt(self, session: Session, ask: Ask) -> str:
         if not ask.prompt.is_hidden:

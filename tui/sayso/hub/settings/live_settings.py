@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 
-from sayso.config import config_file
+from sayso.config import config_file, last_good
 from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.hub.settings.rulebook import Rulebook
+from sayso.storage import paths
+from sayso.storage.followed import Followed, Stamps
 from sayso.system.changes import Changes, Published
 
 
 class LiveSettings:
-    """`reload` runs at each poll, and before anything is decided."""
+    """`reload` runs when a poll finds a change, and before anything is decided."""
 
     def __init__(
         self, changes: Changes, board: Board, rulebook: Rulebook, notify: Callable[[str], None]
@@ -18,20 +20,28 @@ class LiveSettings:
         self._board = board
         self._rulebook = rulebook
         self._notify = notify
-        self._file = config_file.watch()
-        self.config = Published(changes, self._file.value)
+        self._followed = Followed(config_file.watch())
+        self.config = Published(changes, self._followed.file.value)
+        files = paths.rules_file(), paths.config_file(), last_good.file()
+        self._stamps = Stamps(changes, lambda: files)
 
-    def reload(self) -> None:
-        self._rulebook.reload()
-        self.reload_config()
+    async def run(self) -> None:
+        while True:
+            await self._stamps.until_changed()
+            await self.reload()
 
-    def reload_config(self) -> Config:
-        if self._file.refresh():
-            before = self.config.value
-            self.config.value = self._file.value
-            if self._file.error:
-                self._notify(self._file.error)
+    async def reload(self) -> None:
+        # The rules first, since reading a changed config also writes, which may be stuck.
+        await self._rulebook.reload()
+        await self.reload_config()
+
+    async def reload_config(self) -> Config:
+        if before := await self._followed.refresh():
+            file = self._followed.file
+            self.config.value = file.value
+            if file.error:
+                self._notify(file.error)
             # Only a change, so that `--wait` stands until the user edits the wait.
-            if self.config.value.wait != before.wait:
-                self._board.set_wait(self.config.value.wait)
+            if file.value.wait != before.value.wait:
+                self._board.set_wait(file.value.wait)
         return self.config.value

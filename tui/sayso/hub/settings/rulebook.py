@@ -11,6 +11,7 @@ from sayso.policy.rules import Query, Rule
 from sayso.protocol.results import RuleList, RuleView
 from sayso.protocol.wire import UserError
 from sayso.storage import paths, rules_file
+from sayso.storage.followed import Followed
 from sayso.storage.watched import Watched
 from sayso.system.changes import Changes, Published
 
@@ -24,20 +25,26 @@ class Rulebook:
     def __init__(self, changes: Changes, notify: Callable[[str], None]) -> None:
         self.version = Published(changes, 0)
         self._notify = notify
-        self._file = Watched(paths.rules_file(), rules_file.load, list[Rule]())
-        self._is_writing = False
+        self._followed = Followed(Watched(paths.rules_file(), rules_file.load, list[Rule]()))
+        self._writes_under_way = 0
 
-    def reload(self) -> None:
-        before = self._file.value
-        was_broken = bool(self._file.error)
-        is_first_read = self.version.value == 0
-        if self._is_writing or not self._read():
+    @property
+    def _file(self) -> Watched[list[Rule]]:
+        return self._followed.file
+
+    async def reload(self) -> None:
+        before = await self._followed.refresh()
+        if before is None:
             return
-        after = self._file.value
-        if self._file.error:
-            self._notify(f"No rule allows anything until this is fixed. {self._file.error}")
-        elif not is_first_read and (was_broken or set(after) != set(before)):
-            self._notify(_describe_changes(before, after))
+        is_first_read = self.version.value == 0
+        self.version.value += 1
+        after = self._file
+        if after.error:
+            self._notify(f"No rule allows anything until this is fixed. {after.error}")
+        elif is_first_read or self._writes_under_way:
+            return
+        elif before.error or set(after.value) != set(before.value):
+            self._notify(_describe_changes(before.value, after.value))
 
     def decide(self, query: Query) -> tuple[Rule, ...]:
         in_force = self._file.value
@@ -61,21 +68,14 @@ class Rulebook:
         await self._write(partial(rules_file.remove, self._file.path, rule_id))
 
     async def _write(self, write: Callable[[], Rule]) -> None:
-        self._is_writing = True
+        self._writes_under_way += 1
         try:
             await anyio.to_thread.run_sync(write)
+            await self.reload()
         except rules_file.RulesError as error:
             raise UserError(str(error)) from None
         finally:
-            self._is_writing = False
-        self._read()
-
-    def _read(self) -> bool:
-        """Returns whether the file had changed."""
-        has_changed = self._file.refresh()
-        if has_changed:
-            self.version.value += 1
-        return has_changed
+            self._writes_under_way -= 1
 
 
 def _describe_changes(before: list[Rule], after: list[Rule]) -> str:
