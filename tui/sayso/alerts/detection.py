@@ -65,7 +65,7 @@ class SessionDetector:
             agent=session.key.agent,
             machine=self._machine,
             session_id=session.key.id,
-            project=project_name(facts.project or facts.cwd or ""),
+            project=project_name(session.origin),
             cwd=facts.cwd or facts.project or "",
             pane=facts.pane,
             tmux=facts.tmux,
