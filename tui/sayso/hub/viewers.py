@@ -13,7 +13,7 @@ class Viewer:
 
     send_on_shutdown: Callable[[bytes], None]  # writes without waiting
     heir: bool = False  # it takes the socket over when the hub quits
-    attended: bool = True  # false for another hub that has no view of its own
+    attended: bool = True  # false for a stalled terminal, and for another hub that has no view of its own
     hosts: tuple[str, ...] = ()  # to follow for as long as it is attached
 
 
@@ -23,6 +23,7 @@ class Viewers:
     def __init__(self, changes: Changes, *, headless: bool) -> None:
         self._attached: Published[frozenset[Viewer]] = Published(changes, frozenset())
         self._headless = headless
+        self.is_own_view_attended: Callable[[], bool] = lambda: True
 
     def attach(self, viewer: Viewer) -> None:
         self._attached.value |= {viewer}
@@ -36,7 +37,13 @@ class Viewers:
     @property
     def is_attended(self) -> bool:
         """Whether a person could see a card."""
-        return not self._headless or any(viewer.attended for viewer in self._attached.value)
+        if not self._headless and self.is_own_view_attended():
+            return True
+        return any(viewer.attended for viewer in self._attached.value)
+
+    @property
+    def has_view(self) -> bool:
+        return not self._headless or bool(self._attached.value)
 
     @property
     def has_heir(self) -> bool:

@@ -1,4 +1,4 @@
-"""Releasing what hides an agent's own prompt, once the user is in that pane or no view is left."""
+"""Releasing what hides an agent's own prompt, once the user is in that pane or no view can show it."""
 
 import anyio
 
@@ -23,7 +23,7 @@ class HandBackService:
     async def reason(self, key: SessionKey, active_panes: ActivePanes | None = None) -> str:
         """Why the session's own prompt should show now, if there is a reason."""
         if not self._viewers.is_attended:
-            return "no view was attached"
+            return "no view could show it" if self._viewers.has_view else "no view was attached"
         active_panes = active_panes or ActivePanes()
         if await active_panes.include(self._board.sessions.get(key)):
             return "you are in its pane"
