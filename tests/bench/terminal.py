@@ -14,6 +14,7 @@ import psutil
 
 from tests.support.fake_agent import FakeAgent, prompt, reply
 from tests.support.sayso import PROGRAM
+from tests.support.terminal import CursorReplies
 
 EMPTY_APP = [
     sys.executable,
@@ -27,6 +28,7 @@ class Terminal:
     def __init__(self, command=(PROGRAM,), size=(120, 40)):
         self.written = 0
         self._recent = b""
+        self._replies = CursorReplies()
         self._changed = threading.Condition()
         self._near, far = os.openpty()
         fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
@@ -38,6 +40,7 @@ class Terminal:
     def _read(self):
         with contextlib.suppress(OSError):
             while chunk := os.read(self._near, 1 << 16):
+                os.write(self._near, self._replies.to(chunk))
                 with self._changed:
                     self.written, self._recent = (
                         self.written + len(chunk),

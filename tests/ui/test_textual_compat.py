@@ -86,6 +86,34 @@ def test_writes_that_nobody_reads_are_counted_and_block_nothing(probe):
     assert 19 <= app.process.wait(60) <= 22
 
 
+def test_a_change_counts_as_drawn_only_once_it_is_written(probe):
+    app = probe("""
+        import asyncio
+        from textual.widgets import Static
+        class Probe(App):
+            def compose(self):
+                yield Static("first")
+            def on_mount(self):
+                self.run_worker(self.change)
+            async def mark_once_drawn(self, mark):
+                while not textual_compat.is_drawn(self.screen):
+                    await asyncio.sleep(0.001)
+                textual_compat.write_to_terminal(self, mark)
+            async def change(self):
+                await self.mark_once_drawn("<1>")
+                self.query_one(Static).update("second", layout=False)
+                await self.mark_once_drawn("<2>")
+                with self.batch_update():
+                    self.query_one(Static).update("third")
+                    marking = asyncio.create_task(self.mark_once_drawn("<3>"))
+                    await asyncio.sleep(0.1)
+                await marking
+    """)
+    app.wait_for(b"<3>")
+    for text, mark in ((b"second", b"<2>"), (b"third", b"<3>")):
+        assert app.output.index(text) < app.output.index(mark)
+
+
 def test_a_byte_that_is_not_utf_8_is_replaced(probe):
     app = probe("""
         textual_compat.tolerate_invalid_input()
@@ -205,4 +233,6 @@ def test_no_other_module_uses_a_private_name_of_textual():
         may_see_textual = "ui" in path.relative_to(PACKAGE).parts or "import textual" in source
         if (may_see_textual or "from textual" in source) and (names := set(private_uses(path))):
             found[str(path.relative_to(PACKAGE))] = names
-    assert found == {"ui/textual_compat.py": {"_driver", "_writer_thread", "_queue", "_handle_exception"}}
+    drawing = {"_batch_count", "_dirty_widgets", "_repaint_required", "_layout_required"}
+    others = {"_driver", "_writer_thread", "_queue", "_handle_exception"}
+    assert found == {"ui/textual_compat.py": drawing | others}

@@ -1,13 +1,23 @@
 """All that Sayso uses of Textual's insides. No other module may, and each use has a test of its own."""
 
 import codecs
+import os
+import signal
 from collections.abc import Callable
+from encodings import utf_8
 from functools import partial
 from queue import Queue
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from textual.app import App
 from textual.drivers import linux_driver
+from textual.screen import Screen
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+TERMINAL_OUTPUT = 2  # Textual draws on stderr
 
 
 def write_to_terminal(app: App[None], sequence: str) -> None:
@@ -36,13 +46,51 @@ def queued_writes(app: App[None]) -> int:
     return 0 if queue is None else queue.qsize()
 
 
+def is_drawn(screen: Screen[None]) -> bool:
+    """Whether every change to the screen has been written.
+
+    `call_after_refresh` can run before the frame: while a widget has yet to report its change, and while
+    drawing is paused.
+    """
+    if screen.app._batch_count:
+        return False
+    if screen._dirty_widgets or screen._repaint_required or screen._layout_required:
+        screen.check_idle()  # after a pause in drawing, nothing else would start the frame
+        return False
+    return not any(node.message_queue_size for node in screen.walk_children(with_self=True))
+
+
+class _InputDecoder(utf_8.IncrementalDecoder):
+    def decode(self, input: "ReadableBuffer", final: bool = False) -> str:
+        if not input:
+            raise EOFError  # Textual would read again at once, for ever
+        return super().decode(input, final)
+
+
 def _lenient_decoder(encoding: str) -> Callable[[], codecs.IncrementalDecoder]:
-    return partial(codecs.getincrementaldecoder(encoding), errors="replace")
+    return partial(_InputDecoder, errors="replace")
 
 
 def tolerate_invalid_input() -> None:
     """Textual ends the app at a byte that is not UTF-8, such as an `é` typed in a Latin-1 terminal."""
     vars(linux_driver)["getincrementaldecoder"] = _lenient_decoder
+
+
+class HangUpDriver(linux_driver.LinuxDriver):
+    """Raises SIGHUP when the terminal closes. `tolerate_invalid_input` finds the end of input.
+
+    The kernel signals only the leader of the terminal's session, and not every leader passes that on.
+    """
+
+    def run_input_thread(self) -> None:
+        try:
+            super().run_input_thread()
+        except (EOFError, OSError):
+            # What Textual writes on the way out would fail.
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), TERMINAL_OUTPUT)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+            signal.raise_signal(signal.SIGHUP)
 
 
 class Crash(Exception):
