@@ -179,6 +179,8 @@ class PetScreen(GuardedView):
         keymap = self.model.keymap
         if self.pending_key in keymap.keys(action):
             label += "…"
+        elif self.repeating == action:
+            label = "again"  # there is no room for the remark
         return [
             (keymap.shown(action), palette.style(colour, bold=True)),
             (f" {label}", palette.style("muted")),

@@ -8,10 +8,13 @@ from types import FrameType
 
 import anyio
 from textual import events
+from textual.geometry import Offset
 
 from sayso.ui import textual_compat
 from sayso.ui.clock import Timer
 from sayso.ui.model import ModelApp
+from sayso.ui.screens.guarded import GuardedView
+from sayso.ui.terminal_queries import is_function_key
 
 _MAX_QUEUED_WRITES = 60
 _STALL_POLL_INTERVAL = 0.25
@@ -36,6 +39,26 @@ class TerminalWatcher:
             screen.post_message(events.Resize(size, size))
         screen.refresh(layout=True)
 
+    def _rearm(self) -> None:
+        if isinstance(self._app.screen, GuardedView):
+            self._app.screen.rearm()
+
+    def start(self) -> None:
+        """Call this once Textual has set the terminal up."""
+        self._watch_signals()
+        # So that a later silence is known for a stall, and not taken for a terminal that cannot answer.
+        self._app.terminal_check.ask()
+
+    def note_reply(self, reply: events.CursorPosition) -> None:
+        if is_function_key(Offset(reply.x, reply.y)):
+            self._app.model.guard.note_key("f3", reply.time)
+            return
+        check = self._app.terminal_check
+        had_answered = check.has_answered
+        check.note_reply(reply)
+        if check.has_answered and not had_answered:
+            self._rearm()  # it was armed without proof
+
     # A terminal that stops reading
 
     def check_output(self) -> None:
@@ -50,7 +73,7 @@ class TerminalWatcher:
         return textual_compat.queued_writes(self._app) > _MAX_QUEUED_WRITES
 
     async def _pause_drawing(self) -> None:
-        with self._app.batch_update():
+        with self._app.batch_update(), self._app.terminal_check.waiting():
             while self._has_backlog():
                 await anyio.sleep(_STALL_POLL_INTERVAL)
         self.is_stalled = False
@@ -69,8 +92,8 @@ class TerminalWatcher:
 
     # A stopped process
 
-    def watch_signals(self) -> None:
-        """Let Textual resume only if it suspended. Call this once Textual has set the terminal up.
+    def _watch_signals(self) -> None:
+        """Let Textual resume only if it suspended.
 
         It takes every SIGCONT for the end of a Ctrl+Z. After SIGSTOP it would start a second reader of the
         keys, which can hang on quitting, and would forget the terminal modes that it has to restore.
@@ -104,3 +127,4 @@ class TerminalWatcher:
         textual_compat.write_to_terminal(self._app, _BRACKETED_PASTE_ON)
         signal.raise_signal(signal.SIGWINCH)
         self._redraw()
+        self._rearm()

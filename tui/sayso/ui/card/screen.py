@@ -10,7 +10,7 @@ from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.protocol.wire import UserError
 from sayso.ui.card.display import TOO_SMALL, CardDisplay
 from sayso.ui.card.forms import form_for
-from sayso.ui.card.forms.base import GUARDED, AnswerCommand
+from sayso.ui.card.forms.base import GUARDED, AnswerCommand, Form
 from sayso.ui.card.forms.tool import ToolForm
 from sayso.ui.clock import Timer
 from sayso.ui.key_guard import TYPING_PAUSE
@@ -43,10 +43,6 @@ class CardScreen(CardDisplay):
         with anyio.move_on_after(_BODY_TIMEOUT):
             await self._body_loaded.wait()
 
-    def on_screen_resume(self) -> None:
-        if self._shown_at is not None:
-            self.arm()
-
     @property
     def _is_open(self) -> bool:
         return self._ending is None and not self._is_answered
@@ -78,8 +74,9 @@ class CardScreen(CardDisplay):
         try:
             detail = await self.model.link.send(GetRequest(id=request_id, command=edited))
         except UserError as error:
-            self.remark(str(error))
-            self.arm()
+            if request_id == self.request.id:
+                self.remark(str(error))
+                self.arm()
             return
         if request_id != self.request.id or self._ending:
             return
@@ -135,6 +132,10 @@ class CardScreen(CardDisplay):
             self._present(current)  # it only seemed to end, while its link was down
 
     # What forms ask for
+
+    def show_form(self, form: Form, *, from_top: bool = True) -> None:
+        super().show_form(form, from_top=from_top)
+        self.note_change()
 
     def answer(self, command: AnswerCommand) -> None:
         self._is_answered = True
@@ -194,6 +195,7 @@ class CardScreen(CardDisplay):
 
     def _note_typing(self, at: float) -> None:
         self.model.guard.note_typing(at)
+        self.repeating = ""
         if self._form:
             self._form.confirming = ""
             self.remark(_TYPING_IGNORED)
@@ -238,6 +240,8 @@ class CardScreen(CardDisplay):
             getattr(self._form, f"do_{action}")()
         else:
             self.answer(Release(id=self.request.id))
+        if self._is_open:
+            self.note_change()  # it asks for a second press, or for text
 
     def _perform_unguarded(self, action: str, key: events.Key | None) -> None:
         position_before = self._reading_position()
