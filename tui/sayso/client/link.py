@@ -58,6 +58,7 @@ class Link:
         start_hub: StartHub | None = None,
     ) -> None:
         self.trouble = ""  # why no hub can be reached
+        self.is_attended: Callable[[], bool] = lambda: True  # whether the view can show a card
         self._wait = wait
         self._hosts = hosts
         self._start_hub = start_hub
@@ -141,7 +142,7 @@ class Link:
         async with await UNIXSocketStream.from_socket(blocking.connect()) as stream:
             connection = HubConnection(stream, stream)
             self._call_hub = connection.call
-            await connection.watch(opening, self._receive)
+            await connection.watch(opening, self._receive, self.is_attended)
         if connection.is_moving:
             self._hand_over_deadline = time.monotonic() + _HAND_OVER_TIMEOUT
             # This shows if no new hub appears.

@@ -29,6 +29,7 @@ from sayso.ui.model import Model, ModelApp
 from sayso.ui.render.palette import PALETTES
 from sayso.ui.screens.base import View, note_input
 from sayso.ui.screens.board import BoardScreen
+from sayso.ui.terminal_check import TerminalCheck
 from sayso.ui.terminal_watcher import TerminalWatcher
 from sayso.ui.toasts import Toaster
 
@@ -59,12 +60,14 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
     def __init__(self, model: Model, *, on_first_frame: Callable[[], None] | None = None) -> None:
         self._ascii_filters = [] if terminal.has_unicode() else [terminal.AsciiOnly()]
-        super().__init__()
+        super().__init__(driver_class=textual_compat.HangUpDriver)
         textual_compat.tolerate_invalid_input()
         self.model = model
         self.drawn = anyio.Event()
         self.animation_level = "none"
         self._first_frame_callback = on_first_frame
+        self.terminal_check = TerminalCheck(self, model.tmux_client)
+        model.link.is_attended = self.terminal_check.can_show
         self._terminal_watcher = TerminalWatcher(self)
         self._toaster = Toaster(self)
         self._sync_timer: Timer | None = None
@@ -92,7 +95,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
     def on_mount(self) -> None:
         self._terminal_watcher.check_output()
         if not self.is_headless:
-            self._terminal_watcher.watch_signals()
+            self._terminal_watcher.start()
         self.call_after_refresh(self._finish_starting)
         # A key that was typed ahead can cover the board before it is ever drawn.
         self.model.clock.set_timer(self, _FIRST_FRAME_TIMEOUT, self._finish_starting)
@@ -133,6 +136,9 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             return  # the user cannot see what it would act on
         note_input(self.model, event)
         await super().on_event(event)
+
+    def on_cursor_position(self, reply: events.CursorPosition) -> None:
+        self._terminal_watcher.note_reply(reply)
 
     def on_resize(self) -> None:
         if self.drawn.is_set():

@@ -15,6 +15,7 @@ from sayso.protocol.snapshot import MessageView, Notice, RequestView, SessionVie
 from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
+from sayso.ui.terminal_check import TerminalCheck
 from sayso.ui.textual_compat import CrashReportingApp
 
 if TYPE_CHECKING:
@@ -136,6 +137,7 @@ class ModelApp(CrashReportingApp):
     """What screens and widgets may ask of the app, which they cannot import without a cycle."""
 
     model: Model
+    terminal_check: TerminalCheck
 
     def sync(self) -> None:
         """Bring the top screen up to date with the model."""
