@@ -60,6 +60,7 @@ class SessionDetector:
 
     def _new_alert(self, session: Session, event: AlertEvent, detail: str, grace: float) -> PendingAlert:
         facts = session.facts
+        place = session.main_place()
         alert = Alert(
             occasion=event,
             agent=session.key.agent,
@@ -67,8 +68,8 @@ class SessionDetector:
             session_id=session.key.id,
             project=project_name(session.origin),
             cwd=facts.cwd or facts.project or "",
-            pane=facts.pane,
-            tmux=facts.tmux,
+            pane=place.pane,
+            tmux=place.tmux,
             detail=detail[:_MAX_DETAIL_LENGTH],
         )
         return PendingAlert(alert, raised_at=self._board.clock.monotonic(), grace=grace, session=session.key)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
+from sayso.core import participants
 from sayso.core.bounded import remember
 from sayso.core.events import Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.phases import PENDING, Trigger, next_phase
@@ -74,11 +75,12 @@ class Board:
         if session is None:
             return None
         session.update_facts(report.facts, report.at)
+        session.participants.note(report)
         if report.source is Source.HOOK:
             session.hooked_at = max(session.hooked_at, report.at)
         for event in report.events:
             session.apply(event)
-            self._settle(self._settlers[session.key].on_event(event))
+            self._settle(self._settlers[session.key].on_event(event, participants.author(report)))
         self.status(session)
         return session
 
@@ -100,13 +102,13 @@ class Board:
     def vanished(self, key: SessionKey, process: Process | None) -> None:
         """The files that showed a session to be live are gone."""
         session = self.sessions.get(key)
-        if session and session.facts.process == process:
-            self._close(session, self.clock.time(), "the session ended")
+        if session and session.has_process(process):
+            self._leave(session, process, self.clock.time(), "the session ended")
 
     def process_ended(self, process: Process) -> None:
         for session in list(self.sessions.values()):
-            if session.facts.process == process:
-                self._close(session, self.clock.time(), "the agent has exited")
+            if session.has_process(process):
+                self._leave(session, process, self.clock.time(), "the agent has exited")
 
     def _admit(self, report: Report) -> Session | None:
         """Find or open the report's session, and close any that it replaces."""
@@ -114,7 +116,7 @@ class Board:
         if session is None and not self._may_open(report):
             return None
         replaced = self._sessions_replaced_by(report)
-        if any(other.claimed_at > report.at for other in replaced):
+        if any(_claimed_at(other, report.facts.process) > report.at for other in replaced):
             return session  # the report is late: its process has gone on to another session
         if session is None:
             # A replacement keeps its predecessor's place on the board.
@@ -123,7 +125,7 @@ class Board:
             self.sessions[report.key] = session
             self._settlers[report.key] = Settler(session)
         for other in replaced:
-            self._close(other, report.at, "a new session replaced it")
+            self._leave(other, report.facts.process, report.at, "a new session replaced it")
         if report.sole:
             session.claimed_at = max(session.claimed_at, report.at)
         return session
@@ -143,7 +145,7 @@ class Board:
         return [
             session
             for key, session in self.sessions.items()
-            if session.facts.process == process and key.agent == report.key.agent and key != report.key
+            if key.agent == report.key.agent and key != report.key and session.has_process(process)
         ]
 
     def _close_as_reported(self, report: Report) -> None:
@@ -152,8 +154,27 @@ class Board:
             remember(self._closures, report.key, _Closure(report.at, report.facts.process))
             return
         was_reopened = session.opened is not None and session.opened.at > report.at
-        if _may_be_same(report.facts.process, session.facts.process) and not was_reopened:
-            self._close(session, report.at, "the session ended")
+        process = report.facts.process
+        if process is None and session.participants.were_several(report.at):
+            return  # the next poll finds which of them has gone
+        if not was_reopened and (
+            session.has_process(process) or _may_be_same(process, session.facts.process)
+        ):
+            self._leave(session, process or session.facts.process, report.at, "the session ended")
+
+    def _leave(self, session: Session, process: Process | None, at: float, why: str) -> None:
+        """The process takes its own requests with it, and the session too unless another is still in it."""
+        was_latest = session.facts.process in (process, None)
+        for request in list(session.pending):
+            if request.process == process:
+                self._end_as_settled(request, why)
+        if process:
+            session.participants.remove(process, at)
+        if successor := session.participants.successor([request.process for request in session.pending]):
+            session.pass_to(successor)
+        elif was_latest:
+            self._close(session, at, why)
+        self._on_change()
 
     def _close(self, session: Session, at: float, why: str) -> None:
         for request in list(session.pending):
@@ -179,8 +200,8 @@ class Board:
         self._settle(self._settlers[request.session].on_open(request))
 
     def deadline(self, request: Request) -> float:
-        facts = self.sessions[request.session].facts
-        limit = max_hold(request.prompt, pane_known=bool(facts.pane and facts.tmux))
+        place = self.sessions[request.session].place(request.process)
+        limit = max_hold(request.prompt, pane_known=bool(place.pane and place.tmux))
         return request.opened + min(self.wait, request.ask.longest_hold, limit)
 
     def answer(self, request: Request, decision: Decision, by: Actor, rules: tuple[str, ...] = ()) -> None:
@@ -294,6 +315,13 @@ class Board:
 
 def _may_be_same(one: Process | None, other: Process | None) -> bool:
     return one is None or other is None or one == other
+
+
+def _claimed_at(session: Session, process: Process | None) -> float:
+    participant = session.participants.get(process)
+    if participant and len(session.participants) > 1:
+        return participant.claimed_at
+    return session.claimed_at
 
 
 def _is_forgotten(session: Session, now: float) -> bool:

@@ -8,7 +8,19 @@ from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 from sayso.core.bounded import remember
-from sayso.core.events import HEARTBEATS, TURN_ENDS, TURN_MARKS, Call, Event, Facts, Kind, SessionKey, Source
+from sayso.core.events import (
+    HEARTBEATS,
+    TURN_ENDS,
+    TURN_MARKS,
+    Call,
+    Event,
+    Facts,
+    Kind,
+    Process,
+    SessionKey,
+    Source,
+)
+from sayso.core.participants import Participant, Participants, Place
 from sayso.core.request import Request
 from sayso.core.states import State
 
@@ -38,6 +50,7 @@ class Session:
     key: SessionKey
     first_seen: float
     facts: Facts = field(default_factory=Facts)
+    participants: Participants = field(default_factory=Participants)
     claimed_at: float = 0.0  # when its process last named it as the current session
     hooked_at: float = 0.0
     active_at: float = 0.0
@@ -82,6 +95,29 @@ class Session:
     def origin(self) -> str:
         """The folder that names the session. It stays when the session goes into a folder below it."""
         return self.facts.origin or self._outer_folder
+
+    def has_process(self, process: Process | None) -> bool:
+        return process == self.facts.process or process in self.participants
+
+    def place(self, process: Process | None) -> Place:
+        """Where this process of the session's shows its prompts."""
+        return self.participants.place(process, Place(self.facts.process, self.facts.pane, self.facts.tmux))
+
+    def main_place(self) -> Place:
+        """Where its row leads: to the process that asks, or else to the one that was heard last."""
+        return self.place(self.pending[0].process if self.pending else self.facts.process)
+
+    def pass_to(self, successor: Participant) -> None:
+        """Another process has left the session, and what it said of itself no longer holds."""
+        self.heartbeat = successor.heartbeat
+        if self.facts.process != successor.process:
+            self.facts.process = successor.process
+            self.facts.client_process = None
+            self.facts.attach_command = None
+            self.facts.input_obstacle = None
+            self.facts.pane = successor.pane
+        self.facts.pane = successor.pane or self.facts.pane
+        self.facts.tmux = successor.tmux or self.facts.tmux
 
     def apply(self, event: Event) -> None:
         kind = event.kind

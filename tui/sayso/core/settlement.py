@@ -9,6 +9,7 @@ No agent says that its own prompt was answered, so that is inferred. A request i
 5. the heartbeat shows a later dialog (`_by_later_dialog`).
 
 Where the evidence fits several requests, none is settled, and their cards say that they may be.
+A request belongs to the process that made it: what another process does in the session settles nothing.
 """
 
 from collections import deque
@@ -16,7 +17,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sayso.core.bounded import remember
-from sayso.core.events import TURN_ENDS, Call, Event, Kind
+from sayso.core.events import TURN_ENDS, Call, Event, Kind, Process
 from sayso.core.request import Prompt, Request
 from sayso.core.session import Session
 
@@ -41,6 +42,13 @@ class Settlement(NamedTuple):
     sign: str
 
 
+class _Authored(NamedTuple):
+    """An event, and the process that it is from, if that is known."""
+
+    event: Event
+    author: Process | None
+
+
 class Settler:
     """One per session. It only names requests; the board ends them."""
 
@@ -51,9 +59,9 @@ class Settler:
         # Requests that are over but whose call is not yet seen. That call must not settle a twin.
         self._awaiting_call: deque[Request] = deque(maxlen=32)
         # Calls that matched no request. Their request may still be on its way.
-        self._unmatched_calls: deque[tuple[Event, Call]] = deque(maxlen=16)
+        self._unmatched_calls: deque[tuple[_Authored, Call]] = deque(maxlen=16)
         # How many calls have gone ahead, for each group of identical requests.
-        self._twin_calls: dict[tuple[str, str], int] = {}
+        self._twin_calls: dict[tuple[Process | None, str, str], int] = {}
 
     # What the board tells
 
@@ -62,9 +70,9 @@ class Settler:
         if request.ask.prompt is not Prompt.RACING:
             return []
         request.evidence.shown_at = request.at
-        for event, call in self._unmatched_calls:
-            if _is_call_of(request, event, call):
-                self._unmatched_calls.remove((event, call))
+        for authored, call in self._unmatched_calls:
+            if self._is_call_of(request, authored, call):
+                self._unmatched_calls.remove((authored, call))
                 return [Settlement(request, "its call had already gone ahead")]
         return []
 
@@ -75,72 +83,97 @@ class Settler:
     def expect_call(self, request: Request) -> None:
         self._awaiting_call.append(request)
 
-    def on_event(self, event: Event) -> list[Settlement]:
+    def on_event(self, event: Event, author: Process | None) -> list[Settlement]:
+        authored = _Authored(event, author)
         if event.kind in (Kind.CALL_STARTED, Kind.CALL_ENDED):
-            return self._by_call(event) or self._by_last_call_ending(event)
+            return self._by_call(authored) or self._by_last_call_ending(authored)
         if event.kind in TURN_ENDS or event.kind is Kind.SUBAGENT_ENDED:
-            return self._by_turn_ending(event)
+            return self._by_turn_ending(authored)
         return []
 
     def on_poll(self, now: float) -> list[Settlement]:
-        """The session's heartbeat has just been read."""
-        heartbeat = self._session.heartbeat
-        if heartbeat is None or heartbeat.kind in (Kind.HEARTBEAT_DIALOG, Kind.HEARTBEAT_LOST):
-            return []
-        # A heartbeat speaks only of the process that wrote it.
-        requests = [r for r in self._session.pending if r.process == self._session.facts.process]
-        if heartbeat.kind is Kind.HEARTBEAT_WAITING:
-            _note_unhidden_prompt(requests, heartbeat)
-            settlements = _by_later_dialog(requests, heartbeat, now)
-        else:
-            settlements = _by_heartbeat_moving_on(requests, heartbeat, now)
+        """The session's heartbeats have just been read."""
+        settlements = []
+        for process, requests in self._pending_by_process().items():
+            settlements += _by_heartbeat(requests, self._heartbeat_of(process), now)
         for settlement in settlements:
             self.expect_call(settlement.request)
         return settlements
 
     def update_doubts(self) -> None:
         """Decide which cards say that they may already be settled."""
-        heartbeat = self._session.heartbeat
-        shown = [request for request in self._session.pending if request.prompt is Prompt.RACING]
-        has_several = len(shown) > 1
-        is_waiting = heartbeat is not None and heartbeat.kind is Kind.HEARTBEAT_WAITING
-        for request in shown:
-            evidence = request.evidence
-            if has_several:
-                # A waiting heartbeat does not say for which of them it waits.
-                evidence.may_be_settled = evidence.doubted or request.ask.traceless
-            else:
-                evidence.may_be_settled = evidence.doubted and not is_waiting
+        for process, requests in self._pending_by_process().items():
+            _update_doubts(requests, self._heartbeat_of(process))
+
+    # Whose evidence it is
+
+    def _pending_by_process(self) -> dict[Process | None, list[Request]]:
+        requests: dict[Process | None, list[Request]] = {}
+        for request in self._session.pending:
+            requests.setdefault(request.process, []).append(request)
+        return requests
+
+    def _heartbeat_of(self, process: Process | None) -> Event | None:
+        """A heartbeat speaks only of the process that wrote it."""
+        session = self._session
+        participant = session.participants.get(process)
+        if participant and participant.heartbeat:
+            return participant.heartbeat
+        if session.heartbeat is None or session.participants.were_several(session.heartbeat.at):
+            return None
+        return session.heartbeat if process == session.facts.process else None
+
+    def _is_ambiguous(self, authored: _Authored) -> bool:
+        return authored.author is None and self._session.participants.were_several(authored.event.at)
+
+    def _speaks_of(self, request: Request, authored: _Authored) -> bool:
+        if self._is_ambiguous(authored):
+            return False
+        if authored.author and request.process in self._session.participants:
+            return authored.author == request.process
+        return True
+
+    def _is_call_of(self, request: Request, authored: _Authored, call: Call) -> bool:
+        return _fits_call(request, authored.event, call) and self._speaks_of(request, authored)
+
+    def _came_before(self, request: Request, authored: _Authored) -> bool:
+        is_earlier = request.ask.subagent == authored.event.subagent and request.at <= authored.event.at
+        return is_earlier and self._speaks_of(request, authored)
 
     # Rules 1 to 3
 
-    def _by_call(self, event: Event) -> list[Settlement]:
+    def _by_call(self, authored: _Authored) -> list[Settlement]:
+        event = authored.event
         call = self._session.call(event)
         if call.id in self._counted_calls:
+            return []
+        if self._is_ambiguous(authored):
+            # The other process may have made the same call.
+            _doubt(request for request in self._session.pending if _fits_call(request, event, call))
             return []
         remember(self._counted_calls, call.id, None)
 
         if not call.fingerprint:
             # Some call went ahead, and nothing says which.
-            _doubt(self._pending_before(event))
+            _doubt(self._pending_before(authored))
             return []
 
         for request in self._awaiting_call:
-            if _is_call_of(request, event, call):
+            if self._is_call_of(request, authored, call):
                 self._awaiting_call.remove(request)
                 return []
 
         twins = [
             request
             for request in self._session.pending
-            if request.prompt in _SETTLED_BY_CALLS and _is_call_of(request, event, call)
+            if request.prompt in _SETTLED_BY_CALLS and self._is_call_of(request, authored, call)
         ]
         if not twins:
-            self._unmatched_calls.append((event, call))
+            self._unmatched_calls.append((authored, call))
             return []
 
         # Requests carry no call id, so identical ones are settled only once each has had a call.
-        group = (event.subagent, call.fingerprint + twins[0].ask.call.path)
+        group = (twins[0].process, event.subagent, call.fingerprint + twins[0].ask.call.path)
         earlier_calls = self._twin_calls.pop(group, 0)
         if not any(twin.evidence.doubted for twin in twins):
             earlier_calls = 0  # those calls belonged to twins that are gone
@@ -150,34 +183,44 @@ class Settler:
         _doubt(twins)
         return []
 
-    def _by_last_call_ending(self, event: Event) -> list[Settlement]:
+    def _by_last_call_ending(self, authored: _Authored) -> list[Settlement]:
         """With no call open, no prompt can be up. A held request is safe: its hook would have gone too."""
+        event = authored.event
         if event.kind is not Kind.CALL_ENDED:
             return []
-        released = [request for request in self._pending_before(event) if not request.held]
+        released = [request for request in self._pending_before(authored) if not request.held]
         if not released:
             return []
         if any(call.subagent == event.subagent for call in self._session.open_calls()):
             return []
         return [Settlement(request, "no call is open any more") for request in released]
 
-    def _by_turn_ending(self, end: Event) -> list[Settlement]:
+    def _by_turn_ending(self, end: _Authored) -> list[Settlement]:
         for request in list(self._awaiting_call):
-            if _came_before(request, end):
+            if self._came_before(request, end):
                 self._awaiting_call.remove(request)
         settlements = []
         for request in self._pending_before(end):
             # An agent that gave up waiting and ended its turn still obeys the hook.
-            outlives_turn = request.prompt is Prompt.BRIEF and end.kind is Kind.REPLIED
+            outlives_turn = request.prompt is Prompt.BRIEF and end.event.kind is Kind.REPLIED
             if not outlives_turn:
                 settlements.append(Settlement(request, "its turn ended"))
         return settlements
 
-    def _pending_before(self, event: Event) -> list[Request]:
-        return [request for request in self._session.pending if _came_before(request, event)]
+    def _pending_before(self, authored: _Authored) -> list[Request]:
+        return [request for request in self._session.pending if self._came_before(request, authored)]
 
 
 # Rules 4 and 5
+
+
+def _by_heartbeat(requests: list[Request], heartbeat: Event | None, now: float) -> list[Settlement]:
+    if heartbeat is None or heartbeat.kind in (Kind.HEARTBEAT_DIALOG, Kind.HEARTBEAT_LOST):
+        return []
+    if heartbeat.kind is Kind.HEARTBEAT_WAITING:
+        _note_unhidden_prompt(requests, heartbeat)
+        return _by_later_dialog(requests, heartbeat, now)
+    return _by_heartbeat_moving_on(requests, heartbeat, now)
 
 
 def _by_heartbeat_moving_on(requests: list[Request], heartbeat: Event, now: float) -> list[Settlement]:
@@ -224,13 +267,22 @@ def _note_unhidden_prompt(requests: list[Request], heartbeat: Event) -> None:
         request.evidence.shown_at = max(heartbeat.at, request.at)
 
 
-def _is_call_of(request: Request, event: Event, call: Call) -> bool:
+def _fits_call(request: Request, event: Event, call: Call) -> bool:
     is_recent = event.at >= request.at - _RELAY_LAG
     return is_recent and request.ask.subagent == event.subagent and request.ask.call.is_same(call)
 
 
-def _came_before(request: Request, event: Event) -> bool:
-    return request.ask.subagent == event.subagent and request.at <= event.at
+def _update_doubts(requests: list[Request], heartbeat: Event | None) -> None:
+    shown = [request for request in requests if request.prompt is Prompt.RACING]
+    has_several = len(shown) > 1
+    is_waiting = heartbeat is not None and heartbeat.kind is Kind.HEARTBEAT_WAITING
+    for request in shown:
+        evidence = request.evidence
+        if has_several:
+            # A waiting heartbeat does not say for which of them it waits.
+            evidence.may_be_settled = evidence.doubted or request.ask.traceless
+        else:
+            evidence.may_be_settled = evidence.doubted and not is_waiting
 
 
 def _doubt(requests: Iterable[Request]) -> None:

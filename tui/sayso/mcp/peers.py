@@ -17,7 +17,7 @@ _MIN_PREFIX = 6
 def calling_sessions(board: Board, pid: int) -> list[Session]:
     """The sessions that this process may be working for: one, unless an agent runs several in one process."""
     for process in processes.lineage(pid):
-        sessions = [session for session in board.sessions.values() if session.facts.process == process]
+        sessions = [session for session in board.sessions.values() if session.has_process(process)]
         if sessions:
             in_a_call = [session for session in sessions if session.open_calls()]
             return in_a_call or sessions

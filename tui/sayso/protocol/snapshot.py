@@ -5,7 +5,7 @@ field with a default.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import PurePath
 from typing import TypedDict
@@ -33,6 +33,15 @@ class SessionAddress(TypedDict):
     agent: str
     session_id: str
     host: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class PlaceView:
+    """The process that made a request, and its pane."""
+
+    pid: Integer | None
+    pane: str | None
+    tmux: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +74,10 @@ class SessionView:
     account: str = ""  # the real path of its agent's folder, if that is known
     hooks_problem: str = ""  # why hooks do not run in it, with the cure
 
+    def at_place(self, place: PlaceView | None) -> "SessionView":
+        """The session as one of its processes shows it."""
+        return replace(self, pid=place.pid, pane=place.pane, tmux=place.tmux) if place else self
+
     @property
     def address(self) -> SessionAddress:
         return {"agent": self.agent, "session_id": self.session_id, "host": self.host}
@@ -94,6 +107,7 @@ class RequestView:
     risks: tuple[Risk, ...]
     offers: tuple[Offer, ...]
     host: str | None = None
+    place: PlaceView | None = None  # only if its session is open in several processes
 
     @property
     def session_key(self) -> str:

@@ -8,6 +8,7 @@ from sayso.core.request import Request
 from sayso.core.session import Session
 from sayso.protocol.snapshot import (
     EndingView,
+    PlaceView,
     RequestView,
     SessionView,
     Snapshot,
@@ -42,6 +43,7 @@ def _project(session: Session) -> str:
 def _session(board: Board, session: Session) -> SessionView:
     status = board.status(session)
     facts = session.facts
+    place = session.main_place()
     return SessionView(
         agent=session.key.agent,
         session_id=session.key.id,
@@ -50,10 +52,10 @@ def _session(board: Board, session: Session) -> SessionView:
         since=session.timeline[-1].at,
         cwd=facts.cwd or facts.project or "",
         project=_project(session),
-        pid=facts.process.pid if facts.process else None,
-        started=session.process_started,
-        pane=facts.pane or None,
-        tmux=facts.tmux or None,
+        pid=place.process.pid if place.process else None,
+        started=place.process.started if place.process else 0.0,
+        pane=place.pane or None,
+        tmux=place.tmux or None,
         title=(facts.title or "")[:_MAX_TEXT],
         mode=facts.mode or "",
         # Paths are shown relative to the session's folder.
@@ -88,4 +90,12 @@ def _request(board: Board, request: Request) -> RequestView:
         may_be_settled=request.may_be_settled,
         risks=request.risks,
         offers=tuple(sorted(request.offers)),
+        place=_own_place(board.sessions[request.session], request),
     )
+
+
+def _own_place(session: Session, request: Request) -> PlaceView | None:
+    if len(session.participants) < 2:
+        return None
+    place = session.place(request.process)
+    return PlaceView(place.process.pid if place.process else None, place.pane or None, place.tmux or None)

@@ -133,7 +133,7 @@ def _may_have_written(process: Process, written_at: float) -> bool:
     if process.started > written_at + processes.START_TIME_SLACK or starts_sessions(process):
         return False
     # A sandbox's pids are low. Outside it, those are the kernel's threads and the system's services.
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*processes.ERRORS):
         handle = psutil.Process(process.pid)
         return handle.uids().real == os.getuid() and bool(handle.cmdline())
     return False

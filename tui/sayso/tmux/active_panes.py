@@ -2,6 +2,7 @@
 
 import anyio
 
+from sayso.core.events import Process
 from sayso.core.session import Session
 from sayso.tmux import clients
 
@@ -12,10 +13,13 @@ class ActivePanes:
     def __init__(self) -> None:
         self._by_server: dict[str, set[str]] = {}
 
-    async def include(self, session: Session | None) -> bool:
-        if session is None or not (session.facts.pane and session.facts.tmux):
+    async def include(self, session: Session | None, process: Process | None = None) -> bool:
+        """`process` chooses among the panes of a session that is open in several."""
+        if session is None:
             return False
-        server = session.facts.tmux
+        _process, pane, server = session.place(process) if process else session.main_place()
+        if not (pane and server):
+            return False
         if server not in self._by_server:
             self._by_server[server] = await anyio.to_thread.run_sync(clients.panes_in_use, server)
-        return session.facts.pane in self._by_server[server]
+        return pane in self._by_server[server]

@@ -20,7 +20,7 @@ from textual.worker import WorkerFailed
 
 from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
-from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.snapshot import PlaceView, Snapshot
 from sayso.protocol.wire import UserError
 from sayso.system import crash
 from sayso.ui import terminal, textual_compat
@@ -229,11 +229,11 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         if self.drawn.is_set():
             self.announcer.toggle_mute()
 
-    def go_to(self, session_key: str) -> None:
+    def go_to(self, session_key: str, place: PlaceView | None = None) -> None:
         from sayso.ui import jump
 
         if session := self.model.session(session_key):
-            self.run_worker(jump.go(self, session))
+            self.run_worker(jump.go(self, session.at_place(place)))
 
 
 async def run(app: SaysoApp) -> int:

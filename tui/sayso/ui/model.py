@@ -11,7 +11,7 @@ from sayso.config.keymap import Keymap
 from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.commands import MarkSeen
-from sayso.protocol.snapshot import MessageView, Notice, RequestView, SessionView, Snapshot
+from sayso.protocol.snapshot import MessageView, Notice, PlaceView, RequestView, SessionView, Snapshot
 from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
@@ -169,7 +169,7 @@ class ModelApp(CrashReportingApp):
     def toggle_mute(self) -> None:
         raise NotImplementedError
 
-    def go_to(self, session_key: str) -> None:
+    def go_to(self, session_key: str, place: PlaceView | None = None) -> None:
         raise NotImplementedError
 
     def note_visit(self, session: SessionView) -> None:

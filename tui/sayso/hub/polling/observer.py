@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.agents.base import Presence
+from sayso.core import participants
 from sayso.core.board import Board
 from sayso.core.events import TURN_ENDS, Event, Facts, Process, Report, SessionKey, Source
 from sayso.core.session import Session
@@ -26,9 +27,17 @@ class TrackedSession:
     """What the observer needs to know of a session on the board."""
 
     facts: Facts
+    processes: frozenset[Process | None]
     unstarted_calls: list[Event]
     sole: bool  # its process runs no other session
     at_rest: bool  # no turn runs, and no request is pending
+
+
+class _Claim(NamedTuple):
+    """Each process with a heartbeat of its own is followed apart. Other finders give a session one claim."""
+
+    key: SessionKey
+    process: Process | None
 
 
 class ObserverFault(NamedTuple):
@@ -65,10 +74,15 @@ def _copy(session: Session) -> TrackedSession:
     is_in_turn = session.turn is not None and session.turn.kind not in TURN_ENDS
     return TrackedSession(
         facts=replace(session.facts),
+        processes=frozenset({session.facts.process, *session.participants}),
         unstarted_calls=session.unstarted_calls(),
         sole=session.claimed_at > 0,
         at_rest=not session.pending and not is_in_turn,
     )
+
+
+def _claim_of(report: Report) -> _Claim:
+    return _Claim(report.key, report.facts.process if participants.is_own_file(report) else None)
 
 
 class Observer:
@@ -77,7 +91,8 @@ class Observer:
     def __init__(self) -> None:
         self._finders = AccountFinders()
         self._disabled_hooks = DisabledHooks()
-        self._present: dict[SessionKey, Presence] = {}
+        self._claims: dict[_Claim, Presence] = {}
+        self._present: dict[SessionKey, Presence] = {}  # the latest claim to each
         self._missing_since: dict[SessionKey, float] = {}
         self._is_first_round = True
         self._panes = PaneFinder()
@@ -85,13 +100,15 @@ class Observer:
 
     def observe(self, tracked: dict[SessionKey, TrackedSession]) -> Findings:
         findings = Findings()
-        before = self._present
-        self._present = self._find_sessions(findings)
+        before = self._claims
+        found = self._find_sessions(findings)
+        self._claims = {_claim_of(presence.report): presence for presence in found}
+        self._present = {presence.report.key: presence for presence in found}
 
-        findings.vanished = [old.report for key, old in before.items() if key not in self._present]
+        findings.vanished = [old.report for claim, old in before.items() if self._has_vanished(claim)]
         findings.vanished += self._never_found(tracked)
-        for key, presence in self._present.items():
-            is_known = key in tracked and key in before and before[key].report == presence.report
+        for claim, presence in self._claims.items():
+            is_known = claim.key in tracked and claim in before and before[claim].report == presence.report
             if not is_known:
                 findings.reports.append(presence.report)
         findings.reports += self._panes.changes(self._present, tracked.keys())
@@ -108,7 +125,7 @@ class Observer:
         self._is_first_round = False
         return findings
 
-    def _find_sessions(self, findings: Findings) -> dict[SessionKey, Presence]:
+    def _find_sessions(self, findings: Findings) -> list[Presence]:
         found: list[Presence] = []
         self._finders.refresh()
         for name, finder in self._finders.by_agent.items():
@@ -116,10 +133,12 @@ class Observer:
                 found += finder.find()
             except Exception as error:
                 findings.faults.append(ObserverFault(f"{name} finder", error))
-                found += [old for key, old in self._present.items() if key.agent == name]
+                found += [old for claim, old in self._claims.items() if claim.key.agent == name]
         # If two processes claim one session, the later claim stands.
-        found.sort(key=lambda presence: presence.report.at)
-        return {presence.report.key: presence for presence in found}
+        return sorted(found, key=lambda presence: presence.report.at)
+
+    def _has_vanished(self, claim: _Claim) -> bool:
+        return claim not in self._claims if claim.process else claim.key not in self._present
 
     def _never_found(self, tracked: dict[SessionKey, TrackedSession]) -> list[Report]:
         """A process with many sessions outlives each, so one that its finder cannot find has ended."""
@@ -139,8 +158,8 @@ class Observer:
         return [Report(key, 0.0, Source.PROCESS, tracked[key].facts) for key in overdue]
 
     def _dead_processes(self, tracked: dict[SessionKey, TrackedSession]) -> set[Process]:
-        just_found = {presence.report.facts.process for presence in self._present.values()}
-        unchecked = {session.facts.process for session in tracked.values()} - just_found
+        just_found = {presence.report.facts.process for presence in self._claims.values()}
+        unchecked = {process for session in tracked.values() for process in session.processes} - just_found
         return {process for process in unchecked if process and not processes.is_alive(process)}
 
     def _transcripts(self, key: SessionKey, session: TrackedSession | None) -> dict[str, str]:

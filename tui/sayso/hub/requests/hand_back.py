@@ -3,7 +3,7 @@
 import anyio
 
 from sayso.core.board import Board
-from sayso.core.events import SessionKey
+from sayso.core.events import Process, SessionKey
 from sayso.core.request import Actor, Request
 from sayso.hub.viewers import Viewers
 from sayso.system.changes import Changes
@@ -20,12 +20,14 @@ class HandBackService:
         self._board = board
         self._viewers = viewers
 
-    async def reason(self, key: SessionKey, active_panes: ActivePanes | None = None) -> str:
-        """Why the session's own prompt should show now, if there is a reason."""
+    async def reason(
+        self, key: SessionKey, process: Process | None, active_panes: ActivePanes | None = None
+    ) -> str:
+        """Why this process's own prompt should show now, if there is a reason."""
         if not self._viewers.is_attended:
             return "no view could show it" if self._viewers.has_view else "no view was attached"
         active_panes = active_panes or ActivePanes()
-        if await active_panes.include(self._board.sessions.get(key)):
+        if await active_panes.include(self._board.sessions.get(key), process):
             return "you are in its pane"
         return ""
 
@@ -35,7 +37,7 @@ class HandBackService:
             await anyio.sleep(_CHECK_INTERVAL)
             active_panes = ActivePanes()
             for request in self._hiding_requests():
-                why = await self.reason(request.session, active_panes)
+                why = await self.reason(request.session, request.process, active_panes)
                 if why and request.held:
                     self._board.release(request, Actor.SAYSO, why)
 

@@ -9,7 +9,7 @@ from typing import Protocol
 import anyio
 
 from sayso.core.board import Board
-from sayso.core.events import Report
+from sayso.core.events import Process, Report
 from sayso.core.request import Actor, Ask, Ending, Request
 from sayso.core.session import Session
 from sayso.core.text import one_line
@@ -130,11 +130,11 @@ class Holder:
         assessment = await self._assess(report, ask, project)
         if isinstance(assessment, LetPass):
             return assessment
-        reason_to_show_prompt = await self._reason_to_show_prompt(session, ask)
+        process = report.facts.process or session.facts.process
+        reason_to_show_prompt = await self._reason_to_show_prompt(session, process, ask)
 
         # Nothing below waits, so the board stays as it is until the request is on it.
         request_id, opened_at = self._identify(resume_token)
-        process = report.facts.process or session.facts.process
         request = Request(
             request_id, report.key, ask, project, process, report.at, opened_at, assessment.risks
         )
@@ -162,10 +162,10 @@ class Holder:
             )
         return await anyio.to_thread.run_sync(risk_assessment.assess_without_disk, report.key, ask, project)
 
-    async def _reason_to_show_prompt(self, session: Session, ask: Ask) -> str:
+    async def _reason_to_show_prompt(self, session: Session, process: Process | None, ask: Ask) -> str:
         if not ask.prompt.is_hidden:
             return ""
-        return await self._hand_back.reason(session.key)
+        return await self._hand_back.reason(session.key, process)
 
     def _carry_out(self, verdict: ShowCard | RuleAnswer | HandBack, request: Request) -> None:
         if not request.held:

@@ -272,7 +272,7 @@ class CardScreen(CardDisplay):
             self._submit_entry()
 
     def do_go(self) -> None:
-        self.shell.go_to(self.request.session_key)
+        self.shell.go_to(self.request.session_key, self.request.place)
 
     def do_next(self) -> None:
         self._advance()
