@@ -28,6 +28,7 @@ _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 _SCRIPT_TOOL = "exec"  # runs a script of the model's, which calls the other tools
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")')
 _ESCALATED = "require_escalated"  # a command asks to leave the sandbox
+_RECENT_BYTES = 256 * 1024
 _TURN_MARKERS = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
 
@@ -49,6 +50,17 @@ def asks_a_person(path: str, turn_id: str) -> bool:
 
 def _is_auto_reviewed(turn_context: Json) -> bool:
     return text(turn_context, "approvals_reviewer") not in ("", "user")
+
+
+def has_open_turn(path: str, turn_id: str) -> bool:
+    """Whether the transcript's last lines are of this turn, and do not end it."""
+    if not turn_id.isascii() or not turn_id:
+        return False
+    record = jsonl.last_record(path, turn_id.encode(), budget=_RECENT_BYTES)
+    return record is not None and text(table(record, "payload"), "type") not in (
+        "task_complete",
+        "turn_aborted",
+    )
 
 
 def is_in_turn(path: str) -> bool:
