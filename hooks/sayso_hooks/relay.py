@@ -1,4 +1,4 @@
-"""Carries one hook call to the hub and prints the reply: relay SOCKET AGENT EVENT tell|ask PID.
+"""Carries one hook call to the hub and prints the reply: relay SOCKET AGENT EVENT tell|ask PID [SOCKET]...
 
 It runs inside every hook call, so it imports built-in modules only and parses no payload.
 Whatever goes wrong, it prints nothing and exits 0, which the agent reads as "no decision".
@@ -22,6 +22,8 @@ MAX_SEND_BUFFER = 1024 * 1024
 MAX_ANCESTORS = 8
 RECONNECT_TRIES = 60
 RECONNECT_PAUSE = 0.05
+# The launcher may fall back on a Python before 3.10, where this is not yet TimeoutError.
+TIMED_OUT = _socket.timeout
 
 
 def read_payload() -> "bytes | None":
@@ -70,8 +72,8 @@ def frame(
     return b"sayso/1 hook %d %d\n%s%s" % (len(header), len(payload or b""), header, payload or b"")
 
 
-def connect(path: str, size: int, stall: float) -> _socket.socket:
-    # A long HOME puts the socket under /tmp, where another user could have made the folder.
+def connect_to(path: str, size: int, stall: float) -> _socket.socket:
+    # The socket may be under /tmp, where another user could have made the folder.
     if posix.lstat(path.rpartition("/")[0]).st_uid != posix.geteuid():
         raise PermissionError
     hub = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
@@ -86,19 +88,29 @@ def connect(path: str, size: int, stall: float) -> _socket.socket:
     return hub
 
 
+def connect(paths: "list[str]", size: int, stall: float) -> _socket.socket:
+    """To the first that accepts. One that refuses is stale, or is another machine's."""
+    for path in paths[:-1]:
+        try:
+            return connect_to(path, size, stall)
+        except (ConnectionError, FileNotFoundError, PermissionError):
+            pass
+    return connect_to(paths[-1], size, stall)
+
+
 def send_until_stall(hub: _socket.socket, data: "bytes | memoryview") -> memoryview:
     """Returns what is left."""
     rest = memoryview(data)
     try:
         while rest:
             rest = rest[hub.send(rest) :]
-    except TimeoutError:
+    except TIMED_OUT:
         pass
     return rest
 
 
-def tell(path: str, data: bytes) -> None:
-    hub = connect(path, len(data), TELL_STALL)
+def tell(paths: "list[str]", data: bytes) -> None:
+    hub = connect(paths, len(data), TELL_STALL)
     rest = send_until_stall(hub, data)
     # If the hub is busy, a child sends the rest. The agent waits only for this process and its pipes.
     if rest and posix.fork() == 0:
@@ -107,8 +119,8 @@ def tell(path: str, data: bytes) -> None:
         send_until_stall(hub, rest)
 
 
-def send(path: str, data: bytes) -> _socket.socket:
-    hub = connect(path, len(data), ACK_TICKS * TICK)
+def send(paths: "list[str]", data: bytes) -> _socket.socket:
+    hub = connect(paths, len(data), ACK_TICKS * TICK)
     if send_until_stall(hub, data):
         raise TimeoutError
     return hub
@@ -121,7 +133,7 @@ def await_reply(hub: _socket.socket, parent: int) -> "tuple[bytes, bytes]":
     while patience and posix.getppid() == parent:
         try:
             chunk = hub.recv(1 << 18)
-        except TimeoutError:
+        except TIMED_OUT:
             patience -= 1
             continue
         if not chunk:
@@ -144,18 +156,19 @@ def await_reply(hub: _socket.socket, parent: int) -> "tuple[bytes, bytes]":
 def main() -> None:
     at, parent = time.time(), posix.getppid()
     path, agent, event, role, pid = sys.argv[1:6]
+    paths = [path, *sys.argv[6:]]
     call = agent, event, role, pid, at, read_payload()
     if role != "ask":
-        tell(path, frame(*call))
+        tell(paths, frame(*call))
         return
-    word, reply = await_reply(send(path, frame(*call)), parent)
+    word, reply = await_reply(send(paths, frame(*call)), parent)
     while word == b"again":
         # The hub has quit, and a view is taking its place.
         data, word = frame(*call, reply), b""
         for _ in range(RECONNECT_TRIES):
             time.sleep(RECONNECT_PAUSE)
             try:
-                word, reply = await_reply(send(path, data), parent)
+                word, reply = await_reply(send(paths, data), parent)
             except (ConnectionError, FileNotFoundError):
                 continue
             if word:

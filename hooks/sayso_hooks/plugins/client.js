@@ -1,5 +1,5 @@
 // The socket client that every plugin starts with. It never throws, rejects or keeps its host alive.
-import { lstatSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { createConnection } from "node:net";
 import { dirname } from "node:path";
 
@@ -29,6 +29,26 @@ const sayso = (() => {
     return Buffer.concat([Buffer.from(`sayso/1 hook ${header.length} ${body.length}\n`), header, body]);
   }
 
+  // The launcher lists the sockets at which a hub may listen. It is under HOME unless that is another home.
+  function listedSockets() {
+    const inHome = process.env.HOME && SAYSO.inHome && `${process.env.HOME}/${SAYSO.inHome}`;
+    for (const launcher of [inHome, SAYSO.launcher].filter(Boolean)) {
+      try {
+        return [...JSON.parse(/^# (\{.*\})$/m.exec(readFileSync(launcher, "utf8"))[1]).sockets];
+      } catch {}
+    }
+    return [SAYSO.socket];
+  }
+
+  // A socket may be under /tmp, where another user could have made the folder.
+  function isOurs(path) {
+    try {
+      return lstatSync(dirname(path)).uid === process.geteuid();
+    } catch {
+      return false;
+    }
+  }
+
   // Calls `heard(word, argument)` for each line of the hub's, and `ended()` once. Returns a way to hang up.
   function connect(fields, payload, { heard, ended, connected }) {
     let socket;
@@ -54,12 +74,22 @@ const sayso = (() => {
         heard?.(word, word === "reply" ? JSON.parse(body.toString()) : argument);
       }
     };
-    try {
-      // A long HOME puts the socket under /tmp, where another user could have made the folder.
-      if (lstatSync(dirname(SAYSO.socket)).uid !== process.geteuid()) throw new Error("not ours");
-      const data = frame(fields, payload);
-      socket = createConnection(SAYSO.socket).on("error", end).on("close", end);
-      socket.on("connect", () => quietly(connected));
+    // Nothing is sent to a socket that refuses, so the next one can be tried.
+    const open = ([path, ...others], data) => {
+      let accepted = false;
+      const closed = () => {
+        try {
+          if (over || accepted || !others.length) end();
+          else open(others, data);
+        } catch {
+          end();
+        }
+      };
+      socket = createConnection(path).on("error", () => {}).on("close", closed);
+      socket.on("connect", () => {
+        accepted = true;
+        quietly(connected);
+      });
       socket.on("data", (chunk) => {
         try {
           read(chunk);
@@ -69,6 +99,11 @@ const sayso = (() => {
       });
       socket.unref();
       socket.write(data);
+    };
+    try {
+      const paths = listedSockets().filter(isOurs);
+      if (paths.length) open(paths, frame(fields, payload));
+      else queueMicrotask(end);
     } catch {
       queueMicrotask(end);
     }

@@ -79,6 +79,8 @@ class Site:
     socket: Path
     data: Path  # for files of Sayso's that an agent loads
     store: Path  # for backups and receipts
+    reaches_hub: Callable[[str], bool] = lambda socket: False
+    sockets_of: Callable[[Path], tuple[str, ...]] = lambda launcher: ()  # those that it tries
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,6 +72,7 @@ class _BuddyFinder(HeartbeatFinder):
 
 class _BuddyAgent(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE, Mode.GATE)
+    portable_entries = True
     abilities = (Ability.APPROVALS, Ability.TOKENS)
     events = (*EVENTS, "StopFailure")
     reads_comments = None

@@ -47,6 +47,7 @@ class Cursor(FlatFileAgent):
     folder_name = ".cursor"
     settings_name = "hooks.json"
     modes = (Mode.WATCH,)
+    portable_entries = True
     abilities = (Ability.TOKENS,)
     reloads_hooks = True
     variables = ("CURSOR_PROJECT_DIR",)

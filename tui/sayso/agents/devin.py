@@ -119,6 +119,7 @@ class Devin(DialectAgent):
     folder_name = ".config/devin"
     settings_name = "config.json"
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     abilities = (Ability.APPROVALS, Ability.TOKENS)
     variables = (_PROJECT_VARIABLE,)
     # It has no transcript to follow, so hooks must report its calls.

@@ -19,6 +19,7 @@ class HookFileAgent(Agent):
 
     layout = hook_entries.USUAL
     reads_comments: bool | None = False  # whether it accepts comments in the file. None if unknown
+    portable_entries = False  # whether new entries look for the launcher under HOME first
 
     def entries(self, launcher: Path, mode: Mode) -> dict[str, list[dict[str, Any]]]:
         """Sayso's hook groups, by event."""
@@ -67,20 +68,39 @@ class HookFileAgent(Agent):
         return Edits((change,), tuple(warnings))
 
     def _change(self, path: Path, mode: Mode, site: Site) -> Change:
-        wanted = {} if mode is Mode.OFF else self.entries(site.launcher, mode)
+        wanted = {} if mode is Mode.OFF else self._wanted(path, mode, site)
         return hook_entries.plan(path, wanted, entry.is_ours, site.store, self.layout)
+
+    def _wanted(self, path: Path, mode: Mode, site: Site) -> dict[str, list[dict[str, Any]]]:
+        starts = map(_start, self._own(self.placed(path, files.read(path))))
+        start = entry.choose_start(dict.fromkeys(starts), site, portable=self.portable_entries)
+        entries = self.entries(site.launcher, mode)
+        return {event: entry.with_start(groups, site.launcher, start) for event, groups in entries.items()}
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
         data = files.read(path)
         ours = [hook for hook in self.placed(path, data) if entry.is_ours(hook.handler)]
         if not ours:
             return None
-        concern = self.concern(ours) if self._is_complete(ours, mode, site) else self.incomplete()
+        concern = self._entries_concern(ours, mode, site) or self.concern(ours)
         commands = tuple(hook.handler["command"] for hook in ours)
         return Installed(self.syntax_concern(data) or concern, commands)
 
-    def _is_complete(self, ours: Sequence[Placed], mode: Mode, site: Site) -> bool:
+    def _entries_concern(self, ours: Sequence[Placed], mode: Mode, site: Site) -> Concern | None:
+        own = self._own(ours)
+        starts = dict.fromkeys(map(_start, own))
+        working = [start for start in starts if entry.works(start, site)]
+        if starts and not working:
+            return entry.elsewhere(entry.launcher_of(next(iter(starts))), self.cli_command("hooks enable"))
+        events = {hook.event for hook in own if _start(hook) in working}
+        has_launcher = all(entry.launcher_of(start).is_file() for start in working)
+        return None if has_launcher and events.issuperset(self.required_events(mode)) else self.incomplete()
+
+    def _own(self, hooks: Sequence[Placed]) -> list[Placed]:
         # Some agents import Claude Code's hooks. Such a copy names Claude Code, and does not count.
-        own = [hook for hook in ours if f" {self.name} " in hook.handler["command"]]
-        events = {hook.event for hook in own if entry.uses_launcher(hook.handler, site.launcher)}
-        return site.launcher.is_file() and events.issuperset(self.required_events(mode))
+        ours = [hook for hook in hooks if entry.is_ours(hook.handler)]
+        return [hook for hook in ours if f" {self.name} " in hook.handler["command"]]
+
+
+def _start(hook: Placed) -> str:
+    return entry.start_of(hook.handler["command"])

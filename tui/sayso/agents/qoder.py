@@ -30,6 +30,7 @@ class _QoderFinder(ClaudeFinder):
 
 class _QoderAgent(DialectAgent):
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     abilities: tuple[Ability, ...] = (Ability.APPROVALS, Ability.ALWAYS)
     offers = frozenset({Offer.REASON, Offer.STOP})
     takes_grants = True

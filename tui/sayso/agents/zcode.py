@@ -39,6 +39,7 @@ class ZCode(DialectAgent):
     settings_name = "cli/config.json"
     layout = Layout(root=("hooks", "events"), defaults={("hooks", "enabled"): True})
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     abilities = (Ability.APPROVALS, Ability.ALWAYS, Ability.QUESTIONS, Ability.TOKENS)
     # Every event that it knows: any other makes it discard the whole file.
     # It has no transcript to follow, so hooks must report its calls.

@@ -27,9 +27,9 @@ from sayso.core.text import visible
 from sayso.protocol.commands import GetProbes
 from sayso.protocol.snapshot import Snapshot, on_host
 from sayso.protocol.wire import UserError
-from sayso.setup import addons, health, hook_probe
+from sayso.setup import addons, health, hook_probe, launcher
 from sayso.setup.health import INSTALLED, READ_ONLY, Health
-from sayso.storage import fault_log, paths, rules_file
+from sayso.storage import fault_log, paths, rules_file, running_hubs
 from sayso.storage.accounts import Accounts
 from sayso.tmux.server import TmuxError, global_option, key_bindings, own_server
 
@@ -37,6 +37,7 @@ JSON_VERSION = 1
 _SIGNS = {"ok": ("✓", "green"), "note": ("·", "yellow"), "problem": ("✗", "red")}
 _VERSION_TIMEOUT = 15
 _POPUP_TMUX = (3, 2)
+_BOUND_PROGRAM = re.compile(r'"(/[^\s"]*/sayso) (?:tmux|popup) ')
 _INDENT = " " * 14
 _MIN_WIDTH = 40
 
@@ -62,16 +63,32 @@ def _version(*command: str) -> str:
 
 
 def _hub() -> Finding:
-    where = paths.tilde(paths.socket())
+    socket = running_hubs.own_socket() or paths.socket()
+    where = paths.tilde(socket)
     try:
         running = blocking.send(GetProbes()).version
     except UserError as error:
+        if other := running_hubs.with_other_folders():
+            return Finding("socket", "problem", "no Sayso listens here", running_hubs.describe(other))
         return Finding(
             "socket", "problem", str(error), "Start `sayso` or `sayso serve`, then run this again."
         )
     if running != __version__:
         return Finding("socket", "problem", f"Sayso {running} is listening on {where}", "Restart it.")
-    return Finding("socket", "ok", f"listening on {where}")
+    detour = ""
+    if socket != paths.socket():
+        detour = f"Another machine has {paths.tilde(paths.socket())}, or its folder cannot hold a socket."
+    return Finding("socket", "ok", f"listening on {where}", detour)
+
+
+def _setup(snapshot: Snapshot, running: bool) -> Iterator[Finding]:
+    if running and (other := running_hubs.with_other_folders()):
+        yield Finding("folders", "problem", running_hubs.describe(other))
+    for problem in snapshot.problems:
+        yield Finding("hub", "problem", problem)
+    if gone := launcher.lost_interpreter():
+        advice = "Hooks use another Python if there is one. Start `sayso` to give them its own."
+        yield Finding("launcher", "problem", f"{gone} is gone", advice)
 
 
 def _files() -> Iterator[Finding]:
@@ -115,7 +132,12 @@ def _tmux() -> Iterator[Finding]:
     else:
         yield Finding("tmux", "ok", version)
     with contextlib.suppress(TmuxError):
-        if "sayso" not in key_bindings(server):
+        bindings = key_bindings(server)
+        for program in sorted(set(_BOUND_PROGRAM.findall(bindings))):
+            if not shutil.which(program):
+                advice = "Replace Sayso's lines in ~/.tmux.conf with those of `sayso tmux config`."
+                yield Finding("tmux", "problem", f"a key runs {program}, which is gone", advice)
+        if "sayso" not in bindings:
             yield Finding(
                 "tmux", "note", "no key is bound to Sayso", "Run `sayso tmux config >> ~/.tmux.conf`."
             )
@@ -202,6 +224,7 @@ def _findings() -> Iterator[Finding]:
     yield from _faults()
     yield from _tmux()
     snapshot = read_board().snapshot if running else Snapshot()
+    yield from _setup(snapshot, running)
     for host in snapshot.hosts:
         if host.up:
             yield Finding(host.name, "ok", "connected")

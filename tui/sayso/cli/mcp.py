@@ -12,6 +12,7 @@ from sayso.config import config_file
 from sayso.hub.polling import offline
 from sayso.protocol.wire import UserError
 from sayso.setup.addons import NO_SDK, has_sdk
+from sayso.storage import running_hubs
 
 JSON_VERSION = 1
 
@@ -36,6 +37,7 @@ def mcp(context: click.Context) -> None:
         raise UserError(
             f"the installed package mcp does not fit ({error}); Sayso needs version 2.4 or later"
         ) from None
+    running_hubs.adopt_folders()
     server.create(offline.read_board).run()
 
 

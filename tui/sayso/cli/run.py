@@ -8,6 +8,8 @@ import click
 from sayso import __version__
 from sayso.cli import screens
 from sayso.cli.options import ssh_option, wait_option
+from sayso.core.text import visible
+from sayso.storage import running_hubs
 
 # Each command is the function of its name in this module of `cli/`, which is loaded when it is called.
 _COMMAND_MODULES = {
@@ -17,6 +19,7 @@ _COMMAND_MODULES = {
     "deny": "answers",
     "doctor": "doctor",
     "hooks": "hooks",
+    "hosts": "hosts",
     "log": "log",
     "mcp": "mcp",
     "notify": "notify",
@@ -32,6 +35,9 @@ _COMMAND_MODULES = {
     "uninstall": "hooks",
     "usage": "usage",
 }
+# Nobody reads what these print, and their environment is not the user's to choose.
+_RUN_BY_PROGRAMS = ("bridge", "popup", "tmux")
+_WITHOUT_NOTE = ("demo", "doctor", "mcp")
 
 
 class _LazyGroup(click.Group):
@@ -58,3 +64,7 @@ def sayso(context: click.Context, wait: float | None, hosts: tuple[str, ...]) ->
     context.obj = wait
     if context.invoked_subcommand is None:
         sys.exit(screens.show(wait, hosts))
+    if context.invoked_subcommand in _RUN_BY_PROGRAMS:
+        running_hubs.adopt_folders()
+    elif context.invoked_subcommand not in _WITHOUT_NOTE and (hub := running_hubs.with_other_folders()):
+        click.echo(visible(f"sayso: {running_hubs.describe(hub)}"), err=True)

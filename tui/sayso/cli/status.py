@@ -26,6 +26,8 @@ def status(as_json: bool, for_tmux: bool) -> None:
         return
     if not running:
         click.echo("Sayso is not running; this is what the agents' files say.")
+    for problem in snapshot.problems:
+        say(problem)
     for host in snapshot.hosts:
         if not host.up:
             say(f"{host.name}: {host.problem or 'connecting'}")

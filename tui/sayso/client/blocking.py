@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import socket
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -40,17 +39,18 @@ class HungUp(UserError):
 
 
 def connect() -> socket.socket:
-    path = paths.socket()
-    hub = socket.socket(socket.AF_UNIX)
-    try:
-        if path.parent.lstat().st_uid != os.geteuid():
-            raise PermissionError
-        hub.settimeout(_TIMEOUT)
-        hub.connect(str(path))
-    except OSError:
-        hub.close()
-        raise NotRunning from None
-    return hub
+    for path in paths.sockets():
+        if not paths.is_own_folder(path.parent):
+            continue
+        hub = socket.socket(socket.AF_UNIX)
+        try:
+            hub.settimeout(_TIMEOUT)
+            hub.connect(str(path))
+        except OSError:
+            hub.close()
+        else:
+            return hub
+    raise NotRunning
 
 
 def send(command: "Command[Result]") -> Result:

@@ -20,6 +20,7 @@ class Notices:
 
     def __init__(self, changes: Changes, tracer: Tracer, writer: Writer, *, echo: bool) -> None:
         self.latest: Published[tuple[Notice, ...]] = Published(changes, ())
+        self.problems: Published[tuple[str, ...]] = Published(changes, ())
         self._tracer = tracer
         self._echo = writer.appender(None, _print) if echo else None
         self._log_fault = writer.appender(None, fault_log.extend)
@@ -30,6 +31,16 @@ class Notices:
         if self._is_repeat(text):
             return
         self.latest.value = (*self.latest.value, Notice(time.monotonic(), text))[-_MAX_NOTICES:]
+        self._print(text)
+
+    def set_problems(self, problems: tuple[str, ...]) -> None:
+        """Unlike a notice, these stay on the board for as long as they last."""
+        for problem in problems:
+            if problem not in self.problems.value:
+                self._print(problem)
+        self.problems.value = problems
+
+    def _print(self, text: str) -> None:
         if self._echo:
             self._echo(text)
 

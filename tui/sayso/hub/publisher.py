@@ -76,6 +76,7 @@ class Publisher:
         own = replace(
             snapshot_builder.snapshot(self._board),
             notices=self._notices.latest.value,
+            problems=self._notices.problems.value,
             rules_version=self._rulebook.version.value,
             messages=self._outbox.views(),
             alerts=self._alerts.state.value,

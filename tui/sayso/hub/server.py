@@ -4,10 +4,11 @@ import contextlib
 import resource
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
 import anyio
 
-from sayso.hub import listener
+from sayso.hub import listener, upkeep
 from sayso.hub.connections.acceptor import Acceptor
 from sayso.hub.hub import Hub
 from sayso.hub.notices import Notices
@@ -46,9 +47,10 @@ async def _serving(hub: Hub, listening: listener.Listener) -> AsyncIterator[None
         # First, since a hook waits only a second to be acknowledged.
         tasks.start_soon(Acceptor(listening, hub.hooks, hub.control, hub.notices, hub.tracer).run)
         try:
-            hub.writer.saver(paths.launcher(), lambda _: launcher.install())(None)
+            hub.writer.saver(paths.launcher(), lambda _: launcher.install(hub_socket=listening.path))(None)
             await hub.writer.flush()
             await hub.start()
+            hub.loops["upkeep"] = partial(upkeep.run, listening, hub.notices)
             for name, loop in hub.loops.items():
                 tasks.start_soon(_restart_on_fault, name, loop, hub.notices)
             yield

@@ -24,6 +24,7 @@ def from_host(theirs: Snapshot, host: str, offset: ClockOffset) -> Snapshot:
     Every name gets the prefix here, so nothing that a host sends can pass for another's.
     """
     return Snapshot(
+        problems=tuple(f"{host}: {problem}" for problem in theirs.problems),
         sessions=tuple(replace(row, host=host, since=row.since + offset.wall) for row in theirs.sessions),
         requests=tuple(
             replace(
@@ -66,6 +67,7 @@ def merge(own: Snapshot, others: Iterable[Snapshot]) -> Snapshot:
         own,
         sessions=blocked_first(sessions),
         requests=tuple(sorted(requests, key=lambda request: request.opened)),
+        problems=tuple(problem for part in parts for problem in part.problems),
         endings=tuple(ending for part in parts for ending in part.endings),
         notices=tuple(sorted(notices, key=lambda notice: notice.at)),
         messages=tuple(message for part in parts for message in part.messages),

@@ -182,6 +182,7 @@ class Snapshot:
     hosts: tuple[HostView, ...] = ()
     alerts: AlertState = field(default_factory=AlertState)
     quota: tuple[QuotaWindow, ...] = ()
+    problems: tuple[str, ...] = ()  # what keeps hooks from reaching the hub, each with its cure
     # The hub's clocks when this was made. Views count from these, so their own need not agree.
     wall: Number = field(default=0.0, compare=False)
     monotonic: Number = field(default=0.0, compare=False)

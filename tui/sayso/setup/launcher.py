@@ -1,25 +1,39 @@
-"""Keeping the launcher and the relay at their fixed path, outside any install of Sayso."""
+"""Keeping the launcher and the relay at their fixed path, outside any install of Sayso.
+
+Shells with other XDG variables write the same launcher, and so do machines that share the home.
+So each adds to what it lists, and none cuts another's hub off.
+"""
 
 import contextlib
+import functools
 import os
 import re
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+import sayso
 import sayso_hooks
 from sayso.agents import AGENTS
 from sayso.fileedit.atomic import write_atomic
-from sayso.storage import paths
+from sayso.storage import launcher_record, paths, running_hubs
+from sayso.storage.launcher_record import LauncherRecord
 
-_SOURCES = Path(sayso_hooks.__file__).parent
+_MAX_SOCKETS = 16
+_MAX_PROGRAMS = 4
+# For when Sayso's own is gone. On a Mac, /usr/bin/python3 may only offer to install Xcode's tools.
+_SPARE_INTERPRETERS = (
+    "/opt/homebrew/bin/python3" if sys.platform == "darwin" else "/usr/bin/python3",
+    "/usr/local/bin/python3",
+)
 
 
-def install() -> None:
-    """Write what is missing or out of date. Raises OSError."""
+def install(*, hub_socket: Path | None = None) -> None:
+    """Write what is missing or out of date. A hub that is starting gives its socket. Raises OSError."""
     paths.data_dir().mkdir(parents=True, exist_ok=True, mode=0o700)
     _write_if_changed(_relay_path(), _relay_script().encode())
-    _write_if_changed(paths.launcher(), os.fsencode(_launcher_script()))
+    _write_if_changed(paths.launcher(), os.fsencode(_launcher_script(_new_record(hub_socket))))
     _write_if_changed(_bridge_path(), os.fsencode(_bridge_script()))
 
 
@@ -28,6 +42,22 @@ def remove() -> None:
         path.unlink(missing_ok=True)
     with contextlib.suppress(OSError):
         paths.data_dir().rmdir()
+
+
+def has_interpreter(record: LauncherRecord) -> bool:
+    return _any_executable([*record.interpreters, *_SPARE_INTERPRETERS])
+
+
+def lost_interpreter() -> str | None:
+    """The interpreter that the launcher was written for, if it and all of the earlier ones are gone."""
+    record = launcher_record.read(paths.launcher())
+    if record and record.interpreters and not _any_executable(record.interpreters):
+        return record.interpreters[0]
+    return None
+
+
+def _any_executable(programs: Iterable[str]) -> bool:
+    return any(os.access(program, os.X_OK) for program in programs)
 
 
 def _relay_path() -> Path:
@@ -43,15 +73,57 @@ def _write_if_changed(path: Path, data: bytes) -> None:
         write_atomic(path, data, 0o700)
 
 
-def _launcher_script() -> str:
+def _new_record(hub_socket: Path | None) -> LauncherRecord:
+    old = launcher_record.read(paths.launcher())
+    if old is None or _is_copy(old):
+        old = LauncherRecord()
+    # The interpreter behind the virtual environment starts sooner, and outlives it.
+    interpreter = os.path.realpath(sys.executable)
+    return LauncherRecord(
+        sockets=_sockets(old.sockets, hub_socket),
+        interpreters=_unique([interpreter, *old.interpreters])[:_MAX_PROGRAMS],
+        relays=_unique([str(_relay_path()), *old.relays])[:_MAX_PROGRAMS],
+    )
+
+
+def _is_copy(record: LauncherRecord) -> bool:
+    """Whether it was copied from another home on this machine, whose hubs are not ours."""
+    return any(os.path.exists(relay) and not _relay_path().samefile(relay) for relay in record.relays)
+
+
+def _sockets(listed: tuple[str, ...], hub_socket: Path | None) -> tuple[str, ...]:
+    """A hook calls the first that accepts, so the order matters only among hubs that run at once."""
+    own = [str(path) for path in paths.sockets()]
+    # These have a launcher of their own. They get this one's calls only while its own hub is not running.
+    stand_ins = [str(hub.socket) for hub in running_hubs.find() if hub.launcher != paths.launcher()]
+    running = [path for path in listed if running_hubs.accepts(path)]
+    if hub_socket:
+        earlier = [path for path in running if path not in (*own, *stand_ins)]
+        ordered = _unique([*earlier, *own, *listed, *stand_ins])
+    else:
+        ordered = _unique([*listed, *own, *stand_ins])
+    kept = _unique([*own, *running, *stand_ins, *listed])[:_MAX_SOCKETS]
+    return tuple(path for path in ordered if path in kept)
+
+
+def _unique(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+@functools.cache
+def _source(name: str) -> str:
+    """Read once, so that a hub can restore its files after the package has moved."""
+    return Path(sayso_hooks.__file__).with_name(name).read_text()
+
+
+def _launcher_script(record: LauncherRecord) -> str:
     values = {
-        "@SOCKET@": str(paths.socket()),
-        # The interpreter behind the virtual environment starts sooner, and outlives it.
-        "@PYTHON@": os.path.realpath(sys.executable),
-        "@RELAY@": str(_relay_path()),
+        "@RECORD@": record.as_line(),
+        "@SOCKETS@": shlex.join(record.sockets),
+        "@INTERPRETERS@": shlex.join(_unique([*record.interpreters, *_SPARE_INTERPRETERS])),
+        "@RELAYS@": shlex.join(record.relays),
     }
-    source = (_SOURCES / "launcher.sh").read_text()
-    return re.sub("|".join(values), lambda placeholder: shlex.quote(values[placeholder[0]]), source)
+    return re.sub("|".join(values), lambda placeholder: values[placeholder[0]], _source("launcher.sh"))
 
 
 def _relay_script() -> str:
@@ -60,14 +132,13 @@ def _relay_script() -> str:
         variables.update(agent.variables)
         if agent.folder_variable:
             variables.add(agent.folder_variable)
-    source = (_SOURCES / "relay.py").read_text()
-    return source.replace("@VARIABLES@", " ".join(sorted(variables)))
+    return _source("relay.py").replace("@VARIABLES@", " ".join(sorted(variables)))
 
 
 def _bridge_script() -> str:
     """What an SSH link sources to find this Sayso and its folders, which a bare login may not know."""
-    variables = {"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
-    variables.update(agent.folder_variable for agent in AGENTS.values())
+    variables = {*paths.xdg_folders(), *(agent.folder_variable for agent in AGENTS.values())}
     assignments = [f"{name}={os.environ[name]}" for name in sorted(variables) if os.environ.get(name)]
     command = shlex.join(["env", *assignments, sys.executable, "-m", "sayso", "bridge"])
-    return f"[ -x {shlex.quote(sys.executable)} ] && exec {command}\n"
+    is_installed = f"[ -x {shlex.quote(sys.executable)} ] && [ -f {shlex.quote(sayso.__file__)} ]"
+    return f"{is_installed} && exec {command}\n"

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
 import anyio
+from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import App
@@ -22,7 +23,7 @@ from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.snapshot import PlaceView, Snapshot
 from sayso.protocol.wire import UserError
-from sayso.system import crash
+from sayso.system import crash, install
 from sayso.ui import terminal, textual_compat
 from sayso.ui.clock import Timer
 from sayso.ui.model import Model, ModelApp
@@ -111,6 +112,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         from sayso.ui.notices import Notifier
 
         import_module("sayso.ui.card.screen")  # so that the first card does not wait for it
+        install.guard_late_imports()
+        cell_len("⊘")  # Rich loads its table of widths late, and the line that says to restart needs it
         self.announcer = Announcer(self)
         self._notifier = Notifier(self, self._toaster)
         self.drawn.set()
@@ -127,7 +130,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
         cause = error.error if isinstance(error, WorkerFailed) else error
         fault_log.record("screens", cause)
-        return Text(f"Sayso crashed. Open requests went back to their agents.\n{crash.describe(cause)}")
+        why = f"{install.CHANGED}." if install.has_changed() else crash.describe(cause)
+        return Text(f"Sayso crashed. Open requests went back to their agents.\n{why}")
 
     # The terminal
 

@@ -55,6 +55,7 @@ class Antigravity(HookFileAgent):
     folder_variable = "GEMINI_CLI_HOME"
     settings_name = "config/hooks.json"
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     abilities = (Ability.APPROVALS, Ability.QUESTIONS, Ability.TOKENS)
     has_channel = True
     layout = Layout(root=(_HOOK_SET,), flat=True)

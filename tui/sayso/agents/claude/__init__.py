@@ -48,6 +48,7 @@ class Claude(DialectAgent):
     folder_variable = "CLAUDE_CONFIG_DIR"
     tested_with = "2.1.358"
     modes = (Mode.WATCH, Mode.APPROVE, Mode.GATE)
+    portable_entries = True
     offers = frozenset(Offer)
     answers = (Questions, Plan)
     takes_grants = True

@@ -63,6 +63,7 @@ class Codex(DialectAgent):
     settings_name = "hooks.json"
     tested_with = "0.177.3"
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     abilities = (Ability.APPROVALS, Ability.ALWAYS, Ability.QUESTIONS, Ability.TOKENS)
     has_channel = True
     has_channel_per_account = True

@@ -41,6 +41,7 @@ class Copilot(FlatFileAgent):
     settings_name = "hooks/sayso.json"
     tested_with = "1.0.102"
     modes = (Mode.WATCH, Mode.GATE)
+    portable_entries = True
     abilities = (Ability.TOKENS,)
     takes_pastes = True
     spend_markers = (*spends.USAGE_MARKERS, b'"session.start"')

@@ -33,6 +33,7 @@ class Gemini(HookFileAgent):
     folder_variable = "GEMINI_CLI_HOME"
     tested_with = "0.72.0"
     modes = (Mode.WATCH,)
+    portable_entries = True
     abilities = (Ability.TOKENS,)
     reads_comments = True
     takes_pastes = True

@@ -1,12 +1,15 @@
 """The MCP add-on: Sayso's entry in an agent's list of MCP servers, and a skill that explains it."""
 
 import os
+import re
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
 
 from sayso.agents import AGENTS, PerAgent
 from sayso.agents.base import Agent, Concern, Installed, McpConfig, Site
+from sayso.agents.entry import path_in_home
 from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.fileedit import files, whole_file
 from sayso.fileedit.files import Change, SettingsError
@@ -15,6 +18,9 @@ from sayso.fileedit.toml_table import Table
 
 NAME = "sayso"
 _FOLDER_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+# For a program under HOME, so that the entry works on a machine with another home.
+_PORTABLE_SCRIPT = '[ -x ~/{in_home} ] && exec ~/{in_home} "$@"; exec {whole} "$@"'
+_PROGRAM_IN_HOME = re.compile(r"\[ -x ~/(\S+) \]")
 _SKILL_MARKER = b"<!-- Written by Sayso. `sayso mcp remove` removes it. -->"
 _SKILL = b"""\
 ---
@@ -41,7 +47,10 @@ def server() -> dict[str, Any]:
     """The entry that starts this install's server, whatever the agent's PATH and working folder."""
     script = Path(sys.executable).with_name(NAME)
     entry: dict[str, Any]
-    if script.is_file():
+    if script.is_file() and (in_home := path_in_home(script)):
+        portable = _PORTABLE_SCRIPT.format(in_home=in_home, whole=shlex.quote(str(script)))
+        entry = {"command": "/bin/sh", "args": ["-c", portable, NAME, "mcp"]}
+    elif script.is_file():
         entry = {"command": str(script), "args": ["mcp"]}
     else:
         entry = {"command": sys.executable, "args": ["-P", "-m", NAME, "mcp"]}
@@ -65,6 +74,14 @@ def _is_ours(entry: Any) -> bool:
     return False
 
 
+def _program(entry: dict[str, Any]) -> str:
+    """What an entry of ours runs, on this machine."""
+    match entry["args"]:
+        case ["-c", str(script), *_] if found := _PROGRAM_IN_HOME.match(script):
+            return str(Path.home() / found[1])
+    return str(entry["command"])
+
+
 def _updated_entry(path: Path, current: Any) -> dict[str, Any]:
     """Sayso's entry, keeping what the user or the agent has added to it."""
     if current is None:
@@ -72,6 +89,8 @@ def _updated_entry(path: Path, current: Any) -> dict[str, Any]:
     if not _is_ours(current):
         raise SettingsError(path, f"already lists another server named {NAME}; rename that first")
     entry: dict[str, Any] = current | server()
+    if _program(entry) == _program(current):
+        entry |= {"command": current["command"], "args": current["args"]}
     if isinstance(current.get("env"), dict):
         entry["env"] = current["env"] | entry["env"]
     return entry
@@ -99,9 +118,12 @@ class _ServerEntry(AddonPart):
         entry = self.read(path, site)
         if not _is_ours(entry):
             return None
-        if os.path.isabs(entry["command"]) and not os.path.exists(entry["command"]):
-            add = self.agent.cli_command("mcp add")
-            advice = f"Sayso has moved since. `{add}` points the agent at it again."
+        program = _program(entry)
+        if os.path.isabs(program) and not os.path.exists(program):
+            advice = (
+                f"Sayso has moved since, or {program} is on another machine. "
+                f"`{self.agent.cli_command('mcp add')}` points the agent at it again."
+            )
             return Installed(Concern("out of date", advice))
         return Installed()
 

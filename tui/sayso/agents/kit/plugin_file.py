@@ -1,10 +1,17 @@
 """Builds plugins, and installs them for agents that load a whole file of Sayso's."""
 
+import functools
+import hashlib
 import json
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 import sayso_hooks
+from sayso.agents import entry
 from sayso.agents.base import Agent, Installed, Site
+from sayso.core import jsonio
+from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.fileedit import files, whole_file
 from sayso.fileedit.files import Edits
@@ -12,13 +19,66 @@ from sayso.fileedit.files import Edits
 _MARKER = b"// Written by Sayso."
 _MARKER_SEARCH_BYTES = 64
 _PLUGIN_FOLDER = Path(sayso_hooks.__file__).parent / "plugins"
+_PLUGIN = re.compile(rb"(?s)[^\n]*\nconst SAYSO = (?P<settings>[^\n]*);\n\n(?P<code>.*)")
+# The first release's client.js knows only the socket in its settings. It works for as long as that does.
+_FIRST_CLIENT_BYTES = 6310
+_FIRST_CLIENT_SHA256 = "24b4146ffcd87c1fbd0078ca46474eb05b8168b5b2fd20c2e557cf575b54126f"
+
+
+class _Plugin(NamedTuple):
+    settings: Json
+    has_first_client: bool
+    modules: bytes  # what follows the client
+
+
+@functools.cache
+def _module(name: str) -> bytes:
+    return (_PLUGIN_FOLDER / f"{name}.js").read_bytes()
+
+
+def _parse(data: bytes) -> _Plugin | None:
+    """None for anything but a plugin with a client that this release knows."""
+    found = _PLUGIN.fullmatch(data)
+    settings = found and jsonio.load_object(found["settings"])
+    if not (found and settings):
+        return None
+    code = found["code"]
+    if code.startswith(_module("client")):
+        return _Plugin(settings, False, code.removeprefix(_module("client")))
+    if hashlib.sha256(code[:_FIRST_CLIENT_BYTES]).hexdigest() == _FIRST_CLIENT_SHA256:
+        return _Plugin(settings, True, code[_FIRST_CLIENT_BYTES:])
+    return None
+
+
+def _wrong_path(plugin: _Plugin, site: Site) -> str | None:
+    """The path in it that keeps it from reaching the hub, if there is one."""
+    if plugin.has_first_client:
+        socket = text(plugin.settings, "socket")
+        return None if site.reaches_hub(socket) else socket
+    launcher = Path.home() / (text(plugin.settings, "inHome") or text(plugin.settings, "launcher"))
+    return None if entry.leads_to_hub(launcher, site) else str(launcher)
+
+
+def _is_up_to_date(data: bytes, wanted: bytes, site: Site) -> bool:
+    """Whether it does what `wanted` would, although another machine or release may have written it."""
+    if data == wanted:
+        return True
+    found = _parse(data)
+    expected = _parse(wanted)
+    if not (found and expected) or found.modules != expected.modules or _wrong_path(found, site):
+        return False
+    return all(found.settings.get(key) == expected.settings.get(key) for key in ("agent", "mode"))
 
 
 def _bundle(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
-    settings = json.dumps({"agent": agent, "mode": mode, "socket": str(site.socket)})
+    places = {
+        "socket": str(site.socket),
+        "launcher": str(site.launcher),
+        "inHome": entry.path_in_home(site.launcher),
+    }
+    settings = json.dumps({"agent": agent, "mode": mode, **places})
     header = _MARKER + f" `sayso hooks disable {agent}` removes it.\nconst SAYSO = {settings};\n".encode()
-    sources = [(_PLUGIN_FOLDER / f"{module}.js").read_bytes() for module in ("client", *modules)]
-    return b"\n".join([header, *sources])
+    return b"\n".join([header, *map(_module, ("client", *modules))])
 
 
 def plugin_source(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
@@ -44,12 +104,18 @@ class OwnFileAgent(Agent):
 
     def plan(self, path: Path, mode: Mode, site: Site) -> Edits:
         content = None if mode is Mode.OFF else self.content(mode, site)
+        installed = files.read(path)
+        if content and installed and _is_up_to_date(installed, content, site):
+            content = installed
         return Edits((whole_file.plan(path, content, self.is_ours),))
 
     def inspect(self, path: Path, mode: Mode, site: Site) -> Installed | None:
         data = files.read(path)
         if data is None or not self.is_ours(data):
             return None
-        if data != self.content(mode, site):
+        plugin = _parse(data)
+        if plugin and (wrong_path := _wrong_path(plugin, site)):
+            return Installed(entry.elsewhere(wrong_path, self.cli_command("hooks enable")))
+        if not _is_up_to_date(data, self.content(mode, site), site):
             return Installed(self.incomplete())
         return Installed()

@@ -9,7 +9,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from sayso.agents import PerAgent
+from sayso.agents import PerAgent, entry
 from sayso.agents.base import Agent, Concern, Installed, Site, StatusLine
 from sayso.agents.kit.addons import Addon, AddonPart
 from sayso.core.jsonio import text
@@ -29,7 +29,8 @@ _BEFORE_CALL = 'sayso_input=$(cat; echo .); { printf %s "${sayso_input%.}" | '
 _AFTER_CALL = '; } >/dev/null 2>&1 & printf %s "${sayso_input%.}" | eval '
 _SILENCE = " >/dev/null 2>&1 || true"
 _CALL_END = f" {EVENT} tell 0"
-_CALL_PATTERN = rf"/bin/sh .*?/sayso/hook'? [\w-]+{_CALL_END}"
+_START_PATTERN = r"/bin/sh .*?/sayso/hook'?"
+_CALL_PATTERN = rf"{_START_PATTERN} [\w-]+{_CALL_END}"
 _TAP_PATTERN = re.compile(
     rf"{_CALL_PATTERN}{re.escape(_SILENCE)}"
     rf"|{re.escape(_BEFORE_CALL)}{_CALL_PATTERN}{re.escape(_AFTER_CALL)}(?P<user_command>.+)",
@@ -37,11 +38,17 @@ _TAP_PATTERN = re.compile(
 )
 
 
-def _tap_command(launcher: Path, agent: str, user_command: str) -> str:
-    call = f"/bin/sh {shlex.quote(str(launcher))} {agent}{_CALL_END}"
+def _tap_command(start: str, agent: str, user_command: str) -> str:
+    call = f"{start} {agent}{_CALL_END}"
     if not user_command:
         return call + _SILENCE
     return _BEFORE_CALL + call + _AFTER_CALL + shlex.quote(user_command)
+
+
+def _start_of(tap: str) -> str:
+    found = re.search(rf"({_START_PATTERN}) [\w-]+{_CALL_END}", tap, re.DOTALL)
+    assert found is not None
+    return found[1]
 
 
 def _wrapped_command(path: Path, setting: Any) -> str | None:
@@ -88,7 +95,8 @@ class _Tap(AddonPart):
             raise SettingsError(path, f'"command" in "{_KEY}" must be a string')
         is_tapped = wrapped is not None
         user_command = wrapped if is_tapped else command
-        tap = _tap_command(site.launcher, self.agent.name, user_command or "")
+        start = entry.choose_start([_start_of(command)] if is_tapped and command else [], site)
+        tap = _tap_command(start, self.agent.name, user_command or "")
         if user_command:
             return member.put(_COMMAND, tap, is_ours=is_tapped)
         whole = {**(setting or {}), "type": "command", "command": tap, **self._status_line().extra_settings}
@@ -100,10 +108,13 @@ class _Tap(AddonPart):
         wrapped = _wrapped_command(path, setting)
         if wrapped is None:
             return None
-        expected = _tap_command(site.launcher, self.agent.name, wrapped)
-        if setting["command"] != expected or not site.launcher.is_file():
-            advice = f"`{self.agent.cli_command('quota enable')}` repairs the tap."
-            return Installed(Concern("out of date", advice))
+        start = _start_of(setting["command"])
+        launcher = entry.launcher_of(start)
+        cure = self.agent.cli_command("quota enable")
+        if not entry.works(start, site):
+            return Installed(Concern("out of date", entry.elsewhere(launcher, cure).advice))
+        if setting["command"] != _tap_command(start, self.agent.name, wrapped) or not launcher.is_file():
+            return Installed(Concern("out of date", f"`{cure}` repairs the tap."))
         return Installed(self._concern(member))
 
     def _concern(self, member: Member) -> Concern | None:

@@ -98,6 +98,7 @@ class Qwen(DialectAgent):
     tested_with = "0.24.4"
     # No gate: its PreToolUse comes after the approval, so one call would give two cards.
     modes = (Mode.WATCH, Mode.APPROVE)
+    portable_entries = True
     offers = frozenset({Offer.REASON, Offer.EDIT})
     abilities = (Ability.APPROVALS, Ability.EDITS, Ability.TOKENS)
     reads_comments = True

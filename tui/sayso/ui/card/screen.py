@@ -237,7 +237,8 @@ class CardScreen(CardDisplay):
             return
         self.model.guard.note_attention(self.model.clock.now())
         if self._form:
-            getattr(self._form, f"do_{action}")()
+            with self.surviving_upgrade():
+                getattr(self._form, f"do_{action}")()
         else:
             self.answer(Release(id=self.request.id))
         if self._is_open:

@@ -1,12 +1,14 @@
 """What every screen does: keys from the keymap, scrolling, and following the snapshot."""
 
-from collections.abc import Callable, Coroutine, Sequence
+import contextlib
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from typing import ClassVar
 
 from textual import events
 from textual.messages import Prune
 from textual.screen import Screen
 
+from sayso.system import install
 from sayso.ui.clock import Timer
 from sayso.ui.key_guard import SETTLING
 from sayso.ui.model import Model, ModelApp, app_of
@@ -116,13 +118,25 @@ class View(Screen[None], inherit_bindings=False):
             action = self.model.keymap.action(self.SCOPE, key_name(event))
         if action and self.is_active:
             event.stop()
-            self.perform(action, event)
+            with self.surviving_upgrade():
+                self.perform(action, event)
 
     def on_hints_clicked(self, event: Hints.Clicked) -> None:
         if self.is_active:
-            self.perform(event.action, None)
+            with self.surviving_upgrade():
+                self.perform(event.action, None)
 
     # Actions
+
+    @contextlib.contextmanager
+    def surviving_upgrade(self) -> Iterator[None]:
+        """An action that needs a module which is no longer there must not end the open requests."""
+        try:
+            yield
+        except ImportError:
+            if not install.has_changed():
+                raise
+            self.shell.say(f"{install.CHANGED} to use this key.", error=True)
 
     def perform(self, action: str, key: events.Key | None) -> None:
         """Run an action. With no key, it was clicked."""

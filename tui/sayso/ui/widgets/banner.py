@@ -28,9 +28,21 @@ class Banner(TextBlock):
             red = model.palette.style("red")
             yield Line([(f"{model.link.trouble}.", red)], gutter=(_DOWN_MARK, red))
         if self._shows_hosts:
+            yield from self._problem_lines(model, width)
             yield from self._host_lines(model, width)
         if model.snapshot.requests:
             yield self._request_line(model, width)
+
+    def _problem_lines(self, model: Model, width: int) -> Iterator[Line]:
+        problems = model.snapshot.problems
+        if not problems:
+            return
+        red = model.palette.style("red")
+        more = f" `sayso doctor` lists {len(problems) - 1} more." if len(problems) > 1 else ""
+        parts = [(problems[0] + more, red)]
+        if self.app.size.height < _MIN_HEIGHT_TO_WRAP:
+            parts = fit(parts, width - len(_DOWN_MARK))
+        yield Line(parts, gutter=(_DOWN_MARK, red))
 
     def _host_lines(self, model: Model, width: int) -> Iterator[Line]:
         down = [host for host in model.snapshot.hosts if not host.up]
