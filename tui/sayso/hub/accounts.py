@@ -29,19 +29,19 @@ class AccountService:
         path = setup_file.path()
         self._stamps = Stamps(changes, lambda: [path])
         self._seen: dict[tuple[str, str], None] = {}
-        self._unsaved: list[Agent] = []
+        self._unsaved: list[tuple[Agent, Path]] = []
 
     def on_report(self, report: Report) -> None:
         folder = report.facts.account
         if folder and (report.key.agent, folder) not in self._seen:
             remember(self._seen, (report.key.agent, folder), None)
-            self._unsaved.append(AGENTS[report.key.agent].at(Path(folder)))
+            self._unsaved.append((AGENTS[report.key.agent], Path(folder)))
 
     async def run(self) -> None:
         while True:
             while self._unsaved:
                 with reporting_write_errors(setup_file.path, self._notify):
-                    await anyio.to_thread.run_sync(accounts.remember, self._unsaved.pop())
+                    await anyio.to_thread.run_sync(accounts.remember, *self._unsaved.pop())
             self._stamps.take_changed()
             self.with_channel.value = await anyio.to_thread.run_sync(self._read)
             await self._changes.until(lambda: self._unsaved or self._stamps.have_changed())

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 
 import anyio
 
@@ -34,7 +35,7 @@ class Channel:
         notify: Callable[[str], None],
     ) -> None:
         self._agent = agent
-        self._account_id: str | None = None  # None for a channel that serves every account
+        self._other_folders: Callable[[], set[str]] = set  # those of accounts with channels of their own
         self._changes = changes
         self._board = board
         self._config = config
@@ -58,6 +59,17 @@ class Channel:
         def wanted() -> dict[str, Agent]:
             return accounts.value.get(self._agent.name, {})
 
+        def folders_besides(account_id: str) -> set[str]:
+            others = {other_id: other for other_id, other in wanted().items() if other_id != account_id}
+            return {*others, *(str(other.folder()) for other in others.values())}
+
+        async def run_copy(account_id: str, account: Agent, scope: anyio.CancelScope) -> None:
+            channel = copy.copy(self)
+            channel._agent = account
+            channel._other_folders = partial(folders_besides, account_id)
+            with scope:
+                await channel.run()
+
         async with anyio.create_task_group() as tasks:
             while True:
                 await self.until(lambda: wanted().keys() != running.keys())
@@ -65,14 +77,7 @@ class Channel:
                     running.pop(account_id).cancel()
                 for account_id in wanted().keys() - running.keys():
                     running[account_id] = anyio.CancelScope()
-                    tasks.start_soon(self._run_copy, account_id, wanted()[account_id], running[account_id])
-
-    async def _run_copy(self, account_id: str, account: Agent, scope: anyio.CancelScope) -> None:
-        channel = copy.copy(self)
-        channel._agent = account
-        channel._account_id = account_id
-        with scope:
-            await channel.run()
+                    tasks.start_soon(run_copy, account_id, wanted()[account_id], running[account_id])
 
     @property
     def mode(self) -> Mode:
@@ -81,9 +86,8 @@ class Channel:
     def sessions(self) -> Mapping[SessionKey, Facts]:
         sessions = self._board.sessions.items()
         own = {key: session.facts for key, session in sessions if key.agent == self._agent.name}
-        if self._account_id is None:
-            return own
-        return {key: facts for key, facts in own.items() if facts.account in (self._account_id, None)}
+        others = self._other_folders()
+        return {key: facts for key, facts in own.items() if facts.account not in others}
 
     def ingest(self, report: Report) -> None:
         self._intake.ingest(report)

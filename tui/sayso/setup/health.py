@@ -9,7 +9,7 @@ from sayso.agents.base import Agent, Concern
 from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.fileedit import files
-from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.snapshot import SessionView, Snapshot
 from sayso.storage.accounts import Accounts
 from sayso.storage.paths import tilde
 from sayso.storage.site import site
@@ -106,12 +106,16 @@ def _disabled(agent: Agent, cwd: Path | None) -> Concern | None:
     return None
 
 
+def _may_be_of(session: SessionView, account: Agent) -> bool:
+    return not session.account or os.path.realpath(session.account) == account.account_id()
+
+
 def _restart_concern(agent: Agent, snapshot: Snapshot) -> Concern | None:
     if agent.reloads_hooks:
         return None
     written_at = agent.settings_file().stat().st_mtime
     local = [session for session in snapshot.sessions if session.agent == agent.name and not session.host]
-    its_own = [session for session in local if session.account in ("", agent.account_id())]
+    its_own = [session for session in local if _may_be_of(session, agent)]
     older = [session for session in its_own if not session.hooked and 0 < session.started < written_at]
     if not older:
         return None

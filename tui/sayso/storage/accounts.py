@@ -67,9 +67,10 @@ class Accounts:
         return [Path(text) for text in listed if os.path.isabs(text) and "\0" not in text]
 
 
-def remember(account: Agent) -> None:
+def remember(agent: Agent, folder: Path) -> None:
     """Keep the folder that a hook came from. Raises OSError."""
-    if not account.folder().is_dir() or Accounts().is_remembered(account):
+    account = agent.at(folder)
+    if not os.path.isdir(folder) or Accounts().is_remembered(account):
         return
 
     def add(known: list[str]) -> list[str]:

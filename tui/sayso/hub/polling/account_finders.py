@@ -17,7 +17,7 @@ class AgentFinder:
     def set_accounts(self, accounts: list[Agent]) -> None:
         finders = {}
         for account in accounts:
-            folder = account.account_id()
+            folder = str(account.folder())
             if finder := self._by_account.get(folder) or account.finder():
                 finders[folder] = finder
         self._by_account = finders
