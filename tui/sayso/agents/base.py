@@ -4,13 +4,11 @@ import copy
 import os
 import shlex
 import shutil
-import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
@@ -22,8 +20,6 @@ from sayso.core.usage import Limit, Spend
 from sayso.fileedit.files import Edits
 from sayso.system import jsonl, processes
 from sayso.tmux.server import socket_of
-
-_REAL_PATH_LIFE = 10.0  # some people switch accounts by pointing a link elsewhere
 
 # Takes one line of a transcript, and yields the tokens and quota windows in it.
 SpendReader = Callable[[Json], Iterator[Spend | Limit]]
@@ -234,16 +230,13 @@ class Agent:
         return os.path.realpath(self.folder())
 
     def account_of(self, hook: HookCall, facts: Facts) -> str | None:
-        """The `account_id` of the session that ran the hook, if that can be told."""
+        """The folder of the session that ran the hook, if that can be told without the disk."""
         if not self.folder_variable:
             return None
         value = hook.env.get(self.folder_variable, "")
         if value and not value.startswith(("/", "~")):
             value = os.path.join(facts.project or facts.cwd or "/", value)
-        try:
-            return _recent_real_path(self.folder_for(value), period=time.monotonic() // _REAL_PATH_LIFE)
-        except ValueError:  # a NUL or a lone surrogate
-            return None
+        return str(self.folder_for(value)) if value.isprintable() else None
 
     def cli_command(self, words: str) -> str:
         """What to type to run `sayso WORDS AGENT` for this account."""
@@ -373,12 +366,6 @@ class Agent:
 def absolute_path(text: str) -> Path:
     """A path from an environment variable, with `~` expanded. Symlinks are kept."""
     return Path(os.path.abspath(os.path.expanduser(text)))
-
-
-@lru_cache(maxsize=64)
-def _recent_real_path(folder: Path, period: float) -> str:
-    """Looked up once in each period, since every hook asks."""
-    return os.path.realpath(folder)
 
 
 def transcripts_under(folder: Path) -> Iterator[Path]:

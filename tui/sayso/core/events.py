@@ -135,7 +135,7 @@ class Facts:
     origin: str | None = None  # the folder that names it, even in a worktree. It is never a rule's scope
     input_obstacle: str | None = None  # why what is typed in its pane would not reach it. Empty if it would
     attach_command: tuple[str, ...] | None = None  # shows it in a terminal, where a daemon runs it
-    account: str | None = None  # the real path of the agent's folder
+    account: str | None = None  # the agent's folder
     hooks_problem: str | None = None  # why hooks do not run in it, with the cure. Empty if nothing stops them
 
 

@@ -71,7 +71,7 @@ class SessionView:
     host: str | None = None  # for a session on another machine
     cut_off: bool = False  # its host cannot be reached, and this is the last that was known
     attach_command: tuple[str, ...] = ()  # shows it in a terminal. Never run for a session on another machine
-    account: str = ""  # the real path of its agent's folder, if that is known
+    account: str = ""  # its agent's folder, if that is known
     hooks_problem: str = ""  # why hooks do not run in it, with the cure
 
     def at_place(self, place: PlaceView | None) -> "SessionView":
