@@ -4,8 +4,10 @@ import bisect
 import difflib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
+from sayso.core import large_text
 from sayso.core.actions import FileChange, Hunk, Replacement
 
 _CONTEXT_LINES = 3
@@ -44,7 +46,7 @@ def _fits(replacement: Replacement, text: str) -> bool:
 
 
 def _apply_hunks(text: str, hunks: Sequence[Hunk]) -> str | None:
-    lines = text.removesuffix("\n").split("\n") if text else []
+    lines = large_text.split_lines(text.removesuffix("\n")) if text else []
     result: list[str] = []
     position = 0
     for hunk in hunks:
@@ -55,7 +57,7 @@ def _apply_hunks(text: str, hunks: Sequence[Hunk]) -> str | None:
         result.extend(hunk.new)
         position = start + len(hunk.old)
     result.extend(lines[position:])
-    return "".join(f"{line}\n" for line in result)
+    return large_text.join(chain(result, [""]), "\n")
 
 
 def _find_hunk(lines: list[str], hunk: Hunk, start: int) -> int | None:
@@ -85,7 +87,7 @@ def _find_lines(lines: list[str], wanted: Sequence[str], start: int) -> int | No
 
 
 def _between_newlines(lines: Iterable[str]) -> str:
-    return "\n".join(["", *lines, ""])
+    return large_text.join(chain([""], lines, [""]), "\n")
 
 
 # Writing a diff
@@ -131,28 +133,27 @@ def unified(old_text: str, new_text: str, *, numbered: bool = True) -> str:
         else:
             rows.append(_BARE_HEADER)
         for region in regions:
-            rows += _diff_rows(" ", old[position : region.old_start])
-            rows += _diff_rows("-", old[region.old_start : region.old_end])
-            rows += _diff_rows("+", new[region.new_start : region.new_end])
+            rows.append(_diff_rows(" ", old[position : region.old_start]))
+            rows.append(_diff_rows("-", old[region.old_start : region.old_end]))
+            rows.append(_diff_rows("+", new[region.new_start : region.new_end]))
             position = region.old_end
-        rows += _diff_rows(" ", old[position : position + _CONTEXT_LINES])
+        rows.append(_diff_rows(" ", old[position : position + _CONTEXT_LINES]))
     return "".join(rows)
 
 
 def _split_lines(text: str) -> list[str]:
     # Not `splitlines`, which would hide form feeds and the like.
-    *ended, last = text.split("\n")
-    lines = [f"{line}\n" for line in ended]
-    if last:
-        lines.append(last)
+    lines = large_text.split_lines(text, ending="\n")
+    if not lines[-1]:
+        lines.pop()
     return lines
 
 
-def _diff_rows(sign: str, lines: list[str]) -> list[str]:
-    rows = [sign + line for line in lines]
-    if rows and not rows[-1].endswith("\n"):
-        rows[-1] += "\n\\ no newline at the end\n"
-    return rows
+def _diff_rows(sign: str, lines: list[str]) -> str:
+    if not lines:
+        return ""
+    rows = sign + large_text.join(lines, sign)
+    return rows if rows.endswith("\n") else rows + "\n\\ no newline at the end\n"
 
 
 def _group_nearby(regions: Iterable[_Region]) -> list[list[_Region]]:
@@ -203,8 +204,11 @@ def _changes_within(old: list[str], new: list[str], region: _Region) -> Iterator
 
 def _unique_matches(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """(old index, new index) of the most lines that each side has just once, and in the same order."""
-    old_counts = Counter(old)
-    new_counts = Counter(new)
+    if not old or not new:
+        return []
+    # Generators, so that other threads get their turns.
+    old_counts = Counter(line for line in old)
+    new_counts = Counter(line for line in new)
     new_indexes = {
         line: index for index, line in enumerate(new) if new_counts[line] == 1 and old_counts.get(line) == 1
     }

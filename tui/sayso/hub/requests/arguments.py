@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sayso.core import jsonio
+from sayso.core import jsonio, large_text
 from sayso.core.actions import Arguments
 from sayso.protocol.results import Block
 
@@ -14,8 +14,6 @@ _MAX_INLINE_ITEMS = 20
 _MAX_INLINE_LENGTH = 80
 _INDENT = "  "
 _MAX_INDENT_LEVELS = 8
-# Joining millions of strings in one step would hold up every thread.
-_JOINED_AT_ONCE = 10_000
 
 
 class _Value(NamedTuple):
@@ -27,7 +25,8 @@ def fields(arguments: Arguments) -> Iterator[Block]:
     items = iter(arguments.items())
     for name, value in islice(items, _MAX_FIELDS):
         yield Block("field", _as_text(value), name)
-    if rest := dict(items):
+    # Not `dict(items)`, which is one long step.
+    if rest := {name: arguments[name] for name, _ in items}:
         yield Block("field", _as_text(rest), "and")
 
 
@@ -35,11 +34,7 @@ def _as_text(value: object) -> str:
     """A string as it is, and anything else as indented JSON."""
     if isinstance(value, str) and value:
         return value
-    pieces = _json_pieces(value)
-    joined = []
-    while batch := list(islice(pieces, _JOINED_AT_ONCE)):
-        joined.append("".join(batch))
-    return "".join(joined)
+    return large_text.join(_json_pieces(value))
 
 
 def _json_pieces(value: object) -> Iterator[str]:

@@ -52,6 +52,7 @@ class CardDisplay(GuardedView):
         self._forms: dict[str, Form] = {}
         self._ending: EndingView | None = None
         self._entry: _TextEntry | None = None
+        self._was_tiny = False  # when the body was last laid out
 
     def compose(self) -> ComposeResult:
         with Frame():
@@ -64,7 +65,11 @@ class CardDisplay(GuardedView):
     def on_resize(self) -> None:
         if self._remark == TOO_SMALL:
             self._remark = ""
-        self._redraw_all()
+        # The body follows a change of width by itself.
+        if self._was_tiny != self._is_tiny:
+            self.query_one(Document).repaint()
+        self.query_one(Frame).refresh(layout=True)
+        self._redraw_around_body()
 
     def on_unmount(self) -> None:
         self._forms.clear()  # Textual's caches may keep the screen for a long time
@@ -168,6 +173,7 @@ class CardDisplay(GuardedView):
             yield from text.origin(self.request, self.model, width)
 
     def _body(self, width: int) -> Iterable[Line]:
+        self._was_tiny = self._is_tiny
         if self._ending:
             return text.ending_body(self.request, self._ending, self.model, width)
         if self._entry and self._entry.editor:

@@ -133,6 +133,8 @@ def _split_at(parts: list[Part], offset: int) -> tuple[list[Part], list[Part]]:
 
 def _end_of_row(text: str, width: int) -> int:
     """Before the word that does not fit, unless no row could hold it and much of this one is left."""
+    if 2 * len(text) <= width:
+        return len(text)  # no character takes more than two cells
     end = max(1, _end_of_fit(text, width))
     if end >= len(text):
         return end

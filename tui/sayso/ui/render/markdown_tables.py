@@ -13,7 +13,8 @@ from sayso.ui.render.lines import PLAIN, Line, Part, width_of, wrap
 from sayso.ui.render.markdown_inline import CODE_SPAN, styled
 from sayso.ui.render.palette import Palette
 
-# Columns are measured for this many rows at a time, so that no single step takes long.
+# Columns are measured for this much of a table at a time, so that no single step takes long.
+_BATCH_LENGTH = 4000
 _BATCH_ROWS = 60
 _MAX_ROW_LENGTH = 600
 _MAX_COLUMNS = 12
@@ -37,7 +38,7 @@ def is_row(line: str) -> bool:
 
 
 def render(lines: Iterator[str], width: int, palette: Palette) -> Iterator[Line]:
-    batch = list(islice(lines, _BATCH_ROWS))
+    batch = _next_batch(lines)
     # Without a rule under its first row it is no table, and its bars may be a pipeline's.
     is_table = len(batch) > 1 and _HEADER_RULE.fullmatch(batch[1]) is not None
     has_header = True
@@ -54,7 +55,18 @@ def render(lines: Iterator[str], width: int, palette: Palette) -> Iterator[Line]
         else:
             yield from (_as_written(line, palette) for line in batch)
         has_header = False
-        batch = list(islice(lines, _BATCH_ROWS))
+        batch = _next_batch(lines)
+
+
+def _next_batch(lines: Iterator[str]) -> list[str]:
+    batch = []
+    length = 0
+    for line in islice(lines, _BATCH_ROWS):
+        batch.append(line)
+        length += len(line)
+        if length > _BATCH_LENGTH:
+            break
+    return batch
 
 
 def _as_written(line: str, palette: Palette) -> Line:
@@ -130,4 +142,6 @@ def _in_columns(cells: Sequence[Cell], widths: Sequence[int], palette: Palette) 
 
 
 def _cell_rows(cell: Cell, width: int) -> list[Sequence[Part]]:
+    if width_of(cell) <= width:
+        return [cell]
     return [row.parts for row in wrap(Line(cell), width)]

@@ -17,8 +17,8 @@ from sayso.ui.widgets.text_block import EMPTY_ROW, Painter, paint_rows, refresh_
 # These share out the processor, so they are real time and not the model's clock.
 _SLICE_DURATION = 0.008
 _SLICE_GAP = 0.001
-# Up to this row, what is on screen is laid out at once, however busy the machine is.
-_MAX_ROWS_AT_ONCE = 200
+# Scrolled no further than this, what is on screen is laid out at once, however busy the machine is.
+_MAX_SCROLL_AT_ONCE = 100
 
 
 class Document(ScrollView, can_focus=False):
@@ -109,7 +109,7 @@ class Document(ScrollView, can_focus=False):
             return  # a newer layout has begun
         deadline = time.perf_counter() + _SLICE_DURATION
         rows_to_fill_screen = self.scroll_offset.y + self.app.size.height
-        rows_at_once = min(rows_to_fill_screen, _MAX_ROWS_AT_ONCE)
+        rows_at_once = rows_to_fill_screen if self.scroll_offset.y <= _MAX_SCROLL_AT_ONCE else 0
         for row in remaining:
             rows.append(row)
             if time.perf_counter() > deadline and len(rows) > rows_at_once:

@@ -7,6 +7,8 @@ from rich.style import Style
 from sayso.ui.render.lines import Row
 
 _PAGE_ROWS = 128
+# A row's parts, fill, option and whether it is current, with a number for each style.
+_PackedRow = tuple[list[tuple[str, int]], int, int | None, bool]
 
 
 class RowStore:
@@ -16,6 +18,7 @@ class RowStore:
         self.current = range(0)  # the rows of the option under the cursor
         self._pages: list[bytes] = []
         self._last_page: list[Row] = []
+        self._open_page: dict[int, list[_PackedRow]] = {}
         self._styles: list[Style] = []
         self._style_numbers: dict[Style, int] = {}
 
@@ -26,10 +29,15 @@ class RowStore:
         page, place = divmod(index, _PAGE_ROWS)
         if page == len(self._pages):
             return self._last_page[place]
-        parts, fill, option, current = marshal.loads(self._pages[page])[place]
+        parts, fill, option, current = self._unpacked(page)[place]
         return Row(
             [(text, self._styles[style]) for text, style in parts], self._styles[fill], option, current
         )
+
+    def _unpacked(self, page: int) -> list[_PackedRow]:
+        if page not in self._open_page:
+            self._open_page = {page: marshal.loads(self._pages[page])}
+        return self._open_page[page]
 
     def append(self, row: Row) -> None:
         if row.current:
@@ -39,7 +47,7 @@ class RowStore:
             self._pages.append(marshal.dumps([self._pack(row) for row in self._last_page]))
             self._last_page = []
 
-    def _pack(self, row: Row) -> tuple[list[tuple[str, int]], int, int | None, bool]:
+    def _pack(self, row: Row) -> _PackedRow:
         parts = [(text, self._number(style)) for text, style in row.parts]
         return parts, self._number(row.fill), row.option, row.current
 
