@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sayso.ui.widgets.editor import Editor
 
 TOO_SMALL = "Too small to read"
+_STILL_DRAWING = "Still drawing. Try again in a moment."
 # Below these heights the card drops its padding, and then all but one row of its head, foot and keys.
 _TALL_HEIGHT = 18
 _TINY_HEIGHT = 13
@@ -75,6 +76,8 @@ class CardDisplay(GuardedView):
         self._forms.clear()  # Textual's caches may keep the screen for a long time
 
     def on_document_moved(self) -> None:
+        if self._remark == _STILL_DRAWING and self.query_one(Document).is_drawn:
+            self._remark = ""
         self.query_one("#foot", TextBlock).repaint()
 
     @property
@@ -91,7 +94,14 @@ class CardDisplay(GuardedView):
         room = self.query_one(Frame).content_region.intersection(self.region)
         needed = (self.query_one(Document).region, self.query_one("#foot").region)
         is_on_screen = all(region and room.contains_region(region) for region in needed)
-        return is_on_screen and room.width >= _MIN_READABLE_WIDTH and self.query_one(Document).is_drawn
+        return is_on_screen and room.width >= _MIN_READABLE_WIDTH
+
+    @property
+    def _why_unreadable(self) -> str:
+        """Empty if the request can be read, and so allowed."""
+        if not self._is_readable:
+            return TOO_SMALL
+        return "" if self.query_one(Document).is_drawn else _STILL_DRAWING
 
     def show_form(self, form: Form, *, from_top: bool = True) -> None:
         is_new = self._shown_at is None or form is not self._form
@@ -153,7 +163,13 @@ class CardDisplay(GuardedView):
         self.query_one(Frame).refresh(layout=True)
         self._redraw_around_body()
 
+    def _forget_ended_forms(self) -> None:
+        for request_id in list(self._forms):
+            if request_id != self.request.id and not self.model.request(request_id):
+                del self._forms[request_id]
+
     def _redraw_around_body(self) -> None:
+        self._forget_ended_forms()
         frame = self.query_one(Frame)
         frame.set_class(self._ending is not None, "ended")
         frame.set_class(bool(self._form and self._form.detail.risks), "risky")
