@@ -7,6 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import ClassVar
 
+from sayso.agents import entry
 from sayso.agents.base import (
     Ability,
     Concern,
@@ -20,10 +21,11 @@ from sayso.agents.base import (
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
 from sayso.agents.kit import settings_layers
 from sayso.agents.kit.heartbeats import HeartbeatFinder
+from sayso.agents.kit.settings import read_settings
 from sayso.agents.qwen import transcript
 from sayso.agents.tools import Tools
 from sayso.core.events import Event, Facts, Kind, Source
-from sayso.core.jsonio import Json, number, text
+from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
 from sayso.system import jsonl, processes
@@ -156,6 +158,20 @@ class Qwen(DialectAgent):
                 yield replace(event, kind=Kind.THOUGHT)
             else:
                 yield event
+        if hook.event == "Stop" and self._may_go_on(hook, payload):
+            yield Event(Kind.HEARTBEAT_BUSY, hook.at, Source.HEARTBEAT)
+
+    def _may_go_on(self, hook: HookCall, payload: Json) -> bool:
+        """Whether a Stop hook of the user's may send it back to work. If not, `idle_prompt` will follow."""
+        account = self.folder_for(hook.env.get(self.folder_variable, ""))
+        project = Path(text(payload, "cwd"), self.folder_name)
+        files = (account / self.settings_name, project / self.settings_name)
+        groups = (group for file in files for group in tables(table(read_settings(file), "hooks"), "Stop"))
+        if all(entry.is_ours(dict(handler)) for group in groups for handler in tables(group, "hooks")):
+            return False
+        return not (
+            self.runs_with(hook, self.headless_flags + self.embedding_flags) or self._is_one_shot(hook)
+        )
 
     def _has_running_subagent(self, hook: HookCall, payload: Json) -> bool:
         """Whether a background subagent runs. One that an earlier process left as running does not count."""
