@@ -19,16 +19,20 @@ from sayso.storage import paths
 
 def link(wait: float | None = None, hosts: tuple[str, ...] = ()) -> Link:
     """A link that runs the hub itself whenever the socket is free."""
-    return Link(wait, hosts, start_hub=_start_hub)
+    made: Link = Link(wait, hosts, start_hub=partial(_start_hub, lambda: made.is_attended()))
+    return made
 
 
 @contextlib.asynccontextmanager
 async def _start_hub(
-    wait: float | None, hosts: tuple[str, ...], messages: Sequence[MessageView]
+    is_attended: Callable[[], bool],
+    wait: float | None,
+    hosts: tuple[str, ...],
+    messages: Sequence[MessageView],
 ) -> AsyncIterator[LocalHub]:
     listener.require_free(paths.socket())
     with start_blocking_portal(name="hub") as portal:
-        hub = _ThreadedHub(portal, wait, hosts, messages)
+        hub = _ThreadedHub(portal, is_attended, wait, hosts, messages)
         try:
             await hub.until_news()
             yield LocalHub(hub.call, hub.snapshots())
@@ -46,11 +50,13 @@ class _ThreadedHub:
     def __init__(
         self,
         portal: BlockingPortal,
+        is_attended: Callable[[], bool],
         wait: float | None,
         hosts: tuple[str, ...],
         messages: Sequence[MessageView],
     ) -> None:
         self._portal = portal
+        self._is_attended = is_attended
         self._view_loop = asyncio.get_running_loop()
         self._has_news = anyio.Event()
         self._running = portal.start_task_soon(self._run, wait, hosts, messages)
@@ -89,6 +95,7 @@ class _ThreadedHub:
 
         async with server.running(wait, hosts) as hub:
             hub.outbox.inherit(messages)
+            hub.viewers.is_own_view_attended = self._is_attended
             self._dispatch = partial(hub.dispatcher.run, pid=os.getpid())
             async for snapshot in hub.publisher.snapshots():
                 self._latest = snapshot
