@@ -10,11 +10,15 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from sayso.agents import AGENTS
 from sayso.config import config_file
+from sayso.core.board import Board
+from sayso.hub import caller_check
 from sayso.protocol.commands import COMMANDS
+from sayso.protocol.wire import UserError
 from sayso.storage import paths
 from sayso.system import namespaces, processes
 from tests.support.fake_agent import enable
@@ -31,6 +35,14 @@ hub.connect(sys.argv[1])
 hub.sendall("".join(f"{line}\\n" for line in ["sayso/1 control", *sys.argv[2:]]).encode())
 hub.shutdown(socket.SHUT_WR)
 print(hub.makefile().read(), end="")
+"""
+WATCH = """
+import socket
+hub = socket.socket(socket.AF_UNIX)
+hub.connect("SOCKET")
+hub.sendall(b'sayso/1 control\\n{"op": "watch", "heir": true}\\n')
+for line in hub.makefile():
+    print(line[:12], flush=True)
 """
 
 
@@ -128,6 +140,38 @@ def test_nothing_in_a_sandbox_may_answer_or_change_anything(start, sayso):
     assert "Run it where Sayso runs" in stranger.run(f"{PROGRAM} rules add allow make").text()
     assert "shop" in stranger.run(f"{PROGRAM} status").text()
     assert hook.waiting
+
+
+def test_a_view_in_a_sandbox_hides_no_prompt_and_inherits_no_request(start, sayso):
+    sayso.serve(watched=False)
+    agent = start("shop", unshare())
+    watch = WATCH.replace("SOCKET", str(paths.socket()))
+    with subprocess.Popen([*unshare(), sys.executable, "-ISc", watch], stdout=subprocess.PIPE) as view:
+        view.stdout.readline()
+        assert agent.ask(agent_id="background").output() is None
+        agent.ask()
+        sayso.wait_requests(1)
+        sayso.stop()
+        assert b"moving" not in view.stdout.read()
+
+
+def test_an_agent_that_is_pid_1_changes_nothing_with_no_hub_either(home):
+    (home / "claude").symlink_to(shutil.which("sh"))
+    script = f"{PROGRAM} rules add allow make 2>&1; true"
+    said = subprocess.check_output([*unshare(), home / "claude", "-c", script], text=True)
+    assert "refused: this runs inside a Claude Code session" in said
+    assert not paths.rules_file().exists()
+
+
+def test_a_lineage_that_an_error_cuts_short_is_refused(monkeypatch):
+    def fail(_self):
+        raise SystemError
+
+    board = Board(time, wait=0.0)
+    caller_check.require_person(board, os.getpid())
+    monkeypatch.setattr(psutil.Process, "ppid", fail)
+    with pytest.raises(UserError, match="cannot be identified"):
+        caller_check.require_person(board, os.getpid())
 
 
 @pytest.mark.parametrize("has_exited", [False, True], ids=["running hook", "exited hook"])

@@ -9,7 +9,10 @@ from sayso import agents
 from sayso.core.board import Board
 from sayso.core.events import Process
 from sayso.protocol.wire import UserError
-from sayso.system import namespaces, processes
+from sayso.system import namespaces, process_scan, processes
+
+_INIT_PID = 1
+_THE_RULE = "agents may not answer requests or change Sayso"
 
 
 def require_person(board: Board, pid: int) -> None:
@@ -19,26 +22,40 @@ def require_person(board: Board, pid: int) -> None:
     lineage = list(processes.lineage(pid))
     for session in board.sessions.values():
         if any(map(session.has_process, lineage)):
-            raise UserError(
-                f"refused: this runs inside a {agents.title(session.key.agent)} session, "
-                "and agents may not answer requests or change Sayso"
-            )
+            raise _inside(session.key.agent)
     # In a sandbox, any process may be an agent's: one with no row yet, a sibling or an orphan.
     if is_foreign:
         raise UserError(
             "refused: this runs in another pid namespace than Sayso, as a sandboxed agent does, "
-            "and agents may not answer requests or change Sayso. Run it where Sayso runs"
+            f"and {_THE_RULE}. Run it where Sayso runs"
         )
-    if not lineage or _has_unread_parent(lineage[-1]):
+    root = _parent_pid(lineage[-1]) if lineage else None
+    if root is None or _was_skipped(root):
         raise UserError("refused: the process that asked cannot be identified")
+    # A container's pid 1 may be an agent, and no session has that process. It adopts the user's tmux too.
+    agent = _agent_at(root) if root == _INIT_PID else None
+    if agent and not any(map(namespaces.starts_sessions, lineage)):
+        raise _inside(agent)
 
 
-def _has_unread_parent(eldest: Process) -> bool:
-    """Whether an error cut the lineage short. Other users' processes may be hidden, and are no agents."""
+def _inside(agent: str) -> UserError:
+    return UserError(f"refused: this runs inside a {agents.title(agent)} session, and {_THE_RULE}")
+
+
+def _parent_pid(process: Process) -> int | None:
     try:
-        parent = psutil.Process(eldest.pid).ppid()
+        return psutil.Process(process.pid).ppid()
     except processes.ERRORS:
-        return True
+        return None
+
+
+def _was_skipped(pid: int) -> bool:
+    """Whether an error ended the lineage below it. Other users' processes may just be hidden."""
     with contextlib.suppress(*processes.ERRORS):
-        return parent > 1 and psutil.Process(parent).uids().real == os.getuid()
+        return pid > _INIT_PID and psutil.Process(pid).uids().real == os.getuid()
     return False
+
+
+def _agent_at(pid: int) -> str | None:
+    program = process_scan.program_of(pid)
+    return next((name for name, agent in agents.AGENTS.items() if program and agent.command == program), None)

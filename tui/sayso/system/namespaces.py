@@ -92,12 +92,12 @@ def find(pid: int, namespace: str) -> Process | None:
     """The live process that has this pid in that namespace, as Sayso sees it."""
     if namespace == own():
         return processes.identify(pid)
-    return _foreign.find(_InnerPid(namespace, pid))
+    return _foreign.find(_InnerPid(namespace, pid)) if pid else None
 
 
 def candidates(pid: int) -> list[Process]:
     """Every live process that knows itself by this pid."""
-    found = _foreign.with_pid(pid)
+    found = _foreign.with_pid(pid) if pid else []
     process = processes.identify(pid)
     if process and inner_pid(pid) is None:
         found.append(process)

@@ -22,6 +22,7 @@ from sayso.protocol import wire
 from sayso.protocol.command import from_message, op_of
 from sayso.protocol.commands import Ping, Trace, Watch
 from sayso.protocol.wire import UserError
+from sayso.system import namespaces
 
 _SCRIPT_TIMEOUT = 60.0
 _MAX_COMMANDS_IN_PROGRESS = 64
@@ -62,6 +63,9 @@ class _Connection:
         self._stream = stream
         self._pid = pid
         self._viewer = viewer
+        # A view in a sandbox can answer nothing. No prompt is hidden for it, and it inherits no requests.
+        self._is_foreign = namespaces.is_foreign(pid)
+        viewer.attended = not self._is_foreign
         self._feeds = feeds
         self._sending = anyio.Lock()
         self._slots = anyio.Semaphore(_MAX_COMMANDS_IN_PROGRESS)
@@ -128,13 +132,13 @@ class _Connection:
 
     def _ping(self, command: Ping) -> None:
         self._has_pinged = True
-        self._viewer.attended = command.attended
+        self._viewer.attended = command.attended and not self._is_foreign
 
     def _watch(self, command: Watch) -> None:
         if self._is_watching:
             return
         self._is_watching = True
-        self._viewer.heir = command.heir
+        self._viewer.heir = command.heir and not self._is_foreign
         if command.hosts:
             try:
                 caller_check.require_person(self._service.board, self._pid)

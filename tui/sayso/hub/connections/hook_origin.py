@@ -37,6 +37,7 @@ class Checked(NamedTuple):
 
     hook: HookCall
     agent_has_exited: bool = False
+    is_confirmed: bool = False  # every pid that it gave is a relative's
 
 
 def parse_pid(text: str) -> int:
@@ -53,7 +54,8 @@ def check(hook: HookCall, origin: Origin) -> Checked:
     peer = processes.identify(origin.peer_pid)
     if peer and not _has_reused_pid(peer, hook):
         checked = _choose(hook, _Relatives(_namespace_of(peer), peer, is_peer=True))
-        if processes.is_alive(peer):  # or else its ancestors were only partly read
+        # If the peer has exited meanwhile, its ancestors were only partly read.
+        if checked.is_confirmed or processes.is_alive(peer):
             return checked
     if origin.namespace:
         return _choose(hook, _Relatives(origin.namespace, _nearest_ancestor(hook, origin), is_peer=False))
@@ -67,6 +69,11 @@ class _Relatives(NamedTuple):
     nearest: Process | None  # the peer, or its nearest ancestor that still runs
     is_peer: bool
 
+    def find(self, pid: int) -> Process | None:
+        if self.nearest and self.nearest.pid == pid and self.namespace == namespaces.own():
+            return self.nearest
+        return namespaces.find(pid, self.namespace)
+
     def include(self, process: Process) -> bool:
         return self.nearest is not None and _may_name(self.nearest, process, self.is_peer)
 
@@ -79,19 +86,21 @@ class _Relatives(NamedTuple):
 
 
 def _choose(hook: HookCall, relatives: _Relatives) -> Checked:
-    variables = {}
-    for name, pid in _pid_variables(hook).items():
-        process = namespaces.find(pid, relatives.namespace)
-        if process and relatives.include(process):
-            variables[name] = process.pid
-        elif process is None and not hook.asks:
-            variables[name] = 0
+    given = _pid_variables(hook)
+    found = {pid: relatives.find(pid) for pid in {hook.pid, *given.values()}}
+    accepted = {pid: process.pid for pid, process in found.items() if process and relatives.include(process)}
 
-    named = namespaces.find(hook.pid, relatives.namespace)
-    if named and relatives.include(named):
-        return Checked(_with_pids(hook, named.pid, variables))
     # A request always belongs to some process, so that this process cannot answer it.
-    if named or hook.asks:
+    variables = {}
+    for name, pid in given.items():
+        if pid in accepted:
+            variables[name] = accepted[pid]
+        elif not (found[pid] or hook.asks):
+            variables[name] = 0  # without it, the adapter would look for another process
+    if hook.pid in accepted:
+        is_confirmed = len(accepted) == len(found)
+        return Checked(_with_pids(hook, accepted[hook.pid], variables), is_confirmed=is_confirmed)
+    if found[hook.pid] or hook.asks:
         return Checked(_with_pids(hook, relatives.runner_pid(), variables))
     return Checked(_with_pids(hook, 0, variables), agent_has_exited=_names_an_agent(hook, relatives))
 
