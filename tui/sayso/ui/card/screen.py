@@ -8,7 +8,7 @@ from sayso.core.request import Outcome
 from sayso.protocol.commands import GetRequest, Release
 from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.protocol.wire import UserError
-from sayso.ui.card.display import TOO_SMALL, CardDisplay
+from sayso.ui.card.display import CardDisplay
 from sayso.ui.card.forms import form_for
 from sayso.ui.card.forms.base import GUARDED, AnswerCommand, Form
 from sayso.ui.card.forms.tool import ToolForm
@@ -232,8 +232,8 @@ class CardScreen(CardDisplay):
         # Checked again, since the form may have turned a page while the key was pending.
         if not any(hint.action == action for hint in self._offered()):
             return
-        if BINDINGS[action].allows and not self._is_readable:
-            self.remark(TOO_SMALL)
+        if BINDINGS[action].allows and (why := self._why_unreadable):
+            self.remark(why)
             return
         self.model.guard.note_attention(self.model.clock.now())
         if self._form:
