@@ -39,6 +39,14 @@ def test_the_owner_ends_and_hands_back_a_hidden_prompt(fake, how):
     assert not paths.socket().exists()
 
 
+def test_a_terminal_that_closes_before_the_first_frame_is_noticed():
+    with contextlib.closing(Terminal([PROGRAM], preexec_fn=ignore_hang_ups)) as terminal:
+        until(lambda: terminal.output, 30)
+        terminal.hang_up()
+        until(lambda: terminal.process.poll() is not None, 30)
+    assert not paths.socket().exists()
+
+
 @pytest.mark.parametrize("args", [(), ("popup", "--here"), ("pet",)])
 def test_an_attached_view_ends_and_leaves_the_hub_running(fake, sayso, args):
     agent = fake()

@@ -10,6 +10,7 @@ from queue import Queue
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
+from textual import events
 from textual.app import App
 from textual.drivers import linux_driver
 from textual.screen import Screen
@@ -76,6 +77,11 @@ def tolerate_invalid_input() -> None:
     vars(linux_driver)["getincrementaldecoder"] = _lenient_decoder
 
 
+async def _raise_hang_up() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
+    signal.raise_signal(signal.SIGHUP)
+
+
 class HangUpDriver(linux_driver.LinuxDriver):
     """Raises SIGHUP when the terminal closes. `tolerate_invalid_input` finds the end of input.
 
@@ -89,8 +95,8 @@ class HangUpDriver(linux_driver.LinuxDriver):
             # What Textual writes on the way out would fail.
             with open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), TERMINAL_OUTPUT)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
-            signal.raise_signal(signal.SIGHUP)
+            # As a message, since this thread starts before the signal has its handler.
+            self.send_message(events.Callback(_raise_hang_up))
 
 
 class Crash(Exception):
