@@ -44,12 +44,16 @@ class Attachments:
         """Takes the workers' heartbeats, by job."""
         watched = {job: text(beat, "name") for job, beat in workers.items() if not beat.get("unwatched")}
         attachments = self._read()
-        if self._state != (watched, attachments):
+        has_changed = self._state != (watched, attachments)
+        if has_changed:
             self._state = (watched, attachments)
             self._changed_at = time.monotonic()
         self._jobs = {
             known: job for known, job in self._jobs.items() if known in attachments and job in watched
         }
+        has_unknown_watcher = len(watched.keys() - self._jobs.values()) > len(attachments) - len(self._jobs)
+        if has_changed and has_unknown_watcher:
+            self._jobs = {}  # a pair that was found by elimination may be wrong
 
         for attachment in attachments:
             if attachment.target and attachment not in self._jobs:

@@ -50,7 +50,7 @@ class Caller(NamedTuple):
     def hosting(self) -> Hosting:
         if self._prompt_tool():
             return Hosting.EMBEDDED
-        if self.is_attended() or process_scan.has_option(self.process, "--team-name"):
+        if self._has_own_terminal():
             return Hosting.TERMINAL
         if heartbeat := self._heartbeat():
             return Hosting.WORKER if is_worker(heartbeat) else Hosting.HEADLESS
@@ -65,7 +65,9 @@ class Caller(NamedTuple):
 
     def is_in_own_pane(self) -> bool:
         """If not, any pane in its environment is inherited from whatever started it."""
-        return self._entrypoint() not in _APP_ENTRYPOINTS and self.hosting() is Hosting.TERMINAL
+        if self._entrypoint() in _APP_ENTRYPOINTS or self._prompt_tool():
+            return False
+        return self._has_own_terminal()
 
     def has_no_session(self) -> bool:
         """Whether the hook is a spare worker's, or the agents view's, which reports on other sessions."""
@@ -85,6 +87,9 @@ class Caller(NamedTuple):
                 return True
             time.sleep(_CHECK_INTERVAL)
         return False
+
+    def _has_own_terminal(self) -> bool:
+        return self.is_attended() or process_scan.has_option(self.process, "--team-name")
 
     def _entrypoint(self) -> str:
         return self.hook.env.get("CLAUDE_CODE_ENTRYPOINT", "")
