@@ -82,6 +82,8 @@ def test_two_saysos_with_folders_and_agents_of_their_own_stay_apart(fake, sayso,
         agent = fake()
         second.serve()
         assert homes.is_answered(agent, second)
+        second.stop()
+        assert agent.ask().output() is None
     assert homes.is_answered(first, sayso)
 
 
@@ -95,12 +97,13 @@ def test_a_plugin_that_was_written_there_reaches_the_running_sayso(sayso, other)
     assert sayso.health("pi")["health"] == "installed"
 
 
-def test_the_bridge_joins_the_running_sayso(fake, sayso, other):
+def test_the_status_bar_and_the_bridge_join_the_running_sayso(fake, sayso, other):
     agent = fake()
     sayso.serve()
     agent.ask("make bridges")
     sayso.wait_requests(1)
     with other(STATE):
+        assert "◆1 shop" in sayso.run("status", "--tmux").stdout
         bridge = subprocess.Popen([PROGRAM, "bridge"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with bridge:
         bridge.stdin.write(wire.CONTROL + b'{"op": "status"}\n')

@@ -149,6 +149,16 @@ def test_the_first_releases_plugin_is_replaced_only_where_it_cannot_reach_the_hu
         assert sayso.health("pi")["health"] == "installed"
 
 
+def test_a_synced_row_of_dsh_is_reported(sayso, laptop, home):
+    with laptop():
+        enable("dsh")
+    sync("dsh", laptop)
+    shutil.rmtree(home / "lap top's")
+    health = sayso.health("dsh")
+    assert health["health"] == entry.ELSEWHERE
+    assert "lap top's/.local/share/sayso/sayso-dsh.mjs" in health["advice"]
+
+
 def test_the_first_release_can_remove_todays_entries(first_release):
     enable("claude")
     first_release("hooks", "disable", "claude")

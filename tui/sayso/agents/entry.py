@@ -111,4 +111,4 @@ def with_start(entries: Any, launcher: Path, start: str) -> Any:
 def elsewhere(path: str | Path, cure: str) -> Concern:
     """The concern for something installed that names a path which does not lead to this hub."""
     cause = f"It names {path}, which belongs to another machine, home or Sayso."
-    return Concern(ELSEWHERE, f"{cause} `{cure}` makes it work here too.")
+    return Concern(ELSEWHERE, f"{cause} `{cure}` makes it work here.")

@@ -23,6 +23,10 @@ def _sessions() -> list[dict[str, Any]]:
     try:
         snapshot = blocking.call("status")
     except blocking.NotRunning:
+        from sayso.storage import running_hubs
+
+        if running_hubs.adopt_folders():  # tmux may have been started without the XDG variables
+            return _sessions()
         # Imported late, because it loads every adapter.
         from sayso.core import jsonio
         from sayso.hub.polling import offline

@@ -94,15 +94,19 @@ def _is_copy(record: LauncherRecord) -> bool:
 def _sockets(listed: tuple[str, ...], hub_socket: Path | None) -> tuple[str, ...]:
     """A hook calls the first that accepts, so the order matters only among hubs that run at once."""
     own = [str(path) for path in paths.sockets()]
-    # These have a launcher of their own. They get this one's calls only while its own hub is not running.
-    stand_ins = [str(hub.socket) for hub in running_hubs.find() if hub.launcher != paths.launcher()]
+    # These hubs have a launcher of their own.
+    separate = [str(hub.socket) for hub in running_hubs.find() if hub.launcher != paths.launcher()]
     running = [path for path in listed if running_hubs.accepts(path)]
     if hub_socket:
-        earlier = [path for path in running if path not in (*own, *stand_ins)]
-        ordered = _unique([*earlier, *own, *listed, *stand_ins])
+        # Two Saysos with a launcher each were meant to be apart, and their rules may differ.
+        others = [path for path in listed if path not in (*own, *separate)]
+        earlier = [path for path in others if path in running]
+        ordered = _unique([*earlier, *own, *others])
+    elif running_hubs.own_socket():
+        ordered = _unique([*listed, *own])
     else:
-        ordered = _unique([*listed, *own, *stand_ins])
-    kept = _unique([*own, *running, *stand_ins, *listed])[:_MAX_SOCKETS]
+        ordered = _unique([*listed, *own, *separate])
+    kept = _unique([*own, *running, *separate, *listed])[:_MAX_SOCKETS]
     return tuple(path for path in ordered if path in kept)
 
 

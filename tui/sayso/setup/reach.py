@@ -33,7 +33,7 @@ class ReachCheck:
         self._launcher = paths.launcher()
         self._launcher_stamp: FileStamp | None = None
         self._record: LauncherRecord | None = None
-        self._was_broken = False
+        self._looks_while_broken = 0
 
     def problems(self, socket: Path) -> tuple[str, ...]:
         """A line for each, with its cure. `socket` is where the hub listens."""
@@ -81,7 +81,7 @@ class ReachCheck:
             except OSError as error:
                 yield f"Hooks do not reach Sayso, which cannot write {where}: {error.strerror}."
         else:
-            self._was_broken = False
+            self._looks_while_broken = 0
             if not launcher.has_interpreter(record):
                 yield "Hooks cannot run, because their Python is gone. Install Sayso again, and restart it."
             if other := _earlier_hub(record, socket):
@@ -92,13 +92,16 @@ class ReachCheck:
 
     def _restore(self, socket: Path) -> None:
         # Only at the second look, so that it does not work against `sayso uninstall` or a sync.
-        if self._was_broken and self._is_needed():
+        self._looks_while_broken += 1
+        if self._looks_while_broken > 1 and self._is_needed():
             launcher.install(hub_socket=socket)
-        self._was_broken = True
 
     def _is_needed(self) -> bool:
-        has_hooks = any(inspection.installed for inspection in self._inspections.values())
-        return has_hooks or any(addons.check(addon).on for addon in addons.all_addons())
+        if any(inspection.installed for inspection in self._inspections.values()):
+            return True
+        # Add-ons are looked for only once, since some are in large files.
+        is_second_look = self._looks_while_broken == 2
+        return is_second_look and any(addons.check(addon).on for addon in addons.all_addons())
 
 
 def _accounts_by_file() -> dict[Path, Agent]:

@@ -79,10 +79,12 @@ def describe(hub: RunningHub) -> str:
     )
 
 
-def adopt_folders() -> None:
-    """For a process that nobody reads the messages of: take the running hub's folders as its own."""
-    if hub := with_other_folders():
+def adopt_folders() -> bool:
+    """Take the running hub's folders, in a process whose messages nobody reads. Returns whether it did."""
+    hub = with_other_folders()
+    if hub:
         os.environ.update(hub.folders)
+    return hub is not None
 
 
 def _differences(hub: RunningHub) -> list[str]:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from sayso.agents.base import Ability, Finder, HookCall, Installed, Site
 from sayso.agents.dsh import records, requests
 from sayso.agents.dsh.logs import LogFinder, LogSpends
+from sayso.agents.entry import elsewhere
 from sayso.agents.kit.plugin_file import OwnFileAgent
 from sayso.core import jsonio
 from sayso.core.events import Event, Kind, Report, SessionKey, Source
@@ -91,9 +93,19 @@ class DeepSeekHarness(OwnFileAgent):
             return None
         plugin = site.data / _PLUGIN_FILE
         expected = yaml_row.entries(path, _patch_row(plugin).encode())
+        if len(ours) == 1 and text(ours[0], "name").partition("?")[0] != plugin.as_uri():
+            return self._inspect_other_plugin(text(ours[0], "name"), mode, site)
         if ours != expected:
             return Installed(self.incomplete())
         return super().inspect(plugin, mode, site) or Installed(self.incomplete())
+
+    def _inspect_other_plugin(self, url: str, mode: Mode, site: Site) -> Installed:
+        """For a row that was written under another home or XDG_DATA_HOME."""
+        plugin = Path(unquote(url.partition("?")[0].removeprefix("file://")))
+        installed = super().inspect(plugin, mode, site)
+        if installed and not installed.concern:
+            return installed
+        return Installed(elsewhere(plugin, self.cli_command("hooks enable")))
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id = text(payload, "session_id")
