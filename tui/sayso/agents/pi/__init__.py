@@ -63,9 +63,10 @@ class Pi(PluginAgent):
     def account_of(self, hook: HookCall, facts: Facts) -> str | None:
         # Unless the user has moved it, a transcript is FOLDER/sessions/PROJECT/NAME.
         sessions_folder = Path(facts.transcript or "").parent.parent
-        if sessions_folder.name != "sessions" or not os.path.isdir(sessions_folder):
+        if sessions_folder.name != "sessions" or not sessions_folder.is_absolute():
             return None
-        return os.path.realpath(sessions_folder.parent)
+        folder = str(sessions_folder.parent)
+        return folder if folder.isprintable() else None
 
     def translate(self, tool_input: Json) -> Json:
         entries = tool_input.get("edits")
