@@ -1,7 +1,9 @@
 """Styled lines and their wrapping. All text passes `visible` here, on its way to a row."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -17,6 +19,9 @@ _PIECE_LENGTH = 2048
 _MIN_ROOM = 12
 # With combining marks a cell holds several characters. No more than this many are looked at.
 _MAX_CHARACTERS_PER_CELL = 4
+# Skin tones, tone marks and circled numbers.
+_WIDE_IN_TERMINALS = frozenset("🏻🏼🏽🏾🏿\u302e\u302f\U00016ff0\U00016ff1㉈㉉㉊㉋㉌㉍㉎㉏")
+_EMOJI_SELECTOR = "\ufe0f"  # it widens the character before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +74,22 @@ def _end_of_fit(text: str, width: int) -> int:
     """The end of as much of the text as fits."""
     if text[: width + 1].isascii():
         return min(len(text), width)
-    low = 0
-    high = min(len(text), _MAX_CHARACTERS_PER_CELL * width)
-    while low < high:
-        middle = (low + high + 1) // 2
-        if cell_len(text[:middle]) <= width:
-            low = middle
-        else:
-            high = middle - 1
-    return low
+    candidates = text[: _MAX_CHARACTERS_PER_CELL * width]
+    for index, character in enumerate(candidates):
+        width -= _most_cells(character)
+        if width < 0:
+            return index
+    return len(candidates)
+
+
+@lru_cache(maxsize=4096)
+def _most_cells(character: str) -> int:
+    """Terminals give cells to some characters that Rich counts as none, which would push text off the row."""
+    if character in _WIDE_IN_TERMINALS:
+        return 2
+    if character == _EMOJI_SELECTOR or unicodedata.category(character) == "Mc":
+        return 1
+    return cell_len(character)
 
 
 def _pieces(parts: Sequence[Part]) -> Iterator[list[Part]]:
@@ -148,7 +160,10 @@ def _end_of_row(text: str, width: int) -> int:
 
 def fits(text: str, width: int) -> bool:
     """Whether all of the text can be shown in one row."""
-    return len(text) <= _MAX_CHARACTERS_PER_CELL * width and cell_len(_safe(text)) <= width
+    if len(text) > _MAX_CHARACTERS_PER_CELL * width:
+        return False
+    safe = _safe(text)
+    return _end_of_fit(safe, width) == len(safe)
 
 
 def width_of(parts: Iterable[Part]) -> int:
@@ -162,7 +177,7 @@ def fit(parts: Sequence[Part], width: int) -> list[Part]:
     if width_of(safe) > width:
         whole = "".join(text for text, _ in safe)
         # Losing only trailing spaces is no cut.
-        loses_text = cell_len(whole.rstrip(" ")) > width or any(len(text) > max_length for text, _ in parts)
+        loses_text = not fits(whole.rstrip(" "), width) or any(len(text) > max_length for text, _ in parts)
         if loses_text and width > 0:
             safe, _ = _split_at(safe, _end_of_fit(whole, width - 1))
             last_style = safe[-1][1] if safe else PLAIN
