@@ -11,6 +11,7 @@ import orjson
 Json = Mapping[str, Any]
 
 _PAUSE_GC_ABOVE_BYTES = 1024 * 1024
+_MAX_VALUES_AT_ONCE = 200_000
 _MAX_NUMBER = 1e18
 
 
@@ -21,16 +22,33 @@ def loads(data: bytes | str) -> Any:
     try:
         if pauses_gc:
             gc.disable()
+        if len(data) > _PAUSE_GC_ABOVE_BYTES and _has_many_values(data):
+            return _loads_in_steps(data)
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         # Lone surrogates (a cut emoji) are valid to the agents, so they must be here too.
-        try:
-            return json.loads(data.decode() if isinstance(data, bytes) else data)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+        return _loads_in_steps(data)
     finally:
         if pauses_gc:
             gc.enable()
+
+
+def _has_many_values(data: bytes | str) -> bool:
+    commas = data.count(b",") if isinstance(data, bytes) else data.count(",")
+    return commas > _MAX_VALUES_AT_ONCE
+
+
+def _loads_in_steps(data: bytes | str) -> Any:
+    """orjson holds up all other threads until it is done. Each of these callbacks gives them a turn."""
+    try:
+        return json.loads(
+            data.decode() if isinstance(data, bytes) else data,
+            object_hook=lambda value: value,
+            parse_int=lambda digits: int(digits),
+            parse_float=lambda digits: float(digits),
+        )
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
 
 
 def load_object(data: bytes | str) -> dict[str, Any] | None:
