@@ -81,7 +81,7 @@ class Prober:
 
     def figure(self, name):
         time.sleep(AFTERMATH)
-        return Figure(f"Longest stall: {name}", self.longest(), 0, "ms", TARGET, ratio=False)
+        return Figure(f"Stall: {name}", self.longest(), 0, "ms", TARGET, ratio=False)
 
     def close(self):
         self._process.communicate()
