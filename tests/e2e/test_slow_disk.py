@@ -89,3 +89,27 @@ def test_a_new_hub_applies_rules_before_it_has_finished_starting(fake, sayso):
             assert is_running()
         finally:
             hub.kill()
+
+
+def test_a_running_hub_touches_no_file_on_its_loop(agent, sayso, fake):
+    slow_disk.take_calls_on_loop()
+    agent.beat("busy")
+    for speaker in (agent, fake("codebuddy", "other"), fake("codex", "third")):
+        speaker.tell("SessionStart")
+        speaker.tell("UserPromptSubmit", prompt="Go")
+        assert answer_to(speaker, "rm a") == "deny"
+        speaker.tell("Notification", notification_type="permission_prompt")
+        speaker.tell("Stop", last_assistant_message="Done.")
+    fake("qwen", "fourth").tell("Stop", last_assistant_message="Done.")
+    hook = agent.ask(tool="Write", tool_input={"file_path": str(agent.cwd / "a.txt"), "content": "a"})
+    (request,) = sayso.wait_requests(1)
+    blocking.call("request", id=request["id"])
+    sayso.run("allow", request["id"])
+    assert hook.decision()
+    sayso.run("hooks", "enable", "claude", "--mode", "gate")
+    for op in ("rules", "log", "reconnect"):
+        blocking.call(op)
+    blocking.call("session", agent="claude", session_id=agent.session_id, tokens=True)
+    blocking.call("mute", seconds=60)
+    until((paths.state_dir() / "alerts.json").exists)
+    assert not (calls := set(slow_disk.take_calls_on_loop())), "\n".join(calls)

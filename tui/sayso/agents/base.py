@@ -138,6 +138,9 @@ class Port(Protocol):
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait until the condition is true. It is checked after every change to the board and every poll."""
 
+    async def until_on_disk(self, condition: Callable[[], object]) -> None:
+        """The same for a condition that looks at files. It is checked in a thread: now, and at each poll."""
+
     async def ask(self, report: Report, ask: Ask) -> Decision | None:
         """Open a request and wait for its answer. Cancel the call when the request is settled elsewhere."""
 
@@ -286,6 +289,10 @@ class Agent:
         return ""
 
     # Hooks
+
+    def reads_files(self, hook: HookCall) -> bool:
+        """Whether decoding this status call may read a file. It is then decoded in a thread, as asks are."""
+        return False
 
     def disowns(self, hook: HookCall, payload: Json) -> bool:
         """Whether another program ran this agent's hook entry. Such a hook call is dropped silently."""

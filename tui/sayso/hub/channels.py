@@ -84,7 +84,7 @@ class Channel:
         return self._config.value.agents.get(self._agent.name, Mode.OFF)
 
     def sessions(self) -> Mapping[SessionKey, Facts]:
-        sessions = self._board.sessions.items()
+        sessions = self._board.sessions.copy().items()  # a copy, since threads call this too
         own = {key: session.facts for key, session in sessions if key.agent == self._agent.name}
         others = self._other_folders()
         return {key: facts for key, facts in own.items() if facts.account not in others}
@@ -99,6 +99,9 @@ class Channel:
 
     async def until(self, condition: Callable[[], object]) -> None:
         await self._changes.until(condition)
+
+    async def until_on_disk(self, condition: Callable[[], object]) -> None:
+        await self._changes.until_on_disk(condition)
 
     async def ask(self, report: Report, ask: Ask) -> Decision | None:
         ending = await self._holder.decide(report, ask)

@@ -102,6 +102,11 @@ class Claude(DialectAgent):
 
     # Hooks
 
+    def reads_files(self, hook: HookCall) -> bool:
+        if hook.event == "SessionStart":
+            return not Caller(hook, {}, None).is_attended()
+        return hook.event == "Notification"
+
     def disowns(self, hook: HookCall, payload: Json) -> bool:
         if impostors.is_impostor(hook, payload):
             return True

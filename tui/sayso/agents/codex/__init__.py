@@ -136,6 +136,9 @@ class Codex(DialectAgent):
             return ""
         return "Codex keeps a record of trusted hooks in its config.toml, which Sayso never writes."
 
+    def reads_files(self, hook: HookCall) -> bool:
+        return hook.event == "Stop"
+
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         decoded = super().decode(hook, payload)
         if decoded is None:

@@ -65,11 +65,12 @@ async def keep_connected(
         return path
 
     while True:
-        await port.until(socket_to_try)
-        path = socket_to_try()
+        await port.until(port.sessions)
+        await port.until_on_disk(socket_to_try)
+        path = await anyio.to_thread.run_sync(socket_to_try, abandon_on_cancel=True)
         if path is None:
             continue
-        last_tried = _socket_id(path)
+        last_tried = await anyio.to_thread.run_sync(_socket_id, path, abandon_on_cancel=True)
         connected_at = time.monotonic()
         try:
             await run_connection(path)

@@ -283,8 +283,8 @@ class _ThreadFollower:
             return locked_at(self._folder, self._id) not in (lock_time, 0.0)
 
         while not self._info.get("ephemeral"):
-            await self._port.until(has_new_lock)
-            lock_time = locked_at(self._folder, self._id)
+            await self._port.until_on_disk(has_new_lock)
+            lock_time = await anyio.to_thread.run_sync(locked_at, self._folder, self._id)
             loader_port = await self._loader_port()
             if loader_port is not None:
                 key = (self._id, lock_time)

@@ -174,7 +174,7 @@ class _ThreadFollower:
                 await self._set_following(owner, following=False)
         await anyio.sleep(_MIN_RETRY_DELAY)
         if self._turn_is_over:
-            await self._port.until(lambda: self._transcript_stamp() != stamp or not self._owner)
+            await self._port.until_on_disk(lambda: self._transcript_stamp() != stamp or not self._owner)
             await self._check_owner()
 
     def _transcript_stamp(self) -> object:

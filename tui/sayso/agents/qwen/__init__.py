@@ -134,6 +134,9 @@ class Qwen(DialectAgent):
             "A running session loads new hooks when you open /hooks."
         )
 
+    def reads_files(self, hook: HookCall) -> bool:
+        return hook.event in ("Stop", "Notification")
+
     def translate(self, hook: HookCall, payload: Json) -> Json:
         return {
             **payload,

@@ -81,8 +81,10 @@ def _start_time(given: str) -> float:
 
 
 def is_status(hook: HookCall) -> bool:
-    """Whether it is a known agent's call that waits for nothing."""
-    return hook.agent in AGENTS and not (hook.asks or hook.listens or hook.oversize)
+    """Whether it is a known agent's call that waits for nothing, and needs no file."""
+    if hook.agent not in AGENTS or hook.asks or hook.listens or hook.oversize:
+        return False
+    return not AGENTS[hook.agent].reads_files(hook)
 
 
 def decode(agent: Agent, hook: HookCall, payload: bytes) -> tuple[Report, Ask | None]:
@@ -176,7 +178,7 @@ class HookService:
             await self._listen(stream, agent, payload)
             return
         try:
-            if hook.asks or len(payload) > MAX_DECODED_IN_PLACE:
+            if hook.asks or agent.reads_files(hook) or len(payload) > MAX_DECODED_IN_PLACE:
                 report, ask = await anyio.to_thread.run_sync(decode, agent, hook, payload)
             else:
                 report, ask = decode(agent, hook, payload)

@@ -26,7 +26,7 @@ from sayso.protocol.wire import UserError
 from sayso.system.changes import Changes
 
 _KEEP_ALIVE_INTERVAL = 1.0
-_DISK_TIMEOUT = 3.0  # an acknowledged hook gives up after six silent seconds
+_DISK_TIMEOUT = 4.0  # an acknowledged hook gives up after six silent seconds
 _RESUME_TOKEN = re.compile(r"(?P<id>[0-9a-f]{8}),(?P<opened>\d{1,12}\.\d+)")
 
 
@@ -155,10 +155,8 @@ class Holder:
         """Also reads the settings. If the disk stalls, the deny rules that are known still apply."""
         with anyio.move_on_after(_DISK_TIMEOUT):
             await self._settings.reload()
-            if await anyio.to_thread.run_sync(is_turned_off, report, abandon_on_cancel=True):
-                return LetPass("hooks are off for its account")
             return await anyio.to_thread.run_sync(
-                risk_assessment.assess, report.key, ask, project, abandon_on_cancel=True
+                _assess_on_disk, report, ask, project, abandon_on_cancel=True
             )
         return await anyio.to_thread.run_sync(risk_assessment.assess_without_disk, report.key, ask, project)
 
@@ -214,6 +212,12 @@ class Holder:
             with anyio.move_on_after(min(_KEEP_ALIVE_INTERVAL, time_left)):
                 await held.has_ended.wait()
             self._board.expire_if_due(request)
+
+
+def _assess_on_disk(report: Report, ask: Ask, project: str) -> risk_assessment.Assessment | LetPass:
+    if is_turned_off(report):
+        return LetPass("hooks are off for its account")
+    return risk_assessment.assess(report.key, ask, project)
 
 
 async def _cancel_on_hang_up(hook: HookConnection, scope: anyio.CancelScope) -> None:

@@ -26,6 +26,7 @@ _LEGITIMATE_USES = (
     f"(?<=[{_JOINING}][\u200c\u200d])",  # A joiner within a word.
     f"(?<=[{_RIGHT_TO_LEFT}][\u200e\u200f\u061c])",  # A direction mark.
 )
+_SEARCH_STEP = 100_000
 _BLACK_FLAG = "\U0001f3f4"
 _TAG_OFFSET = 0xE0000  # Each ASCII character has an invisible tag character this far above it.
 _CANCEL_TAG = "\U000e007f"
@@ -46,13 +47,24 @@ def text_risks(text: str) -> tuple[Risk, ...]:
     if _BLACK_FLAG in text:
         for flag in _TAG_FLAGS:
             text = text.replace(flag, _BLACK_FLAG)
-    match = _hidden_character_pattern().search(text)
+    match = _first_hidden_character(text)
     if match is None:
         return ()
     character = match[0]
     name = unicodedata.name(character, "a control character").lower()
     line = text.count("\n", 0, match.start()) + 1
     return (Risk("hidden-characters", f"line {line} holds U+{ord(character):04X} ({name})"),)
+
+
+def _first_hidden_character(text: str) -> re.Match[str] | None:
+    """In steps, since one search of megabytes would hold up every thread."""
+    for start in range(0, len(text), _SEARCH_STEP):
+        end = start + _SEARCH_STEP
+        # One more, since a character is judged by the next one too.
+        match = _hidden_character_pattern().search(text, start, end + 1)
+        if match and match.start() < end:
+            return match
+    return None
 
 
 def _is_harmless_ascii(text: str) -> bool:

@@ -10,6 +10,7 @@ from sayso.policy.rules.model import Match, Query, Rule
 from sayso.policy.rules.validation import check
 from sayso.policy.shell.model import Argv
 from sayso.policy.shell.options import program_name
+from sayso.policy.shell.parser import MAX_LENGTH
 from sayso.policy.shell.strict import plain_commands
 from sayso.policy.shell.wrappers import code_source, is_runner, is_wrapper
 
@@ -65,6 +66,8 @@ def _path_proposals(paths: tuple[str, ...], cwd: str) -> list[Proposal]:
 
 
 def _command_proposals(line: str) -> list[Proposal]:
+    if len(line) > MAX_LENGTH:
+        return []  # no rule allows it, and finding that out would take long
     proposals: list[Proposal] = [("command", line.strip())]
     commands = plain_commands(line)
     prefix = _prefix(commands[0]) if commands else ()
