@@ -1,10 +1,6 @@
-"""Each word of what a card approves can be brought on screen, at any width.
-
-`CARD_SEEDS=20` tries more payloads and sizes than the suite does.
-"""
+"""Each word of what a card approves can be brought on screen, at any width."""
 
 import json
-import os
 import re
 
 import pytest
@@ -18,8 +14,7 @@ from tests.support.card_payloads import KINDS, Words
 from tests.support.fake_agent import Hook, enable
 
 pytestmark = pytest.mark.anyio
-# Read on import, before a test's environment is cleaned.
-SEEDS = range(int(os.environ.get("CARD_SEEDS", "1")))
+SEEDS = range(1)  # each gives other words and sizes
 NARROWEST = 18
 
 
