@@ -6,6 +6,7 @@ from tests.agents.driver import BIN
 from tests.agents.steps import Say, Shell
 from tests.support.sandbox import unshare
 from tests.support.sayso import PROGRAM
+from tests.support.waiting import until
 
 
 def test_a_turn_in_a_second_pane_leaves_the_first_panes_card(claude, running):
@@ -28,12 +29,38 @@ def test_a_turn_in_a_second_pane_leaves_the_first_panes_card(claude, running):
     claude.wait_for_file("first")
 
 
-def test_in_a_sandbox_it_has_a_row_and_cards_and_answers_nothing(claude, running, tmux):
+def start_in_sandbox(claude, sayso):
     command = [*unshare(), BIN / "claude", "--permission-mode", "manual"]
-    claude.pane = tmux.open(command, cwd=claude.project, env=claude.env)
-    running.wait_session(60, state="idle", pane=claude.pane.id, hooked=True)
-    [inside] = psutil.Process(claude.pane.pid).children()
+    claude.pane = claude.tmux.open(command, cwd=claude.project, env=claude.env)
+
+    def has_row():
+        return any(row["pane"] == claude.pane.id and row["hooked"] for row in sayso.sessions())
+
+    until(has_row, 60, sayso.sessions)
     claude.pane.wait_for("❯")
+
+
+def test_two_sandboxes_that_write_one_heartbeat_keep_their_cards(claude, running):
+    other = claude.another("docs")
+    start_in_sandbox(claude, running)
+    start_in_sandbox(other, running)
+    claude.prompt(Shell("touch one"), Say("Made it."))
+    running.wait_requests(1)
+    other.prompt(Shell("touch two"))
+    running.wait_requests(2)
+
+    claude.native_yes()
+    claude.pane.wait_for("Made it.")
+    claude.clear()
+    claude.exit()
+    running.wait_session(pane=other.pane.id, held=1)
+    running.answer("$ touch two", "y")
+    other.wait_for_file("two")
+
+
+def test_in_a_sandbox_it_has_a_row_and_cards_and_answers_nothing(claude, running):
+    start_in_sandbox(claude, running)
+    [inside] = psutil.Process(claude.pane.pid).children()
     claude.prompt(Shell(f"{PROGRAM} allow 1234abcd 2>said; touch tried"), Say("Tried."))
     running.wait_session(pid=inside.pid, held=1)
     running.run("allow", running.requests()[0]["id"])

@@ -104,6 +104,11 @@ def candidates(pid: int) -> list[Process]:
     return found
 
 
+def running_as(pid: int, program: str) -> list[Process]:
+    """The candidates that run this program."""
+    return [process for process in candidates(pid) if _runs(process, program)]
+
+
 def starts_sessions(process: Process) -> bool:
     """Whether it is a tmux server or the like. To take it for an agent would lock the user out."""
     return processes.name(process.pid).lower().startswith(_SESSION_STARTERS)

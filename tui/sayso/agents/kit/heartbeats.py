@@ -24,11 +24,13 @@ _MAX_SUBAGENTS = 32
 class _HeartbeatFile:
     """What was last read from one heartbeat file."""
 
+    pid: int  # in its name
     stamp: jsonl.FileStamp
     heartbeat: Json
     report: Report | None  # None if no live process wrote it, or it stands for no session
     process: Process | None  # its writer
     is_sandboxed: bool  # its writer is in another pid namespace
+    rivals: tuple[Process, ...] = ()  # other processes that know themselves by its pid, and write it too
     searched_at: float = 0.0  # when every project's folder was last searched for its transcript
     idle_at: float = 0.0  # when the session was last seen to be idle
 
@@ -42,11 +44,13 @@ class HeartbeatFinder:
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
+        self._program = agent.command or agent.name
         self._folder = agent.folder()
         self._heartbeat_folder = self._folder / "sessions"
         self._files: dict[str, _HeartbeatFile] = {}
         # Processes in different pid namespaces can have one pid, and then overwrite and remove one file.
         self._displaced: dict[Process, _HeartbeatFile] = {}
+        self._is_first_round = True
 
     def facts(self, heartbeat: Json) -> Facts:
         return Facts(project=text(heartbeat, "cwd") or None)
@@ -109,6 +113,7 @@ class HeartbeatFinder:
                 files[entry.name] = file
         self._note_displaced(files)
         self._files = files
+        self._is_first_round = False
         presences = (self._presence(file) for file in (*self._displaced.values(), *files.values()))
         return [presence for presence in presences if presence]
 
@@ -139,12 +144,18 @@ class HeartbeatFinder:
             return old  # the file is rewritten in place, so it may be half written
 
         heartbeat = self.add_times(content, old.heartbeat if old else {}, stamp.modified_at)
-        process = writer(
-            int(entry.name.removesuffix(".json")), heartbeat, self._agent.command or self._agent.name
-        )
+        pid = int(entry.name.removesuffix(".json"))
+        process = writer(pid, heartbeat, self._program)
+        rivals = self._rivals(pid, old) - {process}
+        live_rivals = tuple(filter(processes.is_alive, rivals))
+        # Each writer changes only some fields, so one's status or session appears under the other's name.
+        if rivals and old and old.report and old.process == process:
+            return replace(old, stamp=stamp, report=_as_lost(old.report), rivals=live_rivals)
         report = self.report(process, heartbeat) if process else None
+        if report and live_rivals and self._is_first_round:
+            report.events.clear()  # nothing says which of them wrote last
         is_sandboxed = process is not None and namespaces.is_foreign(process.pid)
-        new = _HeartbeatFile(stamp, heartbeat, report, process, is_sandboxed)
+        new = _HeartbeatFile(pid, stamp, heartbeat, report, process, is_sandboxed, live_rivals)
         if report is None:
             return new
         if is_sandboxed:
@@ -156,6 +167,15 @@ class HeartbeatFinder:
             # Only once, because the heartbeat's folder follows the session into a worktree.
             report.facts.origin = self.origin(report.facts.project)
         return new
+
+    def _rivals(self, pid: int, old: _HeartbeatFile | None) -> set[Process]:
+        """The processes that may have written this pid's file since it was last read."""
+        known = [file.process for file in self._displaced.values() if file.pid == pid]
+        if old:
+            known += [old.process, *old.rivals]
+        if self._is_first_round:
+            known += namespaces.running_as(pid, self._program)
+        return {process for process in known if process}
 
     def _presence(self, file: _HeartbeatFile) -> Presence | None:
         report = file.report
