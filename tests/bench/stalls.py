@@ -97,6 +97,8 @@ def start(stack):
 
 
 def show_and_release(terminal, hook):
+    until(lambda: not hook.waiting or blocking.call("counts")["requests"])
+    assert hook.waiting, "the hook gave up: this machine is too busy"
     terminal.wait_for("hand back")
     terminal.wait_for(MARK)
     time.sleep(AFTERMATH)
