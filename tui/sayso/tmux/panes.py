@@ -61,7 +61,8 @@ def pane_of(pid: int) -> Pane | None:
     if not terminal:
         return None
     for server in _server_sockets(pid):
-        for pane_id, tty in all_panes(server, "pane_id", "pane_tty"):
-            if tty == terminal:
+        for pane_id, is_dead, tty in all_panes(server, "pane_id", "pane_dead", "pane_tty"):
+            # A pane that stays after its program has ended still names its tty, which a new pane may have.
+            if tty == terminal and is_dead != "1":
                 return Pane(server, pane_id)
     return None

@@ -10,7 +10,8 @@ from typing import ClassVar
 from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
 from sayso.agents.codex import approvals, disabled_hooks, patch, spends, transcript
 from sayso.agents.codex.channel_state import ChannelState
-from sayso.agents.codex.finder import ThreadFinder, is_server
+from sayso.agents.codex.command_line import CommandLine, Role
+from sayso.agents.codex.finder import ThreadFinder
 from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, HookTrust
 from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.agents.tools import Tools
@@ -20,7 +21,7 @@ from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Prompt
 from sayso.fileedit.hook_entries import Placed
-from sayso.system import jsonl
+from sayso.system import jsonl, processes
 
 _KNOWN_KEYS = frozenset({"hooks", "description"})  # at the top level of hooks.json
 _TRUST_ADVICE = (
@@ -154,17 +155,28 @@ class Codex(DialectAgent):
         super().locate(hook, report)
         facts = report.facts
         facts.mode = None  # always "default"; the transcript has the real one
-        is_in_server = facts.process is not None and is_server(facts.process)
-        report.sole = facts.process is not None and not is_in_server
-        if is_in_server:
+        if facts.process is None:
+            report.sole = False
+            return
+        command_line = CommandLine.of(facts.process)
+        report.sole = command_line.has_one_thread
+        if command_line.role is Role.SERVER:
             # These belong to whichever client process started the daemon.
             facts.pane = None
             facts.tmux = None
 
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
-        if transcript.asks_a_person(text(payload, "transcript_path"), text(payload, "turn_id")):
-            return Prompt.BRIEF
-        return Prompt.NONE
+        path = text(payload, "transcript_path")
+        if self._is_headless(hook, path) or not transcript.asks_a_person(path, text(payload, "turn_id")):
+            return Prompt.NONE
+        return Prompt.BRIEF
+
+    def _is_headless(self, hook: HookCall, transcript_path: str) -> bool:
+        """A thread can be resumed in another way than it began, or have no transcript."""
+        process = self.caller(hook)
+        if process and processes.name(process.pid).startswith(self.command):
+            return CommandLine.of(process).role is Role.HEADLESS
+        return transcript.began_headless(transcript_path)
 
     async def run_channel(self, port: Port) -> None:
         # Only a hub runs channels, and quick commands must not wait for anyio to load.
@@ -174,6 +186,7 @@ class Codex(DialectAgent):
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(daemon_channel.run, port, self.folder(), self._channel_state)
+            tasks.start_soon(daemon_channel.run_for_listeners, port, self.folder(), self._channel_state)
             tasks.start_soon(desktop_channel.run, port, self.folder(), self._channel_state)
 
     def finder(self) -> Finder:

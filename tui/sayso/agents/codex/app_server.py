@@ -1,4 +1,4 @@
-"""JSON-RPC with Codex's daemon, over a WebSocket on a Unix socket."""
+"""JSON-RPC with Codex's daemon or a server like it, over a WebSocket on this machine."""
 
 import contextlib
 import itertools
@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
-from websockets.asyncio.client import ClientConnection, unix_connect
+from websockets.asyncio import client as websocket_client
+from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
 from sayso import __version__
 from sayso.agents.codex.connection import CONNECTION_LOST, MAX_MESSAGE_BYTES, PendingReplies, Rejected
+from sayso.agents.codex.listeners import Address, as_option
 from sayso.core import jsonio
 from sayso.core.jsonio import Json, table, text
 
@@ -76,12 +78,16 @@ class AppServer:
 
 
 @contextlib.asynccontextmanager
-async def connect(path: Path) -> AsyncIterator[AppServer]:
+async def connect(address: Address) -> AsyncIterator[AppServer]:
     # The library's log would quote frames, which hold content.
     silent_logger = logging.Logger(__name__, logging.CRITICAL + 1)
+    if isinstance(address, Path):
+        # It is a symlink, whose own path may be too long for a socket.
+        open_socket = partial(websocket_client.unix_connect, str(address.resolve()))
+    else:
+        open_socket = partial(websocket_client.connect, as_option(address), proxy=None)
     try:
-        socket = await unix_connect(
-            str(path.resolve()),  # it is a symlink, whose own path may be too long for a socket
+        socket = await open_socket(
             max_size=MAX_MESSAGE_BYTES,
             compression=None,
             ping_interval=None,

@@ -3,8 +3,10 @@
 import threading
 from typing import NamedTuple
 
+from sayso.agents.codex.listeners import Address
 from sayso.agents.codex.transcript import MCP_PREFIX, PATCH, SHELL
 from sayso.core.bounded import remember
+from sayso.core.events import Process
 
 NO_CLIENT = 0  # in place of a port, for a thread that no client process loaded
 # The kinds of request whose prompt is known to close when a second client answers.
@@ -32,6 +34,7 @@ class ChannelState:
         self.loader_ports: dict[tuple[str, float], int] = {}
         # By thread id: when a client other than Sayso last resumed it.
         self.resumed_at: dict[str, float] = {}
+        self.listeners: dict[Process, Address] = {}  # the servers that Sayso can join, besides the daemon
         self.daemon_threads: set[str] = set()  # the threads that the daemon has loaded
         self._is_subscribed: dict[str, bool] = {}  # False while the subscription is on its way
         self._hook_requests: dict[_RequestKey, None] = {}

@@ -10,9 +10,9 @@ A guessed match, by folder and start time, decides only whether a thread gets a 
 import time
 from collections.abc import Collection, Mapping
 
-import psutil
-
 from sayso.agents.codex.channel_state import NO_CLIENT, ChannelState
+from sayso.agents.codex.command_line import CommandLine, Role
+from sayso.agents.codex.listeners import listening_ports
 from sayso.agents.codex.loaded_threads import LoadedThread, may_be_from_tui
 from sayso.core.events import Process
 from sayso.system import processes
@@ -32,7 +32,7 @@ _MIN_AGE_WITHOUT_THREAD = 3.0
 
 
 def certain_clients(
-    threads: list[LoadedThread], clients: Collection[Process], state: ChannelState, now: float
+    threads: list[LoadedThread], clients: Mapping[Process, CommandLine], state: ChannelState, now: float
 ) -> dict[LoadedThread, Process]:
     """`threads` are the main threads that servers hold, and `clients` the processes that hold none."""
     all_ports = dict(state.loader_ports)  # a copy, since the channel writes to it from another thread
@@ -43,6 +43,8 @@ def certain_clients(
         port = ports[thread]
         if port and thread.loader is None:
             _identify_loader(thread, port, live_clients)
+        if thread.loader not in live_clients:
+            _adopt_resumer(thread, {client: clients[client] for client in live_clients})
 
     if len(threads) == len(live_clients) == 1 and threads[0].loader is None:
         return _match_only_pair(threads[0], live_clients[0])
@@ -51,6 +53,9 @@ def certain_clients(
     matches = {}
     for thread in threads:
         if thread.loader is None or thread.loader not in live_clients:
+            continue
+        if clients[thread.loader].role is Role.OVERVIEW:
+            matches[thread] = thread.loader  # it lists the thread, whichever one it shows
             continue
         later_loaders = {other.loader for other in threads if other.locked_at > thread.locked_at}
         if thread.loader in later_loaders:
@@ -70,7 +75,7 @@ def _match_only_pair(thread: LoadedThread, client: Process) -> dict[LoadedThread
 
 
 def _identify_loader(thread: LoadedThread, port: int, clients: list[Process]) -> None:
-    listening = {client: _listening_ports(client) for client in clients if client.started <= thread.locked_at}
+    listening = {client: listening_ports(client) for client in clients if client.started <= thread.locked_at}
     thread.loader = next((client for client, ports in listening.items() if port in ports), _ENDED_PROCESS)
     # Where ports cannot be read, the thread must not lose its row.
     are_ports_readable = all(listening.values())
@@ -78,12 +83,13 @@ def _identify_loader(thread: LoadedThread, port: int, clients: list[Process]) ->
         thread.client = thread.loader
 
 
-def _listening_ports(client: Process) -> set[int]:
-    try:
-        sockets = psutil.Process(client.pid).net_connections("tcp")
-    except processes.ERRORS:
-        return set()
-    return {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}
+def _adopt_resumer(thread: LoadedThread, clients: Mapping[Process, CommandLine]) -> None:
+    """A window that was started on a thread which has none takes its loader's place."""
+    resumers = [client for client, started_as in clients.items() if started_as.resumed_thread == thread.id]
+    # One that is older than the lock has shown the thread before, and may have left it.
+    if len(resumers) == 1 and resumers[0].started > thread.locked_at:
+        thread.loader = thread.client = resumers[0]
+        thread.is_abandoned = False
 
 
 def _join_times(threads: list[LoadedThread], state: ChannelState) -> dict[LoadedThread, float]:

@@ -18,14 +18,16 @@ from sayso.agents.base import Port
 from sayso.agents.codex import async_questions, patch, requests, transcript
 from sayso.agents.codex.async_questions import AsyncQuestion
 from sayso.agents.codex.channel_state import NO_CLIENT, ChannelState
-from sayso.agents.codex.connection import Rejected, keep_connected
+from sayso.agents.codex.connection import Rejected, first_socket, keep_connected
+from sayso.agents.codex.listeners import Address, default_socket
 from sayso.agents.codex.loaded_threads import locked_at, may_be_from_tui
 from sayso.agents.codex.open_prompts import Answerable, OpenPrompts, session_key
 from sayso.core.actions import FileChange
 from sayso.core.bounded import remember
+from sayso.core.events import Process
 from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Decision
-from sayso.system import jsonl
+from sayso.system import jsonl, processes
 
 if TYPE_CHECKING:
     from sayso.agents.codex.app_server import AppServer
@@ -35,6 +37,8 @@ _RETRY_DELAYS = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 # The MCP server through which a client process offers its own tools to the threads that it loads.
 _CLIENT_MCP_SERVER = "codex_tui"
 _MAX_LOADER_PORTS = 1024
+_MIN_REJOIN_DELAY = 1.0
+_MAX_REJOIN_DELAY = 60.0
 
 
 async def run(port: Port, folder: Path, state: ChannelState) -> None:
@@ -44,19 +48,50 @@ async def run(port: Port, folder: Path, state: ChannelState) -> None:
         session_pids = [facts.process.pid for facts in port.sessions().values() if facts.process]
         if pid_file.get("pid") not in session_pids:
             return None
-        return folder / "app-server-control" / "app-server-control.sock"
+        return default_socket(folder)
 
-    async def run_connection(path: Path) -> None:
-        # websockets is slow to import, and is needed only once a daemon runs.
-        from sayso.agents.codex import app_server
+    await keep_connected(port, find_socket, partial(_run_connection, port, folder, state))
 
-        async with app_server.connect(path) as server, anyio.create_task_group() as tasks:
-            daemon = _Daemon(_Context(port, folder, state, server, tasks))
-            tasks.start_soon(server.read, daemon.on_message)
-            await server.initialize()
-            await daemon.follow_loaded_threads()
 
-    await keep_connected(port, find_socket, run_connection)
+async def run_for_listeners(port: Port, folder: Path, state: ChannelState) -> None:
+    """Join each server that was started by hand, once it has a session. It works as the daemon does."""
+    joined: set[Process] = set()
+
+    def new_servers() -> set[Process]:
+        unjoined = state.listeners.keys() - joined
+        if not unjoined:
+            return set()
+        return unjoined.intersection(facts.process for facts in port.sessions().values())
+
+    async def stay_connected(server: Process, address: Address) -> None:
+        delay = _MIN_REJOIN_DELAY
+        while processes.is_alive(server):
+            try:
+                if isinstance(address, int) or first_socket(address):
+                    await _run_connection(port, folder, state, address)
+            except* OSError:
+                pass
+            await anyio.sleep(delay)
+            delay = min(delay * 2, _MAX_REJOIN_DELAY)
+
+    async with anyio.create_task_group() as tasks:
+        while True:
+            await port.until(new_servers)
+            addresses = state.listeners  # the finder may replace it at any time
+            for server in new_servers() & addresses.keys():
+                joined.add(server)
+                tasks.start_soon(stay_connected, server, addresses[server])
+
+
+async def _run_connection(port: Port, folder: Path, state: ChannelState, address: Address) -> None:
+    # websockets is slow to import, and is needed only once a daemon runs.
+    from sayso.agents.codex import app_server
+
+    async with app_server.connect(address) as server, anyio.create_task_group() as tasks:
+        daemon = _Daemon(_Context(port, folder, state, server, tasks))
+        tasks.start_soon(server.read, daemon.on_message)
+        await server.initialize()
+        await daemon.follow_loaded_threads()
 
 
 @dataclass(frozen=True, slots=True)

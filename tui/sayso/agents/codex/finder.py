@@ -5,16 +5,17 @@ when a daemon holds it. So each thread is matched with a client process, which s
 """
 
 import os
+import re
 import time
 from collections import defaultdict
 from datetime import date, timedelta
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from sayso.agents.base import Presence
-from sayso.agents.codex import client_matching, transcript
+from sayso.agents.codex import client_matching, listeners, transcript
 from sayso.agents.codex.channel_state import ChannelState
+from sayso.agents.codex.command_line import CommandLine, Role
 from sayso.agents.codex.loaded_threads import LOCKS_FOLDER, TUI_ORIGINATOR, LoadedThread, locked_at
 from sayso.core.events import Facts, Process, Report, SessionKey, Source
 from sayso.core.jsonio import text
@@ -26,27 +27,12 @@ _MAX_HOLDER_DELAY = 3.0
 _MAX_HEADER_DELAY = 0.5
 _THREAD_ID_LENGTH = 36  # a UUID, at the end of a transcript's name
 _MAX_TITLE_SEARCH_BYTES = 1024 * 1024
-_HEADLESS_SUBCOMMANDS = frozenset(
-    {"app-server", "exec", "e", "mcp", "mcp-server", "login", "review", "sandbox"}
-)
+_UNKNOWN = CommandLine(())
+_THREAD_ID = re.compile(r"[0-9a-f][0-9a-f-]{35}")
 
 
-def is_server(process: Process) -> bool:
-    return _is_server_command(processes.arguments(process.pid))
-
-
-def _is_server_command(arguments: list[str]) -> bool:
-    return "app-server" in arguments[1:]
-
-
-def _is_interactive(process: Process, arguments: list[str]) -> bool:
-    subcommand = arguments[1] if len(arguments) > 1 else ""
-    return processes.name(process.pid) == "codex" and subcommand not in _HEADLESS_SUBCOMMANDS
-
-
-def _working_folder(process: Process, arguments: list[str]) -> str:
-    chosen = next((value for flag, value in pairwise(arguments) if flag in ("-C", "--cd")), "")
-    return os.path.normpath(os.path.join(processes.folder(process.pid), chosen))
+def _working_folder(process: Process, command_line: CommandLine) -> str:
+    return os.path.normpath(os.path.join(processes.folder(process.pid), command_line.value("-C", "--cd")))
 
 
 class _FolderListing(NamedTuple):
@@ -66,6 +52,7 @@ class ThreadFinder:
         self._threads: dict[str, LoadedThread] = {}
         self._client_folders: dict[Process, str] = {}  # each client process's working folder
         self._servers: set[Process] = set()
+        self._command_lines: dict[Process, CommandLine] = {}
         self._listings: dict[Path, _FolderListing] = {}
         self._title_index_stamp: object = None
         self._titles_read: set[str] = set()  # the threads that were looked up since the index changed
@@ -121,16 +108,21 @@ class ThreadFinder:
         """A lock counts only while a process has it open: a killed one leaves the file behind."""
         self._client_folders = {}
         self._servers = set()
+        self._command_lines = {}
+        addresses = {}
         codex_home = f"{self._folder.resolve()}/"
         for process in processes.named("codex"):
             files = [path for path in processes.open_files(process.pid) if path.startswith(codex_home)]
-            arguments = processes.arguments(process.pid)
-            if _is_server_command(arguments):
+            command_line = self._command_lines[process] = CommandLine.of(process)
+            if command_line.role is Role.SERVER:
                 self._servers.add(process)
-            elif files and _is_interactive(process, arguments):
-                self._client_folders[process] = _working_folder(process, arguments)
+                if files and (address := listeners.address_of(process, command_line, self._folder)):
+                    addresses[process] = address
+            elif files and command_line.is_client and processes.name(process.pid) == "codex":
+                self._client_folders[process] = _working_folder(process, command_line)
             for path in files:
                 self._record_open_file(process, path)
+        self._state.listeners = addresses
 
     def _record_open_file(self, process: Process, path: str) -> None:
         stem, suffix = os.path.splitext(os.path.basename(path))
@@ -199,12 +191,20 @@ class ThreadFinder:
         daemon_clients = {
             client: cwd for client, cwd in self._client_folders.items() if client not in holders
         }
-        daemon_threads = [thread for thread in threads if thread.holder in self._servers]
+        daemon_threads = [thread for thread in threads if self._is_shared(thread.holder)]
         certain = {}
         if daemon_threads:
-            certain = client_matching.certain_clients(daemon_threads, daemon_clients, self._state, now)
+            started_as = {client: self._command_lines[client] for client in daemon_clients}
+            certain = client_matching.certain_clients(daemon_threads, started_as, self._state, now)
         client_matching.guess_clients(threads, daemon_clients, self._state)
         return certain
+
+    def _started_as(self, process: Process | None) -> CommandLine:
+        return self._command_lines.get(process, _UNKNOWN) if process else _UNKNOWN
+
+    def _is_shared(self, holder: Process | None) -> bool:
+        """Whether it is a server that windows can join."""
+        return holder in self._servers and not self._started_as(holder).is_embedded
 
     def _threads_to_show(self, threads: list[LoadedThread], now: float) -> list[LoadedThread]:
         shown = []
@@ -216,7 +216,10 @@ class ThreadFinder:
             elif thread.header or now - thread.locked_at > _MAX_HEADER_DELAY:
                 by_client[thread.client].append(thread)
         for client, its_threads in by_client.items():
-            shown += _shown_by(client, its_threads)
+            if self._started_as(client).role is Role.OVERVIEW and processes.is_alive(client):
+                shown += [thread for thread in its_threads if thread.header]
+            else:
+                shown += _shown_by(client, its_threads)
         return shown
 
     def _may_be_open(self, thread: LoadedThread) -> bool:
@@ -230,18 +233,41 @@ class ThreadFinder:
         self, thread: LoadedThread, live: list[LoadedThread], certain_client: Process | None
     ) -> Presence:
         client_folder = self._client_folders.get(thread.client) if thread.client else None
+        holder = self._started_as(thread.holder)
+        if holder.is_embedded or holder.role is Role.OVERVIEW:
+            certain_client = thread.holder  # its terminal, if it has one, is where the person is asked
         facts = Facts(
             project=thread.cwd or client_folder,
             process=thread.holder,
             client_process=certain_client,
             transcript=thread.transcript_path,
             title=thread.title,
+            input_obstacle=_input_obstacle(self._started_as(certain_client)),
+            attach_command=self._attach_command(thread),
         )
         key = SessionKey(self._agent, thread.id)
-        report = Report(
-            key, thread.shown_since, Source.PROCESS, facts, sole=thread.holder not in self._servers
-        )
+        report = Report(key, thread.shown_since, Source.PROCESS, facts, sole=holder.has_one_thread)
         return Presence(report, _subagent_transcripts(thread, live))
+
+    def _attach_command(self, thread: LoadedThread) -> tuple[str, ...]:
+        """For a thread that goes on in a shared server with no window."""
+        has_window = thread.client is not None and processes.is_alive(thread.client)
+        if has_window or not self._is_shared(thread.holder) or not _THREAD_ID.fullmatch(thread.id):
+            return ()
+        resume = ("env", f"CODEX_HOME={self._folder}", "codex", "resume", thread.id)
+        if self._started_as(thread.holder).has("--managed-daemon"):
+            return resume
+        if thread.holder in self._state.listeners:
+            return *resume, "--remote", listeners.as_option(self._state.listeners[thread.holder])
+        return ()
+
+
+def _input_obstacle(client: CommandLine) -> str:
+    if client.is_embedded:
+        return "another program runs it, so send the message there"
+    if client.role is Role.OVERVIEW:
+        return "its window may be showing another session, so send the message there"
+    return ""
 
 
 def _shown_by(client: Process, threads: list[LoadedThread]) -> list[LoadedThread]:

@@ -40,10 +40,12 @@ def header(path: str) -> Json:
     return table(record, "payload") if text(record, "type") == "session_meta" else {}
 
 
+def began_headless(path: str) -> bool:
+    return header(path).get("source") == "exec"
+
+
 def asks_a_person(path: str, turn_id: str) -> bool:
-    """Whether a request in this turn would reach a person. The hook's payload does not say."""
-    if header(path).get("source") == "exec":
-        return False
+    """Whether this turn's requests go to a person, not a reviewer. The hook's payload does not say."""
     context = table(jsonl.last_record(path, b'"turn_context"') or {}, "payload")
     return text(context, "turn_id") != turn_id or not _is_auto_reviewed(context)
 
