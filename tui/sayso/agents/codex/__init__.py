@@ -151,6 +151,14 @@ class Codex(DialectAgent):
             return report, None
         return decoded
 
+    def decode_events(self, hook: HookCall, payload: Json) -> Iterator[Event]:
+        # A Stop hook of the user's may send Codex back to work. The transcript ends the turn only after that.
+        if hook.event == "Stop" and transcript.has_open_turn(
+            text(payload, "transcript_path"), text(payload, "turn_id")
+        ):
+            return iter(())
+        return super().decode_events(hook, payload)
+
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
         facts = report.facts
