@@ -7,6 +7,7 @@ joins one that is loaded already.
 A guessed match, by folder and start time, decides only whether a thread gets a row.
 """
 
+import math
 import time
 from collections.abc import Collection, Mapping
 
@@ -39,6 +40,10 @@ def certain_clients(
     ports = {thread: all_ports.get((thread.id, thread.locked_at)) for thread in threads}
     threads = [thread for thread in threads if ports[thread] != NO_CLIENT]
     live_clients = [client for client in clients if processes.is_alive(client)]
+    for server, address in state.listeners.items():
+        if isinstance(address, int):
+            windows = [client for client in live_clients if clients[client].opens_thread_on(address)]
+            _identify_by_start([thread for thread in threads if thread.holder == server], windows)
     for thread in threads:
         port = ports[thread]
         if port and thread.loader is None:
@@ -81,6 +86,25 @@ def _identify_loader(thread: LoadedThread, port: int, clients: list[Process]) ->
     are_ports_readable = all(listening.values())
     if thread.loader != _ENDED_PROCESS or are_ports_readable:
         thread.client = thread.loader
+
+
+def _identify_by_start(threads: list[LoadedThread], windows: list[Process]) -> None:
+    """A window that connects over TCP offers no tools. But it opens a thread as it starts."""
+    for window in sorted(windows, key=lambda window: window.started):
+        if any(thread.loader == window for thread in threads):
+            continue
+        unclaimed = [thread for thread in threads if thread.loader is None]
+        soon_after = [
+            each for each in unclaimed if 0 <= each.locked_at - window.started < _MAX_FIRST_THREAD_DELAY
+        ]
+        rivals_from = min(
+            (other.started for other in windows if other.started > window.started), default=math.inf
+        )
+        before_rivals = [thread for thread in soon_after if thread.locked_at < rivals_from]
+        if len(before_rivals) == 1:
+            before_rivals[0].loader = before_rivals[0].client = window
+        elif soon_after:
+            return  # it may own a thread that a later window would be given
 
 
 def _adopt_resumer(thread: LoadedThread, clients: Mapping[Process, CommandLine]) -> None:

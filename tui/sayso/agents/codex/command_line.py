@@ -75,6 +75,11 @@ class CommandLine(NamedTuple):
         """Whether it serves only the program that started it, as for an editor."""
         return self._operands()[:1] == ["app-server"] and self.value("--listen") in ("", _STDIO)
 
+    def opens_thread_on(self, port: int) -> bool:
+        """Whether it is a window that starts with a new thread, on the server at this port."""
+        is_remote = self.value("--remote").rstrip("/").endswith(f":{port}")
+        return is_remote and self.role is Role.WINDOW and self._operands()[:1] != ["resume"]
+
     def has(self, flag: str) -> bool:
         return any(argument.partition("=")[0] == flag for argument in self.arguments)
 
