@@ -167,7 +167,7 @@ class Codex(DialectAgent):
             report.sole = False
             return
         command_line = CommandLine.of(facts.process)
-        report.sole = command_line.has_one_thread
+        report.sole = command_line.has_one_thread and facts.process not in self._channel_state.crowded
         if command_line.role is Role.SERVER:
             # These belong to whichever client process started the daemon.
             facts.pane = None

@@ -35,6 +35,7 @@ class ChannelState:
         # By thread id: when a client other than Sayso last resumed it.
         self.resumed_at: dict[str, float] = {}
         self.listeners: dict[Process, Address] = {}  # the servers that Sayso can join, besides the daemon
+        self.crowded: set[Process] = set()  # client processes that run a turn behind their newest thread
         self.daemon_threads: set[str] = set()  # the threads that the daemon has loaded
         self._is_subscribed: dict[str, bool] = {}  # False while the subscription is on its way
         self._hook_requests: dict[_RequestKey, None] = {}

@@ -70,6 +70,7 @@ class ThreadFinder:
             (thread for thread in live if not thread.parent_id), key=lambda thread: thread.id
         )
         certain_clients = self._match_clients(main_threads, now)
+        self._state.crowded = _crowded(main_threads)
         shown = self._threads_to_show(main_threads, now)
         self._read_titles(shown)
         for thread in main_threads:
@@ -234,7 +235,8 @@ class ThreadFinder:
     ) -> Presence:
         client_folder = self._client_folders.get(thread.client) if thread.client else None
         holder = self._started_as(thread.holder)
-        if holder.is_embedded or holder.role is Role.OVERVIEW:
+        is_crowded = thread.holder in self._state.crowded
+        if holder.is_embedded or holder.role is Role.OVERVIEW or is_crowded:
             certain_client = thread.holder  # its terminal, if it has one, is where the person is asked
         facts = Facts(
             project=thread.cwd or client_folder,
@@ -242,11 +244,12 @@ class ThreadFinder:
             client_process=certain_client,
             transcript=thread.transcript_path,
             title=thread.title,
-            input_obstacle=_input_obstacle(self._started_as(certain_client)),
+            input_obstacle=_input_obstacle(self._started_as(certain_client), is_crowded),
             attach_command=self._attach_command(thread),
         )
         key = SessionKey(self._agent, thread.id)
-        report = Report(key, thread.shown_since, Source.PROCESS, facts, sole=holder.has_one_thread)
+        is_sole = holder.has_one_thread and not is_crowded
+        report = Report(key, thread.shown_since, Source.PROCESS, facts, sole=is_sole)
         return Presence(report, _subagent_transcripts(thread, live))
 
     def _attach_command(self, thread: LoadedThread) -> tuple[str, ...]:
@@ -262,10 +265,18 @@ class ThreadFinder:
         return ()
 
 
-def _input_obstacle(client: CommandLine) -> str:
+def _crowded(threads: list[LoadedThread]) -> set[Process]:
+    """From the agents view, a window without the daemon can begin a thread while another goes on."""
+    own = [thread for thread in threads if thread.client == thread.holder]
+    newest = {thread.holder: thread for thread in own}
+    behind = [thread for thread in own if thread is not newest[thread.holder]]
+    return {thread.holder for thread in behind if thread.holder and thread.is_in_turn()}
+
+
+def _input_obstacle(client: CommandLine, is_crowded: bool) -> str:
     if client.is_embedded:
         return "another program runs it, so send the message there"
-    if client.role is Role.OVERVIEW:
+    if client.role is Role.OVERVIEW or is_crowded:
         return "its window may be showing another session, so send the message there"
     return ""
 
