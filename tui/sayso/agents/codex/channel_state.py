@@ -3,6 +3,7 @@
 import threading
 from typing import NamedTuple
 
+from sayso.agents.codex.command_line import CommandLine
 from sayso.agents.codex.listeners import Address
 from sayso.agents.codex.transcript import MCP_PREFIX, PATCH, SHELL
 from sayso.core.bounded import remember
@@ -12,6 +13,7 @@ NO_CLIENT = 0  # in place of a port, for a thread that no client process loaded
 # The kinds of request whose prompt is known to close when a second client answers.
 _CHANNEL_TOOL_KINDS = (SHELL, PATCH, MCP_PREFIX)
 _SUBSCRIBE_TIMEOUT = 1.0
+_UNKNOWN = CommandLine(())
 
 
 class _RequestKey(NamedTuple):
@@ -36,10 +38,14 @@ class ChannelState:
         self.resumed_at: dict[str, float] = {}
         self.listeners: dict[Process, Address] = {}  # the servers that Sayso can join, besides the daemon
         self.crowded: set[Process] = set()  # client processes that run a turn behind their newest thread
+        self.command_lines: dict[Process, CommandLine] = {}  # of Codex's processes, at the last scan
         self.daemon_threads: set[str] = set()  # the threads that the daemon has loaded
         self._is_subscribed: dict[str, bool] = {}  # False while the subscription is on its way
         self._hook_requests: dict[_RequestKey, None] = {}
         self._changed = threading.Condition()
+
+    def started_as(self, process: Process | None) -> CommandLine:
+        return self.command_lines.get(process, _UNKNOWN) if process else _UNKNOWN
 
     def mark_subscribing(self, thread_id: str) -> None:
         with self._changed:

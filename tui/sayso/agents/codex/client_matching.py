@@ -33,23 +33,24 @@ _MIN_AGE_WITHOUT_THREAD = 3.0
 
 
 def certain_clients(
-    threads: list[LoadedThread], clients: Mapping[Process, CommandLine], state: ChannelState, now: float
+    threads: list[LoadedThread], clients: Collection[Process], state: ChannelState, now: float
 ) -> dict[LoadedThread, Process]:
     """`threads` are the main threads that servers hold, and `clients` the processes that hold none."""
     all_ports = dict(state.loader_ports)  # a copy, since the channel writes to it from another thread
     ports = {thread: all_ports.get((thread.id, thread.locked_at)) for thread in threads}
     threads = [thread for thread in threads if ports[thread] != NO_CLIENT]
     live_clients = [client for client in clients if processes.is_alive(client)]
+    started_as = {client: state.started_as(client) for client in live_clients}
     for server, address in state.listeners.items():
         if isinstance(address, int):
-            windows = [client for client in live_clients if clients[client].opens_thread_on(address)]
+            windows = [client for client in live_clients if started_as[client].opens_thread_on(address)]
             _identify_by_start([thread for thread in threads if thread.holder == server], windows)
     for thread in threads:
         port = ports[thread]
         if port and thread.loader is None:
             _identify_loader(thread, port, live_clients)
         if thread.loader not in live_clients:
-            _adopt_resumer(thread, {client: clients[client] for client in live_clients})
+            _adopt_resumer(thread, started_as)
 
     if len(threads) == len(live_clients) == 1 and threads[0].loader is None:
         return _match_only_pair(threads[0], live_clients[0])
@@ -59,7 +60,7 @@ def certain_clients(
     for thread in threads:
         if thread.loader is None or thread.loader not in live_clients:
             continue
-        if clients[thread.loader].role is Role.OVERVIEW:
+        if started_as[thread.loader].role is Role.OVERVIEW:
             matches[thread] = thread.loader  # it lists the thread, whichever one it shows
             continue
         later_loaders = {other.loader for other in threads if other.locked_at > thread.locked_at}

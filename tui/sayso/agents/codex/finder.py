@@ -27,7 +27,6 @@ _MAX_HOLDER_DELAY = 3.0
 _MAX_HEADER_DELAY = 0.5
 _THREAD_ID_LENGTH = 36  # a UUID, at the end of a transcript's name
 _MAX_TITLE_SEARCH_BYTES = 1024 * 1024
-_UNKNOWN = CommandLine(())
 _THREAD_ID = re.compile(r"[0-9a-f][0-9a-f-]{35}")
 
 
@@ -52,7 +51,6 @@ class ThreadFinder:
         self._threads: dict[str, LoadedThread] = {}
         self._client_folders: dict[Process, str] = {}  # each client process's working folder
         self._servers: set[Process] = set()
-        self._command_lines: dict[Process, CommandLine] = {}
         self._listings: dict[Path, _FolderListing] = {}
         self._title_index_stamp: object = None
         self._titles_read: set[str] = set()  # the threads that were looked up since the index changed
@@ -109,12 +107,12 @@ class ThreadFinder:
         """A lock counts only while a process has it open: a killed one leaves the file behind."""
         self._client_folders = {}
         self._servers = set()
-        self._command_lines = {}
+        self._state.command_lines = {}
         addresses = {}
         codex_home = f"{self._folder.resolve()}/"
         for process in processes.named("codex"):
             files = [path for path in processes.open_files(process.pid) if path.startswith(codex_home)]
-            command_line = self._command_lines[process] = CommandLine.of(process)
+            command_line = self._state.command_lines[process] = CommandLine.of(process)
             if command_line.role is Role.SERVER:
                 self._servers.add(process)
                 if files and (address := listeners.address_of(process, command_line, self._folder)):
@@ -195,17 +193,13 @@ class ThreadFinder:
         daemon_threads = [thread for thread in threads if self._is_shared(thread.holder)]
         certain = {}
         if daemon_threads:
-            started_as = {client: self._command_lines[client] for client in daemon_clients}
-            certain = client_matching.certain_clients(daemon_threads, started_as, self._state, now)
+            certain = client_matching.certain_clients(daemon_threads, daemon_clients, self._state, now)
         client_matching.guess_clients(threads, daemon_clients, self._state)
         return certain
 
-    def _started_as(self, process: Process | None) -> CommandLine:
-        return self._command_lines.get(process, _UNKNOWN) if process else _UNKNOWN
-
     def _is_shared(self, holder: Process | None) -> bool:
         """Whether it is a server that windows can join."""
-        return holder in self._servers and not self._started_as(holder).is_embedded
+        return holder in self._servers and not self._state.started_as(holder).is_embedded
 
     def _threads_to_show(self, threads: list[LoadedThread], now: float) -> list[LoadedThread]:
         shown = []
@@ -217,7 +211,7 @@ class ThreadFinder:
             elif thread.header or now - thread.locked_at > _MAX_HEADER_DELAY:
                 by_client[thread.client].append(thread)
         for client, its_threads in by_client.items():
-            if self._started_as(client).role is Role.OVERVIEW and processes.is_alive(client):
+            if self._state.started_as(client).role is Role.OVERVIEW and processes.is_alive(client):
                 shown += [thread for thread in its_threads if thread.header]
             else:
                 shown += _shown_by(client, its_threads)
@@ -234,7 +228,7 @@ class ThreadFinder:
         self, thread: LoadedThread, live: list[LoadedThread], certain_client: Process | None
     ) -> Presence:
         client_folder = self._client_folders.get(thread.client) if thread.client else None
-        holder = self._started_as(thread.holder)
+        holder = self._state.started_as(thread.holder)
         is_crowded = thread.holder in self._state.crowded
         if holder.is_embedded or holder.role is Role.OVERVIEW or is_crowded:
             certain_client = thread.holder  # its terminal, if it has one, is where the person is asked
@@ -244,7 +238,7 @@ class ThreadFinder:
             client_process=certain_client,
             transcript=thread.transcript_path,
             title=thread.title,
-            input_obstacle=_input_obstacle(self._started_as(certain_client), is_crowded),
+            input_obstacle=_input_obstacle(self._state.started_as(certain_client), is_crowded),
             attach_command=self._attach_command(thread),
         )
         key = SessionKey(self._agent, thread.id)
@@ -258,7 +252,7 @@ class ThreadFinder:
         if has_window or not self._is_shared(thread.holder) or not _THREAD_ID.fullmatch(thread.id):
             return ()
         resume = ("env", f"CODEX_HOME={self._folder}", "codex", "resume", thread.id)
-        if self._started_as(thread.holder).has("--managed-daemon"):
+        if self._state.started_as(thread.holder).has("--managed-daemon"):
             return resume
         if thread.holder in self._state.listeners:
             return *resume, "--remote", listeners.as_option(self._state.listeners[thread.holder])
