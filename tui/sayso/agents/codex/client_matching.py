@@ -41,10 +41,11 @@ def certain_clients(
     threads = [thread for thread in threads if ports[thread] != NO_CLIENT]
     live_clients = [client for client in clients if processes.is_alive(client)]
     started_as = {client: state.started_as(client) for client in live_clients}
-    for server, address in state.listeners.items():
-        if isinstance(address, int):
-            windows = [client for client in live_clients if started_as[client].opens_thread_on(address)]
-            _identify_by_start([thread for thread in threads if thread.holder == server], windows)
+    for server in state.listeners:
+        windows = [
+            client for client in live_clients if started_as[client].opens_thread_on(state.started_as(server))
+        ]
+        _identify_by_start([thread for thread in threads if thread.holder == server], windows)
     for thread in threads:
         port = ports[thread]
         if port and thread.loader is None:
@@ -90,7 +91,7 @@ def _identify_loader(thread: LoadedThread, port: int, clients: list[Process]) ->
 
 
 def _identify_by_start(threads: list[LoadedThread], windows: list[Process]) -> None:
-    """A window that connects over TCP offers no tools. But it opens a thread as it starts."""
+    """A window that names its server's address offers no tools. But it opens a thread as it starts."""
     for window in sorted(windows, key=lambda window: window.started):
         if any(thread.loader == window for thread in threads):
             continue

@@ -75,10 +75,12 @@ class CommandLine(NamedTuple):
         """Whether it serves only the program that started it, as for an editor."""
         return self._operands()[:1] == ["app-server"] and self.value("--listen") in ("", _STDIO)
 
-    def opens_thread_on(self, port: int) -> bool:
-        """Whether it is a window that starts with a new thread, on the server at this port."""
-        is_remote = self.value("--remote").rstrip("/").endswith(f":{port}")
-        return is_remote and self.role is Role.WINDOW and self._operands()[:1] != ["resume"]
+    def opens_thread_on(self, server: "CommandLine") -> bool:
+        """Whether it is a window that names this server's port or socket, and starts with a new thread."""
+        endpoint = _endpoint(self.value("--remote"))
+        if not endpoint or endpoint != _endpoint(server.value("--listen")):
+            return False
+        return self.role is Role.WINDOW and self._operands()[:1] != ["resume"]
 
     def has(self, flag: str) -> bool:
         return any(argument.partition("=")[0] == flag for argument in self.arguments)
@@ -100,3 +102,8 @@ class CommandLine(NamedTuple):
             if not argument.startswith("-") and previous not in _OPTIONS_WITH_VALUE:
                 operands.append(argument)
         return operands
+
+
+def _endpoint(address: str) -> str:
+    """The port or the path. Empty for the default socket."""
+    return address.rpartition(":")[2].strip("/")
