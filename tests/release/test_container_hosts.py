@@ -1,0 +1,10 @@
+"""The first release, in a home that has a host's command."""
+
+
+def test_it_reads_and_saves_the_config_as_before(old, sayso):
+    sayso.run("hosts", "add", "box")
+    sayso.run("hosts", "add", "dev", "docker", "exec", "-i", "dev")
+    old.run("hooks", "enable", "codex")
+    assert old.health("codex")["mode"] == "approve"
+    commands = {host["host"]: host["command"] for host in sayso.json("hosts", "list")["hosts"]}
+    assert commands == {"box": None, "dev": ["docker", "exec", "-i", "dev"]}
