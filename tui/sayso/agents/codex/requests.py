@@ -24,6 +24,10 @@ PERMISSIONS = "item/permissions/requestApproval"
 PROMPT_METHODS = (COMMAND, FILES, QUESTIONS, ELICITATION, PERMISSIONS)  # these wait on a person
 
 _DEFAULT_DECISIONS = ("accept", "acceptForSession", "decline", "cancel")  # of a request that lists none
+_BOOKKEEPING = ("threadId", "turnId", "itemId", "approvalId", "startedAtMs", "availableDecisions")
+# The command's parts once more, and grants, which the card offers only if they are among the decisions.
+_ABOUT_COMMAND = ("commandActions", "proposedExecpolicyAmendment", "proposedNetworkPolicyAmendments")
+_UNSET: tuple[object, ...] = (None, "", [], {})
 _SYSTEM_SHELL = re.compile(r"(/usr|/usr/local|/opt/homebrew|/run/current-system/sw)?/bin/(ba|z|da)?sh")
 # An escaped $ or ` in double quotes. A shell drops that backslash, and shlex keeps it.
 _ESCAPED_EXPANSION = re.compile(r'"[^"]*(?<!\\)(\\\\)*\\[$`]')
@@ -50,8 +54,24 @@ def user_input(message: str) -> list[Json]:
     return [{"type": "text", "text": message, "text_elements": []}]
 
 
-def _present_fields(params: Json, *names: str) -> dict[str, Any]:
-    return {name: params[name] for name in names if params.get(name)}
+def _other_parameters(params: Json, *handled: str) -> dict[str, Any]:
+    """All else that an allow would approve, also what only a later Codex sends."""
+    skipped = (*_BOOKKEEPING, "environmentId", *handled)
+    others = {name: value for name, value in params.items() if name not in skipped and value not in _UNSET}
+    if text(params, "environmentId") not in ("", "local"):
+        others["environmentId" if "environment" in others else "environment"] = params["environmentId"]
+    return others
+
+
+def _beside(shown: Json, others: Json) -> dict[str, Any]:
+    """Both, with no name of a tool's own hiding a parameter of the request."""
+    both = dict(shown)
+    for name, value in others.items():
+        label = name
+        while label in both:
+            label = f"request.{label}"
+        both[label] = value
+    return both
 
 
 # Commands and patches
@@ -62,9 +82,7 @@ def command(params: Json) -> DecodedRequest | None:
         return None
     script = _unwrap_shell(text(params, "command"))
     reason = text(params, "reason")
-    extras = _present_fields(params, "networkApprovalContext", "additionalPermissions")
-    if text(params, "environmentId") not in ("", "local"):
-        extras["environment"] = params["environmentId"]
+    extras = _other_parameters(params, "kind", "command", "cwd", "reason", *_ABOUT_COMMAND)
     action: Action
     if script:
         action = Shell(script, reason, extras)
@@ -95,11 +113,12 @@ def _unwrap_shell(line: str) -> str:
 def files(params: Json, changes: tuple[FileChange, ...], cwd: str) -> DecodedRequest | None:
     if not changes:
         return None
-    extras = _present_fields(params, "reason", "grantRoot")
+    extras = _other_parameters(params)
     summary = ", ".join(change.path.removeprefix(f"{cwd}/") for change in changes)
     tool_input = {"changes": [_new_text(change) for change in changes]}
     ask = channel_ask(PATCH, summary, Edit(changes, extras), tool_input, cwd=cwd)
-    return _approval(replace(ask, forced="grantRoot" in extras), params, subject="changes to these files")
+    grants_more = bool(extras.keys() - {"reason"})
+    return _approval(replace(ask, forced=grants_more), params, subject="changes to these files")
 
 
 def _new_text(change: FileChange) -> str | list[str]:
@@ -192,7 +211,8 @@ def questions(params: Json) -> DecodedRequest | None:
     entries = tables(params, "questions")
     if not entries or not all(_fits_card(entry) for entry in entries):
         return None
-    action = Questions(tuple(_question(entry) for entry in entries))
+    others = _other_parameters(params, "questions", "isBlocking", "autoResolutionMs")
+    action = Questions(tuple(_question(entry) for entry in entries), others)
 
     def result(decision: Decision) -> Json:
         answers = {}
@@ -244,6 +264,8 @@ def tool_call(params: Json) -> DecodedRequest | None:
         if arguments:
             shown["with"] = arguments
     summary = next((value for value in shown.values() if isinstance(value, str)), "")
+    others = _other_parameters(params, "serverName", "mode", "message", "requestedSchema", "_meta")
+    shown = _beside(shown, others)
     grant = _session_grant(meta)
 
     def result(decision: Decision) -> Json:
@@ -252,7 +274,7 @@ def tool_call(params: Json) -> DecodedRequest | None:
         return {"action": "accept", "content": {}, "_meta": grant.data if grant and decision.grant else None}
 
     ask = channel_ask(f"{MCP_PREFIX}{server}__{tool_name}", summary, Other(shown), shown)
-    return DecodedRequest(replace(ask, grant=grant, forced=not is_plain_call), result)
+    return DecodedRequest(replace(ask, grant=grant, forced=bool(others) or not is_plain_call), result)
 
 
 def _session_grant(meta: Json) -> Grant | None:
@@ -269,9 +291,7 @@ def permissions(params: Json) -> DecodedRequest | None:
     if not wanted:
         return None
     reason = text(params, "reason")
-    shown = dict(wanted)
-    if reason:
-        shown["reason"] = reason
+    shown = _beside(wanted, _other_parameters(params, "permissions", "cwd"))
     summary = reason or ", ".join(wanted)
     ask = channel_ask("request_permissions", summary, Other(shown), shown, cwd=text(params, "cwd"))
 
