@@ -76,6 +76,12 @@ def test_while_reads_are_stuck_rules_deny_and_allow_nothing(agent, sayso):
     assert "too slow" in str(request["risks"])
 
 
+def test_a_request_whose_paths_are_stuck_holds_up_no_other(agent):
+    slow_disk.set_delay(reads=STUCK, under=paths.data_dir())
+    hooks = [asking.ask(agent, f"rm -r {folder}") for folder in ("build", "dist")]
+    assert [hook.decision()["behavior"] for hook in hooks] == ["deny", "deny"]
+
+
 def test_a_new_hub_applies_rules_before_it_has_finished_starting(fake, sayso):
     agent = fake()
     sayso.run("rules", "add", "deny", "rm")

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache
 
 from sayso.core.risk_label import Risk
 from sayso.policy.paths import folded, is_within
@@ -53,6 +53,9 @@ class PathChecker:
 
     def __init__(self, place: Place) -> None:
         self._place = place
+        # Not `cached_property`: before Python 3.12, one request that waits for the disk would lock all out.
+        self._resolve = cache(self._resolve_now)
+        self._protected_prefixes = cache(self._find_protected_prefixes)
 
     def risks(self, path: str, *, writes: bool) -> Iterator[Risk]:
         as_written = posixpath.normpath("/" + path.lstrip("/"))
@@ -75,27 +78,26 @@ class PathChecker:
         elif self._is_outside_project(real):
             yield Risk("outside-project", f"{self._shorten(real)} is changed, outside the project")
 
-    @cached_property
+    @property
     def _real_project(self) -> str:
         return self._resolve(self._place.project)
 
-    @cached_property
+    @property
     def _real_home(self) -> str:
         return self._resolve(self._place.home)
 
-    @cached_property
-    def _protected_prefixes(self) -> tuple[str, ...]:
+    def _find_protected_prefixes(self) -> tuple[str, ...]:
         paths = {*self._place.protected, *map(self._resolve, self._place.protected)}
         return tuple(folded(path).rstrip("/") + "/" for path in paths)
 
-    def _resolve(self, path: str) -> str:
+    def _resolve_now(self, path: str) -> str:
         try:
             return self._place.resolve(path)
         except (OSError, ValueError, RecursionError):  # Such as a NUL or a lone surrogate in the path.
             return posixpath.normpath(path)
 
     def _is_settings(self, path: str) -> bool:
-        if f"{folded(path)}/".startswith(self._protected_prefixes):
+        if f"{folded(path)}/".startswith(self._protected_prefixes()):
             return True
         # Only the parts below the project count, since it may itself be a worktree in an agent's folder.
         parts = folded(self._without_project(path)) + "/"
