@@ -1,9 +1,11 @@
 """The longest that the socket's loop keeps a caller waiting, while the screens or the disk are busy."""
 
+import math
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from sayso.client import blocking
 from sayso.storage import paths
@@ -97,14 +99,17 @@ def start(stack):
 
 
 def show_and_release(terminal, hook):
+    """Returns whether it got a card. On a busy machine its hook may give up first."""
     until(lambda: not hook.waiting or blocking.call("counts")["requests"])
-    assert hook.waiting, "the hook gave up: this machine is too busy"
+    if not hook.waiting:
+        return False
     terminal.wait_for("hand back")
     terminal.wait_for(MARK)
     time.sleep(AFTERMATH)
     (request,) = blocking.call("status")["requests"]
     blocking.call("release", id=request["id"])
     assert hook.output() is None
+    return True
 
 
 def run():
@@ -124,8 +129,10 @@ def run():
             for name, tool, tool_input in cards(agent.cwd):
                 timer.longest()
                 terminal.forget()
-                show_and_release(terminal, asking.ask(agent, "", tool=tool, tool_input=tool_input))
-                yield timer.figure(name[0].lower() + name[1:])
+                hook = asking.ask(agent, "", tool=tool, tool_input=tool_input)
+                was_shown = show_and_release(terminal, hook)
+                figure = timer.figure(name[0].lower() + name[1:])
+                yield figure if was_shown else replace(figure, value=math.inf)
 
         slow_disk.install()
         with ExitStack() as stack:
