@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
+import anyio
 from websockets.asyncio import client as websocket_client
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
@@ -83,7 +84,8 @@ async def connect(address: Address) -> AsyncIterator[AppServer]:
     silent_logger = logging.Logger(__name__, logging.CRITICAL + 1)
     if isinstance(address, Path):
         # It is a symlink, whose own path may be too long for a socket.
-        open_socket = partial(websocket_client.unix_connect, str(address.resolve()))
+        path = await anyio.to_thread.run_sync(address.resolve, abandon_on_cancel=True)
+        open_socket = partial(websocket_client.unix_connect, str(path))
     else:
         open_socket = partial(websocket_client.connect, as_option(address), proxy=None)
     try:

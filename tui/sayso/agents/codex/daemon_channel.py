@@ -67,7 +67,7 @@ async def run_for_listeners(port: Port, folder: Path, state: ChannelState) -> No
         delay = _MIN_REJOIN_DELAY
         while processes.is_alive(server):
             try:
-                if isinstance(address, int) or first_socket(address):
+                if await anyio.to_thread.run_sync(_may_connect, address):
                     await _run_connection(port, folder, state, address)
             except* OSError:
                 pass
@@ -81,6 +81,10 @@ async def run_for_listeners(port: Port, folder: Path, state: ChannelState) -> No
             for server in new_servers() & addresses.keys():
                 joined.add(server)
                 tasks.start_soon(stay_connected, server, addresses[server])
+
+
+def _may_connect(address: Address) -> bool:
+    return isinstance(address, int) or first_socket(address) is not None
 
 
 async def _run_connection(port: Port, folder: Path, state: ChannelState, address: Address) -> None:
