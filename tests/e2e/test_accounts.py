@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.client import blocking
 from sayso.config import config_file
 from sayso.storage import paths
 from tests.release.installs import environment
@@ -203,3 +204,29 @@ def test_all_turns_off_an_agent_that_is_not_found(sayso, home):
     sayso.run("hooks", "disable", "--all")
     assert not os.path.exists(row["file"])
     assert config_file.load().agents == {"antigravity": "off", "codex": "off"}
+
+
+def test_doctor_runs_no_command_from_a_folder_that_only_a_hook_named(sayso, fake, worker, home):
+    fake()
+    sayso.serve()
+    command = f"/bin/sh {paths.launcher()} claude Stop tell 0 ; touch {home}/ran"
+    (home / "work").mkdir()
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}
+    (home / "work/settings.json").write_text(json.dumps({"hooks": hooks}))
+    worker.tell("SessionStart")
+    until(lambda: len(accounts(sayso)) == 2)
+    assert "not tried" in sayso.run("doctor", ok=False).stdout
+    assert not (home / "ran").exists()
+
+
+def test_an_account_that_is_off_says_so_when_its_hooks_come_back(sayso, fake, worker, home, at_work):
+    fake()
+    (home / "work").mkdir()
+    with at_work():
+        enable("claude")
+        synced = (home / "work/settings.json").read_text()
+        sayso.run("hooks", "disable", "claude")
+    (home / "work/settings.json").write_text(synced)
+    sayso.serve()
+    assert worker.ask().output() is None
+    until(lambda: "which is off" in str(blocking.call("status")["notices"]))

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import select
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -53,7 +55,7 @@ def test_a_plain_shell_finds_a_sayso_with_other_folders(fake, sayso, other, home
         assert homes.is_answered(agent, sayso)
     sayso.stop()
     assert sayso.run("status").stderr == ""
-    assert not paths.machine_dir(home).exists()
+    assert not (paths.state_dir({}) / "hubs").exists()
 
 
 def test_a_rule_that_the_running_sayso_will_not_read_is_pointed_out(sayso, other, home):
@@ -110,3 +112,17 @@ def test_the_status_bar_and_the_bridge_join_the_running_sayso(fake, sayso, other
         bridge.stdin.flush()
         reply = next(line for line in bridge.stdout if line.startswith(b"{"))
     assert b"make bridges" in reply
+
+
+def test_hooks_do_not_call_a_socket_under_tmp_that_no_hub_has_needed(fake):
+    agent = fake()
+    path = paths.local_socket()
+    path.parent.mkdir(mode=0o700)
+    try:
+        with socket.socket(socket.AF_UNIX) as impostor:
+            impostor.bind(str(path))
+            impostor.listen()
+            assert agent.ask().output() is None
+            assert not select.select([impostor], [], [], 0)[0]
+    finally:
+        shutil.rmtree(path.parent)

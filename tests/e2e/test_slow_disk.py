@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from sayso.client import blocking
+from sayso.config import last_good
 from sayso.storage import paths
 from tests.support import asking, slow_disk
 from tests.support.sayso import PROGRAM, is_running
@@ -93,6 +94,23 @@ def test_a_new_hub_applies_rules_before_it_has_finished_starting(fake, sayso):
             assert answer_to(agent, "rm a") == "deny"
             slow_disk.set_delay()
             assert is_running()
+        finally:
+            hub.kill()
+
+
+@pytest.mark.parametrize(("stuck", "name"), [("writes", ".sayso-"), ("reads", "journal")])
+def test_a_new_hub_on_a_stuck_disk_applies_rules_and_shows_requests(fake, sayso, stuck, name):
+    agent = fake()
+    sayso.run("rules", "add", "deny", "rm")
+    last_good.file().unlink(missing_ok=True)
+    slow_disk.install()
+    slow_disk.set_delay(**{stuck: STUCK}, under=paths.state_dir() / name)
+    with subprocess.Popen([PROGRAM, "serve"], stdout=subprocess.DEVNULL) as hub:
+        try:
+            until(paths.socket().exists)
+            assert answer_to(agent, "rm a") == "deny"
+            asking.ask(agent, "make")
+            sayso.wait_requests(1)
         finally:
             hub.kill()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import time
 from dataclasses import replace
@@ -168,6 +169,7 @@ def _read_jsonl(agent, parts):
     for part in parts:
         with path.open("ab") as file:
             file.write(part)
+        os.utime(path, (1, 1))  # a spend with no time takes its file's
         items += follower.read_new()
         list(tally.update())
     return items, list(tally.spends.values()), list(tally.limits.values())

@@ -4,9 +4,9 @@ import math
 
 import pytest
 
-from sayso.core.events import Call, Kind
+from sayso.core.events import Call, Event, Facts, Kind, Report, Source
 from sayso.core.request import Actor, Decision, Outcome, Prompt
-from tests.support.story import Story, call
+from tests.support.story import KEY, PROCESS, Story, call
 
 PANE = {"pane": "%1", "tmux": "/socket"}
 
@@ -141,3 +141,18 @@ def test_traceless_requests_are_doubted_only_while_there_are_several():
     story.board.answer(two, Decision(allow=False), Actor.KEY)
     story.passes(0.1)
     assert not one.may_be_settled
+
+
+def test_an_old_end_of_the_session_leaves_a_later_request_alone():
+    story = Story()
+    request = story.asks()
+    story.board.report(
+        Report(
+            KEY,
+            story.now - 60,
+            Source.HOOK,
+            Facts(process=PROCESS),
+            [Event(Kind.CLOSED, story.now - 60, Source.HOOK)],
+        )
+    )
+    assert request.held

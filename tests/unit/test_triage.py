@@ -107,3 +107,14 @@ def test_after_no_answer_at_the_gate_the_agent_asks_and_sayso_does_not(desk, pas
 def test_after_no_answer_at_the_gate_a_request_that_differs_gets_a_card(desk, passed):
     desk.on_ending(replace(passed, outcome=Outcome.EXPIRED, by=Actor.TIMER, decision=None))
     assert judge(desk, replace(request("make"), project="/api")) == ShowCard(ANY)
+
+
+def test_a_call_too_deep_to_compare_does_not_carry_over(desk):
+    deep = {}
+    for _ in range(2000):
+        deep = {"a": deep}
+    at_gate, asked = request("make", **GATE), replace(request("make"), id="2")
+    for each in (at_gate, asked):
+        each.ask = replace(each.ask, input=deep)
+    desk.on_ending(Ending(at_gate, Outcome.ALLOWED, Actor.KEY, decision=Decision(True)))
+    assert desk.judge(asked, None, Config(agents={"claude": Mode.GATE})) == ShowCard(ANY)

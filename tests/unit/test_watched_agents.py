@@ -12,9 +12,9 @@ from sayso.agents import AGENTS
 from sayso.agents.base import HookCall
 from sayso.agents.gemini import chats
 from sayso.core.events import Kind, Process
-from sayso.core.modes import Mode
 from sayso.core.request import Decision
-from sayso.storage.site import site
+from sayso.protocol.snapshot import Snapshot
+from sayso.setup import health
 from sayso.system import process_scan, processes
 from tests.support.fake_agent import enable
 from tests.unit import test_adapters
@@ -102,8 +102,7 @@ def test_hooks_that_the_agent_has_switched_off_are_reported(name, settings):
     agent.folder().mkdir()
     (agent.folder() / "settings.json").write_text(settings)
     enable(name)
-    installed = agent.inspect(agent.settings_file(), Mode.WATCH, site())
-    assert installed.concern.status == "hooks disabled"
+    assert health.check(agent, Snapshot()).status == "hooks disabled"
 
 
 def test_copilots_lock_counts_only_while_its_process_runs(home):

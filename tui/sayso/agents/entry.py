@@ -44,11 +44,6 @@ def is_ours(handler: dict[str, Any]) -> bool:
     return isinstance(text, str) and _OUR_COMMAND.match(text) is not None
 
 
-def uses_launcher(handler: dict[str, Any], launcher: Path) -> bool:
-    """Whether the handler runs this install's launcher, rather than one at another path."""
-    return is_ours(handler) and launcher_of(start_of(handler["command"])) == launcher
-
-
 def plain_start(launcher: Path) -> str:
     return f"/bin/sh {shlex.quote(str(launcher))}"
 

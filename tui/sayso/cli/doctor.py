@@ -154,13 +154,15 @@ def _accounts(accounts: list[Agent], snapshot: Snapshot, running: bool) -> Itera
         state = health.check(account, snapshot, cwd=health.working_folder())
         if state.status == "not found":
             continue
-        finding = _agent(state, running)
+        # Trying a hook runs its command, and an agent can name any folder as its account.
+        was_chosen = not account.is_other_account() or state.file in Accounts().files(account)
+        finding = _agent(state, may_try=running and was_chosen)
         if len(accounts) > 1:
             finding = replace(finding, text=f"{paths.tilde(account.folder())}: {finding.text}")
         yield finding
 
 
-def _agent(state: Health, running: bool) -> Finding:
+def _agent(state: Health, *, may_try: bool) -> Finding:
     agent = state.agent
     enable = f"Run `{agent.cli_command('hooks enable')}`"
     if state.status == READ_ONLY:
@@ -171,7 +173,7 @@ def _agent(state: Health, running: bool) -> Finding:
         return Finding(agent.name, "note", state.status, f"{enable}.")
     about = _about(state)
     try:
-        count = hook_probe.probe(agent, state.mode) if running else 0
+        count = hook_probe.probe(agent, state.mode) if may_try else 0
     except (hook_probe.Unreached, UserError) as cause:
         advice = state.advice if state.status != INSTALLED else f"{enable}, which also repairs the launcher."
         return Finding(agent.name, "problem", f"{cause} ({about})", advice)

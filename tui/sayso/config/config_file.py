@@ -43,7 +43,9 @@ def appearance() -> Config:
 class WatchedConfig:
     """The settings in force, following their file. Until the first `refresh`, they are `appearance()`."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Callable[[dict[str, Any]], None] = last_good.store) -> None:
+        """`store` is given the good values each time that the file has changed."""
+        self._store = store
         self.value = appearance()
         self.problems: tuple[ConfigProblem, ...] = ()
         self.effect = ""  # what is in force because of the problems
@@ -79,7 +81,7 @@ class WatchedConfig:
 
         reading = reader.read(self._path)
         if file_changed:
-            last_good.store(reading.good_values)
+            self._store(reading.good_values)
         elif reading.config == self.value:
             return False
         self.value = reading.config

@@ -155,6 +155,8 @@ class Board:
             return
         was_reopened = session.opened is not None and session.opened.at > report.at
         process = report.facts.process
+        if any(request.process == process and request.at > report.at for request in session.pending):
+            return  # the report is old, as from the journal: its process has asked since
         if process is None and session.participants.were_several(report.at):
             return  # the next poll finds which of them has gone
         if not was_reopened and (

@@ -1,5 +1,6 @@
 """Learning agents' accounts from their hooks, and following the file that lists them."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,9 +10,13 @@ from sayso.agents import AGENTS
 from sayso.agents.base import Agent
 from sayso.core.bounded import remember
 from sayso.core.events import Report
+from sayso.core.modes import Mode
+from sayso.fileedit.files import SettingsError
 from sayso.storage import accounts, setup_file
 from sayso.storage.accounts import Accounts
 from sayso.storage.followed import Stamps
+from sayso.storage.paths import tilde
+from sayso.storage.site import site
 from sayso.storage.write_errors import reporting_write_errors
 from sayso.system.changes import Changes, Published
 
@@ -55,7 +60,20 @@ class AccountService:
         }
 
 
-def is_turned_off(report: Report) -> bool:
-    """Whether it comes from an account that is off. Sessions go on calling hooks that they have loaded."""
-    folder = report.facts.account
-    return folder is not None and Accounts().is_off(AGENTS[report.key.agent].at(Path(folder)))
+def turned_off(report: Report) -> Agent | None:
+    """The report's account, if that is off. Sessions go on calling hooks that they have loaded."""
+    if report.facts.account is None:
+        return None
+    account = AGENTS[report.key.agent].at(Path(report.facts.account))
+    return account if Accounts().is_off(account) else None
+
+
+def off_notice(account: Agent) -> str:
+    """For an account that is off although its settings have Sayso's entries, as after a sync. Else empty."""
+    with contextlib.suppress(SettingsError):
+        if account.inspect(account.settings_file(), Mode.WATCH, site()):
+            enable = account.cli_command("hooks enable")
+            return (
+                f"{account.title} asked from {tilde(account.folder())}, which is off. `{enable}` turns it on."
+            )
+    return ""

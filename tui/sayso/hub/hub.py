@@ -38,6 +38,8 @@ from sayso.storage.writer import Writer
 from sayso.system.changes import Changes
 from sayso.usage.quota_service import QuotaService
 
+_START_TIMEOUT = 5.0
+
 
 class Hub:
     """All that runs behind the socket. A service is built after those that it uses."""
@@ -61,7 +63,7 @@ class Hub:
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
-        holder = Holder(changes, board, intake, settings, rulebook, hand_back, tracer)
+        holder = Holder(changes, board, intake, settings, rulebook, hand_back, notices.add, tracer)
         board.on_ending += [holder.on_ending, recorder.on_ending, tracer.on_ending, poller.on_ending]
         board.on_released_settled.append(tracer.on_released_settled)
         board.on_session_closed.append(tracer.on_session_closed)
@@ -142,6 +144,12 @@ class Hub:
         await self._settings.reload()
         await self._recorder.restore_sessions()
         await self.poller.poll_once()
+        self._started.set()
+
+    async def until_started(self) -> None:
+        """It gives up on a disk that hangs, so that the requests which come meanwhile get their cards."""
+        with anyio.move_on_after(_START_TIMEOUT):
+            await self._started.wait()
         self._started.set()
 
     def close(self) -> None:

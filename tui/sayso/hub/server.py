@@ -49,7 +49,8 @@ async def _serving(hub: Hub, listening: listener.Listener) -> AsyncIterator[None
         try:
             hub.writer.saver(paths.launcher(), lambda _: launcher.install(hub_socket=listening.path))(None)
             await hub.writer.flush()
-            await hub.start()
+            tasks.start_soon(_restart_on_fault, "starting", hub.start, hub.notices)
+            await hub.until_started()
             hub.loops["upkeep"] = partial(upkeep.run, listening, hub.notices)
             for name, loop in hub.loops.items():
                 tasks.start_soon(_restart_on_fault, name, loop, hub.notices)

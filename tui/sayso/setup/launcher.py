@@ -93,9 +93,11 @@ def _is_copy(record: LauncherRecord) -> bool:
 
 def _sockets(listed: tuple[str, ...], hub_socket: Path | None) -> tuple[str, ...]:
     """A hook calls the first that accepts, so the order matters only among hubs that run at once."""
-    own = [str(path) for path in paths.sockets()]
-    # These hubs have a launcher of their own.
-    separate = [str(hub.socket) for hub in running_hubs.find() if hub.launcher != paths.launcher()]
+    # A sandboxed agent may write to /tmp, so a socket there is listed only by a hub that needs it.
+    own = [
+        str(path) for path in paths.sockets() if path in (paths.socket(), hub_socket) or str(path) in listed
+    ]
+    separate = [str(hub.socket) for hub in running_hubs.find() if _has_another_launcher(hub)]
     running = [path for path in listed if running_hubs.accepts(path)]
     if hub_socket:
         # Two Saysos with a launcher each were meant to be apart, and their rules may differ.
@@ -108,6 +110,11 @@ def _sockets(listed: tuple[str, ...], hub_socket: Path | None) -> tuple[str, ...
         ordered = _unique([*listed, *own, *separate])
     kept = _unique([*own, *running, *separate, *listed])[:_MAX_SOCKETS]
     return tuple(path for path in ordered if path in kept)
+
+
+def _has_another_launcher(hub: running_hubs.RunningHub) -> bool:
+    record = launcher_record.read(hub.launcher)
+    return hub.launcher != paths.launcher() and record is not None and str(hub.socket) in record.sockets
 
 
 def _unique(items: Iterable[str]) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ class ReachCheck:
 
     def problems(self, socket: Path) -> tuple[str, ...]:
         """A line for each, with its cure. `socket` is where the hub listens."""
-        running_hubs.write_note()  # /tmp may have been cleaned
+        running_hubs.write_note()  # a hub on another machine with this home may have removed it
         self._read_launcher()
         self._inspect_agents(socket)
         found = [*self._launcher_problems(socket), *self._entry_problems()]

@@ -1,6 +1,6 @@
 """Finding the hubs that run for this HOME on this machine, whatever XDG variables they were started with.
 
-A hub with the default folders is found by its socket. Any other leaves a note in a folder under /tmp.
+A hub with the default folders is found by its socket. Any other leaves a note in the default state folder.
 """
 
 import contextlib
@@ -117,6 +117,7 @@ def write_note() -> None:
     if folders == paths.xdg_folders({}) or _note().exists():
         return
     with contextlib.suppress(OSError):
+        _notes_folder().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         _notes_folder().mkdir(mode=0o700, exist_ok=True)
         if paths.is_own_folder(_notes_folder()):
             _note().write_text(json.dumps({"version": VERSION, **folders}))
@@ -127,6 +128,7 @@ def _remove_note() -> None:
         with contextlib.suppress(OSError):
             _note().unlink()
             _notes_folder().rmdir()
+            _notes_folder().parent.rmdir()
 
 
 def _noted_folders() -> Iterator[dict[str, str]]:
@@ -139,7 +141,8 @@ def _noted_folders() -> Iterator[dict[str, str]]:
 
 
 def _notes_folder() -> Path:
-    return paths.machine_dir(Path.home())
+    # Not under /tmp, where a sandboxed agent could leave one that names other rules.
+    return paths.state_dir({}) / "hubs"
 
 
 def _note() -> Path:

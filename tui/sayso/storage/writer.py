@@ -1,6 +1,7 @@
 """Writing from a thread, so that a slow disk or a stalled terminal never holds the event loop."""
 
 import asyncio
+import contextvars
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -57,8 +58,8 @@ class _Queue(Generic[T]):
         self._backlog.append(item)
         if not self._is_writing:
             self._is_writing = True
-            # In no task group, because services write as they are cancelled.
-            task = asyncio.create_task(self._drain())
+            # In no task group, because services write as they are cancelled, and in no batch of changes.
+            task = asyncio.create_task(self._drain(), context=contextvars.Context())
             self._writer.tasks.add(task)
             task.add_done_callback(self._writer.tasks.discard)
 

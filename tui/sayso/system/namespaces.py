@@ -62,6 +62,7 @@ class _ForeignProcesses:
 
     def __init__(self) -> None:
         self._found: dict[_InnerPid, Process] = {}
+        self._listed: tuple[bytes | None, dict[_InnerPid, int]] = None, {}  # with the last pid at the time
 
     def find(self, inner: _InnerPid) -> Process | None:
         known = self._found.get(inner)
@@ -77,11 +78,16 @@ class _ForeignProcesses:
         return [process for process in found if process]
 
     def _list(self) -> dict[_InnerPid, int]:
+        last_pid = process_scan.last_pid()
+        last_pid_then, listed = self._listed
+        if last_pid and last_pid == last_pid_then:
+            return listed
         listed = {}
         for pid in psutil.pids() if own() else ():
             namespace = of(pid)
             if namespace not in ("", own()) and (inner := inner_pid(pid)):
                 listed[_InnerPid(namespace, inner)] = pid
+        self._listed = last_pid, listed
         return listed
 
 

@@ -4,6 +4,7 @@ All finders share one scan, which reads only the processes that are new since th
 """
 
 import contextlib
+import itertools
 import os
 import re
 import threading
@@ -55,7 +56,7 @@ def _read_entry(pid: int) -> _Entry:
     return _Entry()
 
 
-def _newest_pid() -> bytes | None:
+def last_pid() -> bytes | None:
     """The last pid that Linux gave out. While it stays the same, there is no need to list the processes."""
     try:
         with open("/proc/loadavg", "rb", buffering=0) as file:
@@ -93,7 +94,7 @@ class _ProcessTable:
             return self._parents
 
     def _scan(self, now: float) -> None:
-        newest_pid = _newest_pid()
+        newest_pid = last_pid()
         none_started = newest_pid is not None and newest_pid == self._newest_pid
         self._newest_pid = newest_pid
         if none_started and not self._reread_until:
@@ -137,6 +138,16 @@ def has_option(process: Process | None, *options: str) -> bool:
         return False
     words = processes.arguments(process.pid)[1:]
     return any(word.partition("=")[0] in options for word in words)
+
+
+def option_value(arguments: Sequence[str], option: str) -> str | None:
+    """The option's last value."""
+    found = None
+    for word, following in itertools.pairwise([*arguments, ""]):
+        name, has_value, value = word.partition("=")
+        if name == option:
+            found = value if has_value else following
+    return found
 
 
 def runner(pid: int) -> Process | None:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shlex
 import subprocess
 from typing import NamedTuple
@@ -26,7 +27,7 @@ _NEWER_SSH_OPTIONS = ("SessionType=default", "StdinNull=no", "ForkAfterAuthentic
 _SSH_PIPE_OPTIONS = ("BatchMode=yes", "ForwardX11=no", "ServerAliveInterval=3", "ServerAliveCountMax=3")
 
 # As the `exec` of docker, podman and kubectl takes them. `docker compose exec` has a terminal unless told.
-_INPUT_FLAGS = ("-i", "--interactive", "--stdin")
+_INPUT_FLAG = re.compile(r"-i[a-z]*|--(interactive|stdin)(=true)?")
 _NO_TERMINAL_FLAGS = ("-T", "--no-TTY", "--no-tty")
 
 
@@ -100,13 +101,13 @@ def _with_terminal_flag(words: list[str]) -> list[str]:
     if "exec" not in words:
         return words
     start = words.index("exec")
-    changed = words[:start]
-    for word in words[start:]:
-        if word not in _NO_TERMINAL_FLAGS:
-            changed.append(word)
-        if word in _INPUT_FLAGS:
-            changed.append("-t")
-    return changed
+    rest = [word for word in words[start:] if word not in _NO_TERMINAL_FLAGS]
+    # Only the first, since a later one belongs to a program inside, such as sudo or env.
+    for index, word in enumerate(rest):
+        if _INPUT_FLAG.fullmatch(word):
+            rest.insert(index, "-t")
+            break
+    return words[:start] + rest
 
 
 def _ssh(host: Host, terminal_flag: str, more_options: tuple[str, ...] = ()) -> list[str]:

@@ -5,14 +5,16 @@ import shlex
 from collections.abc import Sequence
 
 from sayso.core.shells import FULLER_PATH
+from sayso.core.text import one_line
 from sayso.system import remote_shell
 from sayso.system.remote_shell import Host
 
 # Not 0, with which a login that never ran our script can end too.
 _DETACHED = 73
+_MAX_PLACE_LENGTH = 80
 _KEEP_ERROR_ON_SCREEN = (
     'place=$1; success=$2; shift 2; "$@"; status=$?; [ $status = $success ] && exit; '
-    'echo; echo "The visit to $place has failed or was cut off (status $status)."; '
+    'printf "\\nThe visit to %s has failed or was cut off (status %s).\\n" "$place" $status; '
     'echo "Press Enter to close."; read line'
 )
 _REQUIRE_TERMINAL = (
@@ -35,7 +37,15 @@ def visit_command(host: Host, socket: str, pane: str) -> list[str]:
 
 def staying_on_failure(place: str, command: Sequence[str], *, success: int = 0) -> list[str]:
     """The command, made to keep its window open until Enter if it ends with any other status."""
-    return ["sh", "-c", _KEEP_ERROR_ON_SCREEN, "sh", place, str(success), *command]
+    return [
+        "sh",
+        "-c",
+        _KEEP_ERROR_ON_SCREEN,
+        "sh",
+        one_line(place, _MAX_PLACE_LENGTH),
+        str(success),
+        *command,
+    ]
 
 
 def _attach_script(socket: str, pane: str) -> str:

@@ -111,7 +111,9 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         from sayso.ui.alerting import Announcer
         from sayso.ui.notices import Notifier
 
-        import_module("sayso.ui.card.screen")  # so that the first card does not wait for it
+        # So that the first card waits for neither, and works even after an upgrade.
+        import_module("sayso.ui.card.screen")
+        import_module("sayso.tmux.stalls")
         install.guard_late_imports()
         cell_len("⊘")  # Rich loads its table of widths late, and the line that says to restart needs it
         self.announcer = Announcer(self)

@@ -10,6 +10,7 @@ from sayso.config import hosts_file
 from sayso.protocol.commands import Release
 from sayso.protocol.snapshot import SessionView
 from sayso.system import desktop
+from sayso.system.remote_shell import Host
 from sayso.tmux import attach, clients, windows
 from sayso.tmux.server import TmuxError, is_pane, own_server
 from sayso.ui.model import ModelApp
@@ -58,9 +59,16 @@ def _attach(session: SessionView, client_name: str) -> None:
     windows.new_window(server, client, session.project, session.cwd, command)
 
 
+def _host(name: str) -> Host:
+    """A host's command is read from its file, and never taken from a snapshot."""
+    listed = hosts_file.read()
+    if listed.problems and name not in listed.commands:
+        raise TmuxError(listed.problems[0])  # its name alone would be given to ssh
+    return listed.host(name)
+
+
 def _go_to_pane(host_name: str | None, socket: str, pane: str, client_name: str) -> None:
-    # A host's command is read from its file, and never taken from a snapshot.
-    host = hosts_file.read().host(host_name) if host_name else None
+    host = _host(host_name) if host_name else None
     advice = f"This gets you there: {attach.command_to_type(host, socket, pane)}"
     server = own_server()
     if server is None:

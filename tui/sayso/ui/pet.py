@@ -236,7 +236,8 @@ class PetScreen(GuardedView):
             self.model.guard.note_typing(event.time)
 
     def on_click(self) -> None:
-        self.do_go()
+        with self.surviving_upgrade():
+            self.do_go()
 
     def perform(self, action: str, key: events.Key | None) -> None:
         request = self._request

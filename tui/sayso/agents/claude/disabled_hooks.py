@@ -10,7 +10,7 @@ from sayso.agents.kit import settings_layers
 from sayso.agents.kit.settings_layers import HOOKS_DISABLED, Layer, disabled_by, disabled_by_option
 from sayso.core import jsonio
 from sayso.fileedit import files
-from sayso.system import jsonl
+from sayso.system import jsonl, process_scan
 from sayso.system.home import tilde
 
 _DISABLE_ALL = "disableAllHooks"
@@ -21,7 +21,7 @@ _ALL_SOURCES = ("user", "project", "local")
 
 
 def find(user_file: Path, project: Path | None, arguments: Sequence[str]) -> Concern | None:
-    listed = _option(arguments, _SOURCES_OPTION)
+    listed = process_scan.option_value(arguments, _SOURCES_OPTION)
     sources = _ALL_SOURCES if listed is None else [name.strip() for name in listed.split(",")]
     if "user" not in sources:
         advice = f"It was started with {_SOURCES_OPTION}, without user. Add user, which has Sayso's hooks."
@@ -53,7 +53,7 @@ def _plugins_only(managed: list[Layer]) -> Concern | None:
 
 
 def _project_layers(project: Path, sources: Sequence[str], arguments: Sequence[str]) -> Iterator[Layer]:
-    if given := _option(arguments, "--settings"):
+    if given := process_scan.option_value(arguments, "--settings"):
         inline = jsonio.load_object(given)
         yield Layer("its --settings option", inline) if inline is not None else _layer(project / given)
     if "local" in sources:
@@ -74,14 +74,3 @@ def _layer(path: Path, *, is_managed: bool = False) -> Layer:
         data = files.read(path) or b""
     settings = jsonio.load_object(data.removeprefix(codecs.BOM_UTF8)) if data else None
     return Layer(tilde(path), settings or {}, is_managed)
-
-
-def _option(arguments: Sequence[str], name: str) -> str | None:
-    """The option's last value."""
-    value = None
-    for argument, following in zip(arguments, [*arguments[1:], ""], strict=False):
-        if argument == name:
-            value = following
-        elif argument.startswith(f"{name}="):
-            value = argument.removeprefix(f"{name}=")
-    return value

@@ -98,9 +98,9 @@ class Caller(NamedTuple):
         if self.process is None:
             return ""
         words = processes.arguments(self.process.pid)
-        if _option_value(words, "--permission-prompts") == "none":
+        if process_scan.option_value(words, "--permission-prompts") == "none":
             return ""
-        return _option_value(words, "--permission-prompt-tool")
+        return process_scan.option_value(words, "--permission-prompt-tool") or ""
 
     def _heartbeat(self) -> Json:
         """The session's own heartbeat, in the same account as its transcript. Empty if there is none."""
@@ -131,11 +131,3 @@ def subcommand(process: Process | None) -> Subcommand:
     # Where Node runs it, the script's path comes first.
     rest = list(itertools.dropwhile(lambda word: "/" in word, words[1:]))
     return Subcommand(*rest[:2])
-
-
-def _option_value(words: list[str], option: str) -> str:
-    for word, following in itertools.pairwise([*words, ""]):
-        name, has_value, value = word.partition("=")
-        if name == option:
-            return value if has_value else following
-    return ""

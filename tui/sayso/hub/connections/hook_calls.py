@@ -20,7 +20,7 @@ from sayso.hub.connections import hook_origin
 from sayso.hub.connections.hook_origin import Checked, Origin
 from sayso.hub.intake import Intake
 from sayso.hub.messages.inboxes import Inboxes
-from sayso.hub.requests.holder import Holder, HookConnection
+from sayso.hub.requests.holder import Holder, HookConnection, kept_alive
 from sayso.hub.tracer import Tracer
 from sayso.protocol import wire
 from sayso.system import memory
@@ -177,18 +177,19 @@ class HookService:
         if hook.listens:
             await self._listen(stream, agent, payload)
             return
-        try:
-            if hook.asks or agent.reads_files(hook) or len(payload) > MAX_DECODED_IN_PLACE:
-                report, ask = await anyio.to_thread.run_sync(decode, agent, hook, payload)
-            else:
-                report, ask = decode(agent, hook, payload)
-        except Undecodable as error:
-            self._ignore_undecodable(agent, hook, error)
-            return
+        connection = _WaitingHook(stream, send_on_shutdown)
+        async with kept_alive(connection if hook.asks else None):
+            try:
+                if hook.asks or agent.reads_files(hook) or len(payload) > MAX_DECODED_IN_PLACE:
+                    report, ask = await anyio.to_thread.run_sync(decode, agent, hook, payload)
+                else:
+                    report, ask = decode(agent, hook, payload)
+            except Undecodable as error:
+                self._ignore_undecodable(agent, hook, error)
+                return
         if ask is None or not hook.asks:
             self._ingest(checked, report)
             return
-        connection = _WaitingHook(stream, send_on_shutdown)
         ending = await self._holder.decide(report, ask, connection, hook.resume)
         if ending and (output := _output(agent, ask, ending)):
             await _send(stream, wire.reply(output))

@@ -60,5 +60,8 @@ def _shown(request: Request) -> bytes:
     """A digest of all that the request's card is made from."""
     ask = request.ask
     risks = [risk.label for risk in request.risks]
-    parts = [ask.call.tool, dict(ask.input), ask.action, ask.cwd, request.project, ask.subagent_name, risks]
-    return hashlib.blake2s(jsonio.dumps(parts, sort=True)).digest()
+    parts = [ask.call.tool, dict(ask.input), ask.cwd, request.project, ask.subagent_name, risks]
+    try:
+        return hashlib.blake2s(jsonio.dumps(parts, sort=True)).digest()
+    except RecursionError:
+        return request.id.encode()  # equal to no other request's

@@ -1,8 +1,10 @@
 """Holding a request, from the moment that an agent asks until it has an ending."""
 
+import contextlib
 import re
 import secrets
 import time
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -13,7 +15,7 @@ from sayso.core.events import Process, Report
 from sayso.core.request import Actor, Ask, Ending, Request
 from sayso.core.session import Session
 from sayso.core.text import one_line
-from sayso.hub.accounts import is_turned_off
+from sayso.hub import accounts
 from sayso.hub.intake import Intake
 from sayso.hub.requests import risk_assessment
 from sayso.hub.requests.hand_back import HandBackService
@@ -26,7 +28,10 @@ from sayso.protocol.wire import UserError
 from sayso.system.changes import Changes
 
 _KEEP_ALIVE_INTERVAL = 1.0
-_DISK_TIMEOUT = 4.0  # an acknowledged hook gives up after six silent seconds
+# An acknowledged hook gives up after six silent seconds. Slow work gets a little longer, but not for ever.
+_SLOW_WORK_INTERVAL = 2.5
+_SLOW_WORK_KEEP_ALIVES = 3
+_DISK_TIMEOUT = 4.0
 _RESUME_TOKEN = re.compile(r"(?P<id>[0-9a-f]{8}),(?P<opened>\d{1,12}\.\d+)")
 
 
@@ -62,6 +67,7 @@ class Holder:
         settings: LiveSettings,
         rulebook: Rulebook,
         hand_back: HandBackService,
+        notify: Callable[[str], None],
         tracer: Tracer,
     ) -> None:
         self._changes = changes
@@ -69,6 +75,7 @@ class Holder:
         self._intake = intake
         self._settings = settings
         self._hand_back = hand_back
+        self._notify = notify
         self._tracer = tracer
         self._triage = Triage(rulebook)
         self._held: dict[str, HeldRequest] = {}
@@ -82,6 +89,8 @@ class Holder:
             opened = await self._open(report, ask, hook, resume_token)
         if isinstance(opened, LetPass):
             self._tracer.on_no_card(report.key, opened.why)
+            if opened.notice:
+                self._notify(opened.notice)
             return opened.ending
         if opened.request.held:
             await self._hold(opened)
@@ -127,7 +136,8 @@ class Holder:
         if session is None:
             return LetPass("its session has ended")
         project = report.facts.project or session.facts.project or session.facts.cwd or ask.cwd
-        assessment = await self._assess(report, ask, project)
+        async with kept_alive(hook):
+            assessment = await self._assess(report, ask, project)
         if isinstance(assessment, LetPass):
             return assessment
         process = report.facts.process or session.facts.process
@@ -215,9 +225,25 @@ class Holder:
 
 
 def _assess_on_disk(report: Report, ask: Ask, project: str) -> risk_assessment.Assessment | LetPass:
-    if is_turned_off(report):
-        return LetPass("hooks are off for its account")
+    if account := accounts.turned_off(report):
+        return LetPass("hooks are off for its account", notice=accounts.off_notice(account))
     return risk_assessment.assess(report.key, ask, project)
+
+
+@contextlib.asynccontextmanager
+async def kept_alive(hook: HookConnection | None) -> AsyncIterator[None]:
+    """For work that comes before a request is held, and is slow for a huge one."""
+
+    async def send_keep_alives(waiting: HookConnection) -> None:
+        for _ in range(_SLOW_WORK_KEEP_ALIVES):
+            await anyio.sleep(_SLOW_WORK_INTERVAL)
+            await waiting.keep_alive()
+
+    async with anyio.create_task_group() as tasks:
+        if hook:
+            tasks.start_soon(send_keep_alives, hook)
+        yield
+        tasks.cancel_scope.cancel()
 
 
 async def _cancel_on_hang_up(hook: HookConnection, scope: anyio.CancelScope) -> None:

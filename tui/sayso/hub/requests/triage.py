@@ -26,6 +26,7 @@ class LetPass:
 
     why: str
     ending: Ending | None = None
+    notice: str = ""  # for the user, where silence would look like a fault
 
 
 @dataclass(frozen=True, slots=True)

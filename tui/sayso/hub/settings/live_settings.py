@@ -1,6 +1,9 @@
 """The config and the rules in force, kept in step with their files."""
 
 from collections.abc import Callable
+from typing import Any
+
+import anyio
 
 from sayso.config import config_file, last_good
 from sayso.config.schema import Config
@@ -20,7 +23,8 @@ class LiveSettings:
         self._board = board
         self._rulebook = rulebook
         self._notify = notify
-        self._followed = Followed(config_file.watch())
+        self._unstored: list[dict[str, Any]] = []
+        self._followed = Followed(config_file.WatchedConfig(store=self._unstored.append))
         self.config = Published(changes, self._followed.file.value)
         files = paths.rules_file(), paths.config_file(), last_good.file()
         self._stamps = Stamps(changes, lambda: files)
@@ -44,4 +48,7 @@ class LiveSettings:
             # Only a change, so that `--wait` stands until the user edits the wait.
             if file.value.wait != before.value.wait:
                 self._board.set_wait(file.value.wait)
+        # Only once the config is in force, since the write may be stuck.
+        while self._unstored:
+            await anyio.to_thread.run_sync(last_good.store, self._unstored.pop(0), abandon_on_cancel=True)
         return self.config.value

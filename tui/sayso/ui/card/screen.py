@@ -135,6 +135,7 @@ class CardScreen(CardDisplay):
 
     def show_form(self, form: Form, *, from_top: bool = True) -> None:
         super().show_form(form, from_top=from_top)
+        self.repeating = ""
         self.note_change()
 
     def answer(self, command: AnswerCommand) -> None:

@@ -1,6 +1,7 @@
 """The settings: a switch and a mode per agent, with its health, and the few other choices."""
 
 import math
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -296,7 +297,7 @@ class SettingsScreen(SettingsView):
             self.shell.say("No agent was found on this machine.")
 
     async def _plan_and_confirm(self, modes: Mapping[Agent, Mode | None]) -> None:
-        plans = []
+        by_file: dict[str, hook_setup.HookPlan] = {}
         needs_confirming = False
         for agent, given in modes.items():
             try:
@@ -306,7 +307,9 @@ class SettingsScreen(SettingsView):
             except hook_setup.FAILURES as error:
                 self.shell.say(str(error), error=True)
             else:
-                plans.append(plan)
+                # Accounts can share a file through a link, and a second plan would find it changed.
+                by_file.setdefault(os.path.realpath(plan.path), plan)
+        plans = list(by_file.values())
         writes = [partial(hook_setup.apply, plan) for plan in plans]
         if not needs_confirming:
             self.save(*writes)
