@@ -14,9 +14,11 @@ import psutil
 import pytest
 
 from sayso.agents import AGENTS
+from sayso.agents.base import HookCall
 from sayso.config import config_file
 from sayso.core.board import Board
 from sayso.hub import caller_check
+from sayso.hub.connections import hook_origin
 from sayso.protocol.commands import COMMANDS
 from sayso.protocol.wire import UserError
 from sayso.storage import paths
@@ -172,6 +174,22 @@ def test_a_lineage_that_an_error_cuts_short_is_refused(monkeypatch):
     monkeypatch.setattr(psutil.Process, "ppid", fail)
     with pytest.raises(UserError, match="cannot be identified"):
         caller_check.require_person(board, os.getpid())
+
+
+def test_an_ancestor_that_exits_while_it_is_read_gives_way_to_the_next(monkeypatch):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as shell:
+        lineage = processes.lineage
+
+        def lineage_after_exit(pid):
+            shell.kill()
+            shell.wait()
+            return lineage(pid)
+
+        monkeypatch.setattr(processes, "lineage", lineage_after_exit)
+        hook = HookCall("claude", "Stop", asks=False, pid=os.getppid(), at=time.time(), env={})
+        gone_peer = 2**22 + 1
+        origin = hook_origin.Origin(gone_peer, namespaces.own(), (shell.pid, os.getpid()))
+        assert hook_origin.check(hook, origin).hook.pid == os.getppid()
 
 
 @pytest.mark.parametrize("has_exited", [False, True], ids=["running hook", "exited hook"])

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 import sayso as sayso_package
@@ -16,7 +17,6 @@ from sayso.storage import paths
 from tests.release.installs import environment
 from tests.support import homes
 from tests.support.fake_agent import enable
-from tests.support.sayso import is_running
 from tests.support.waiting import until
 
 _RESTART = "Restart it"
@@ -119,13 +119,19 @@ def upgrade(folder):
         module.write_text("raise RuntimeError('this is another release')\n")
 
 
+def has_loaded_the_shell_parser(pane):
+    """Sayso does that last when it starts."""
+    mapped = psutil.Process(pane.pid).memory_maps()
+    return any("tree_sitter_bash" in each.path for each in mapped)
+
+
 @pytest.mark.parametrize("change", [move, upgrade, remove])
 def test_the_screens_outlive_their_files_and_say_to_restart(fake, sayso, tmux, install, change):
     agent = fake()
     variables = {"PYTHONPATH": f"{install}:{install}/libraries"}
     pane = sayso.pane = tmux.open([sys.executable, "-S", "-m", "sayso"], size=(120, 40), env=variables)
     pane.wait_for("quit", timeout=30)
-    until(is_running)
+    until(lambda: has_loaded_the_shell_parser(pane))
     sayso.run("rules", "add", "deny", "terraform destroy")
     change(install)
     pane.wait_for(_RESTART, timeout=30)
@@ -134,6 +140,7 @@ def test_the_screens_outlive_their_files_and_say_to_restart(fake, sayso, tmux, i
     if change is move:
         pane.wait_for("Settings")
         pane.press("Escape")
+        pane.wait_gone("Settings")
     else:
         pane.wait_for("to use this key")
 

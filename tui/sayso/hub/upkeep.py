@@ -1,5 +1,7 @@
 """Checking, while the hub runs, that hooks can still reach it."""
 
+import contextlib
+
 import anyio
 
 from sayso.hub.listener import Listener
@@ -18,7 +20,8 @@ async def run(listening: Listener, notices: Notices) -> None:
         notices.add(f"{listening.detour}, so this Sayso listens on {listening.path}")
     await anyio.sleep(_FIRST_DELAY)
     # Rules must go on working if the install is removed, so the shell parser is not left to be loaded late.
-    await anyio.to_thread.run_sync(BoundedParser().parse, "true", abandon_on_cancel=True)
+    with contextlib.suppress(ImportError):  # it is gone already, which the check reports
+        await anyio.to_thread.run_sync(BoundedParser().parse, "true", abandon_on_cancel=True)
     check = await anyio.to_thread.run_sync(ReachCheck, abandon_on_cancel=True)
     while True:
         notices.set_problems(

@@ -51,14 +51,11 @@ def parse_ancestors(text: str) -> tuple[int, ...]:
 def check(hook: HookCall, origin: Origin) -> Checked:
     if namespaces.is_out_of_sight(origin.peer_pid):
         return Checked(_with_pids(hook, 0, dict.fromkeys(_pid_variables(hook), 0)))
-    peer = processes.identify(origin.peer_pid)
-    if peer and not _has_reused_pid(peer, hook):
-        checked = _choose(hook, _Relatives(_namespace_of(peer), peer, is_peer=True))
-        # If the peer has exited meanwhile, its ancestors were only partly read.
-        if checked.is_confirmed or processes.is_alive(peer):
+    for relatives in _nearest_first(hook, origin):
+        checked = _choose(hook, relatives)
+        # If the nearest has exited meanwhile, its ancestors were only partly read.
+        if checked.is_confirmed or relatives.nearest is None or processes.is_alive(relatives.nearest):
             return checked
-    if origin.namespace:
-        return _choose(hook, _Relatives(origin.namespace, _nearest_ancestor(hook, origin), is_peer=False))
     return _guess(hook)
 
 
@@ -140,11 +137,19 @@ def _has_reused_pid(peer: Process, hook: HookCall) -> bool:
     return not hook.asks and peer.started > hook.at + processes.START_TIME_SLACK
 
 
-def _nearest_ancestor(hook: HookCall, origin: Origin) -> Process | None:
+def _nearest_first(hook: HookCall, origin: Origin) -> Iterator[_Relatives]:
+    """From the peer, then from each of its ancestors that still runs, and at last from none."""
+    peer = processes.identify(origin.peer_pid)
+    if peer and not _has_reused_pid(peer, hook):
+        yield _Relatives(_namespace_of(peer), peer, is_peer=True)
+    if not origin.namespace:
+        return
     # The shells between the agent and the relay have ended too, and each miss is slow in a sandbox.
     is_direct = hook.pid in origin.ancestors or not origin.ancestors
-    pids = (hook.pid,) if is_direct else origin.ancestors
-    return next(filter(None, (namespaces.find(pid, origin.namespace) for pid in pids)), None)
+    for pid in (hook.pid,) if is_direct else origin.ancestors:
+        if ancestor := namespaces.find(pid, origin.namespace):
+            yield _Relatives(origin.namespace, ancestor, is_peer=False)
+    yield _Relatives(origin.namespace, None, is_peer=False)
 
 
 # These two are cached, since a plugin sends all its events from one process.

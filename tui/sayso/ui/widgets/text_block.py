@@ -14,8 +14,12 @@ EMPTY_ROW = Row(())
 
 
 def paint_rows(paint: Painter, width: int) -> Iterator[Row]:
-    for line in paint(width):
-        yield from wrap(line, width)
+    try:
+        for line in paint(width):
+            yield from wrap(line, width)
+    except KeyError as error:
+        # During a layout, Textual would take this for a missing widget and leave the screen blank.
+        raise ExceptionGroup("drawing failed", [error]) from None
 
 
 def to_strip(row: Row, widget: Widget) -> Strip:
