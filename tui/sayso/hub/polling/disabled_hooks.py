@@ -12,7 +12,9 @@ from sayso.fileedit.files import SettingsError
 from sayso.storage.site import site
 from sayso.system import processes
 
-_RECHECK_AFTER = 10.0
+# A look reads several files, so it is rare unless someone may be waiting to see their cure work.
+_RECHECK_AFTER = 60.0
+_RECHECK_PROBLEM_AFTER = 5.0
 
 
 class _Start(NamedTuple):
@@ -29,11 +31,12 @@ class DisabledHooks:
 
     def __init__(self) -> None:
         self._problems: dict[_Start, str] = {}
-        self._recheck_at = 0.0
+        self._checked_at = 0.0
 
     def changes(self, sessions: Mapping[SessionKey, Facts]) -> list[Report]:
-        if time.monotonic() >= self._recheck_at:
-            self._recheck_at = time.monotonic() + _RECHECK_AFTER
+        interval = _RECHECK_PROBLEM_AFTER if any(self._problems.values()) else _RECHECK_AFTER
+        if time.monotonic() >= self._checked_at + interval:
+            self._checked_at = time.monotonic()
             self._problems = {}
         reports = []
         for key, facts in sessions.items():
