@@ -1,6 +1,7 @@
 """Heartbeats whose pid belongs to another pid namespace, or to another machine."""
 
 import json
+import os
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -42,6 +43,12 @@ def beat(agent, status, *, with_domain=True):
     heartbeat_file(agent).write_text(json.dumps(fields))
 
 
+def wait_for_a_later_tick(pid):
+    """Start times count in hundredths of a second. With the same one, nothing tells two processes apart."""
+    next_tick = (int(processes.start_ticks(pid)) + 1) / os.sysconf("SC_CLK_TCK")
+    until(lambda: time.clock_gettime(time.CLOCK_BOOTTIME) > next_tick)
+
+
 def wait_rows(sayso, expected):
     def rows():
         return {row["project"]: (row["pid"], row["state"]) for row in sayso.sessions()}
@@ -70,6 +77,7 @@ def test_a_sandboxs_heartbeat_names_its_own_process_and_not_the_one_outside(
 ):
     outside = fake(project="outside")
     outside.beat("waiting", waitingFor="permission prompt")
+    wait_for_a_later_tick(outside.process.pid)
     inside = sandboxed(pid=outside.process.pid)
     sayso.serve()
     hook = outside.ask()
