@@ -157,14 +157,19 @@ def test_no_card_outlives_its_request(hooked, sayso):
     assert sayso.requests() == []
 
 
-def test_subagents(hooked, sayso):
-    qwen, hang = hooked, Hang(Shell("touch behind"))
+def test_a_foreground_subagent(hooked, sayso):
+    qwen = hooked
     qwen.prompt(subagent(qwen, Shell("touch ahead"), background=False), Say("It is back."))
     settle(sayso, "allow", "Errand")
     settle(sayso, "allow", "touch ahead")
     qwen.wait_for_file("ahead")
     sayso.wait_session(state="done", activity="It is back.")
+    wait_for_tokens(qwen, sayso)
 
+
+def test_a_background_subagent(hooked, sayso):
+    """In a Qwen of its own. After a foreground one, Qwen may take its next turn for that subagent's."""
+    qwen, hang = hooked, Hang(Shell("touch behind"))
     qwen.prompt(subagent(qwen, hang, background=True), Say("Started."), Say("It was refused."))
     settle(sayso, "allow", "Errand")
     hang.wait()
