@@ -109,8 +109,7 @@ def _cards(tour):
     tour.shoot("card-narrow", "return round", _NARROW)
     tour.answer("cart.py")
     tour.answer("$ npm test", "a")
-    tour.sayso.answer("y grant", "2")
-    tour.shoot("card-always", "2 ●", (80, 18))
+    tour.shoot("card-always", "Reading inside the project", (80, 20))
     tour.sayso.answer("y grant", "y")
     tour.answer("$ alembic", "n")
     tour.turn_to("docs.example.com")
@@ -138,7 +137,7 @@ def _screens(tour):
     tour.shoot("board", "Timeline", _WIDE)
     tour.shoot("board-narrow", "quit", _NARROW)
     tour.visit("l", "log", "handed back", (100, 13))
-    tour.visit("r", "rules", "npm test", (80, 9))
+    tour.visit("r", "rules", "npm test", (80, 14))
     tour.visit("u", "usage", "By day", (80, 28))
     tour.visit("s", "settings", "All found agents", (80, 26))
 

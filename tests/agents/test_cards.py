@@ -64,7 +64,7 @@ def test_the_edited_command_is_the_one_that_runs(claude, running):
     assert not (claude.project / "made").exists()
 
 
-@pytest.mark.parametrize(("choice", "later"), [("1", [("allowed", "rule")]), ("3", [])], ids=["rule", "own"])
+@pytest.mark.parametrize(("choice", "later"), [("1", [("allowed", "rule")]), ("4", [])], ids=["rule", "own"])
 def test_always_stops_the_next_prompt(claude, running, choice, later):
     claude.start().prompt(*[Shell("npm config get fund")] * 2, Say("Both ran."))
     running.answer("$ npm config", "a")

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from functools import partial
 
 import pytest
 
@@ -11,7 +12,7 @@ from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.protocol.wire import UserError
 from sayso.storage import paths
-from tests.support.asking import ask
+from tests.support.asking import add_ask_rule, ask
 from tests.support.fake_agent import enable
 from tests.support.waiting import until
 
@@ -87,9 +88,12 @@ def test_no_rule_allows_a_forced_or_headless_request(fake, sayso):
     sayso.run("rules", "add", "allow", "make")
     sayso.serve()
     assert ask(agent, "make").decision() == ALLOW
-    forced = agent.ask("make")
-    answer(sayso, "release")
-    assert forced.decision() is None
+    assert agent.ask("make").decision() == ALLOW
+    add_ask_rule(agent, "Bash(make install:*)")
+    for forced in (agent.ask, partial(ask, agent)):
+        hook = forced("make && make install")
+        answer(sayso, "release")
+        assert hook.decision() is None
     agent.env["CLAUDE_CODE_SESSION_ATTENDED"] = "0"
     assert ask(agent, "make").decision() is None
 

@@ -20,7 +20,7 @@ from sayso.core.events import Event, Facts, Report, SessionKey, Source
 from sayso.core.request import Request
 from sayso.hub.connections import hook_calls
 from sayso.hub.polling.transcript_tail import TranscriptTail
-from sayso.hub.requests import answers, detail, risk_assessment
+from sayso.hub.requests import answers, detail, grants, risk_assessment
 from sayso.protocol import snapshot_builder
 from sayso.protocol.command import from_message
 from sayso.protocol.commands import Allow, Deny
@@ -80,7 +80,8 @@ def _decisions(board, key, ask):
     request = Request("r1", key, ask, project, None, time.time(), time.monotonic(), risks)
     board.open(request)
     assert_travels(snapshot_builder.snapshot(board))
-    assert_travels(detail.describe(request, query))
+    body = detail.describe(request)
+    assert_travels(grants.with_rules(body, query, []) if query else body)
     if isinstance(ask.action, Dialog):
         return []
     questions = ask.action.questions if isinstance(ask.action, Questions) else ()

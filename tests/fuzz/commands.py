@@ -6,8 +6,10 @@ import shlex
 from sayso.policy import rules
 from sayso.policy.risk import Place, command_risks, path_risks
 from sayso.policy.rules import Query, Rule
+from sayso.policy.rules.coverage import line_of
 from sayso.policy.shell import find_commands, highlight, plain_commands
 from sayso.policy.shell.options import program_name
+from sayso.policy.shell.wrappers import ASSIGNMENT
 from tests.support.agent_contracts import CWD
 from tests.unit.risk.test_commands import HARMLESS, LABELLED
 
@@ -26,12 +28,21 @@ _PLAIN = (
     'timeout 5 git status "x" 2>&1',
     "cd src; git status",
 )
+_FURTHER = (
+    "cd web && CI=1 time npm test 2>&1 | tail -20",
+    "# Look\ngit status src/*.py ~/a > /tmp/out; cat /tmp/out; echo $?",
+    "git commit -m \"$(cat <<'E'\nFix (it)\nE\n)\" && git status",
+    "MODE=a pytest -k a < in; git commit -F - <<'E'\nFix\nE",
+    "sed -n 1,5p a | grep -rn --include=*.py a . | rg -g '*.{a,b}' a | tee /tmp/a",
+    "uv run python -m pytest -q; gh api repos/a/b/issues/1/comments -f body=a",
+)
 # What the mutator may insert.
 _FRAGMENTS = (
     *"'\"`\\$(){}<>|&;#~=*! \n\t",
     *("\\\n", "\\ ", "\\\t", "$(", "${", "$'", "<<E\n", "\nE\n"),
     *(" && ", "; ", " -c ", " -- ", "''", " git status", " 2>&1"),
     *("env ", "sudo ", "xargs ", "sh -c ", "eval ", "cd .. ", "A=1 ", " rm -rf build", "/../", "/**/"),
+    *("time ", "timeout 5 ", "CI=1 ", " >/tmp/a", " <a", " <<'E'", "\"$(cat <<'E'\n", '\nE\n)"', " ~/", "$?"),
 )
 
 
@@ -41,7 +52,7 @@ def _mutated_line(mutator, collections):
 
 
 def make_line(mutator):
-    return (_mutated_line(mutator, (_RISKY, HARMLESS, _PLAIN)),)
+    return (_mutated_line(mutator, (_RISKY, HARMLESS, _PLAIN, _FURTHER)),)
 
 
 def _ends_inside_a_plain_word(line):
@@ -75,7 +86,7 @@ def check_risks(line):
 def make_rule(mutator):
     match = mutator.choice(("command", "prefix", "path", "tool"))
     pattern = f"{CWD}/**/*.py" if match == "path" else mutator.choice(_PLAIN)
-    line = _mutated_line(mutator, (_RISKY, HARMLESS, _PLAIN, _PLAIN))
+    line = _mutated_line(mutator, (_RISKY, HARMLESS, _PLAIN, _PLAIN, _FURTHER, _FURTHER))
     return match, mutator.text(pattern, _FRAGMENTS), line, mutator.text(f"{CWD}/src/app.py", _FRAGMENTS)
 
 
@@ -101,21 +112,41 @@ def _assert_deny_is_as_wide_as_allow(match, pattern, call):
         assert _effect([deny], call) != "allow"
 
 
+def _assert_grant_allows_the_call(call):
+    assert all(verdict.outcome != "deny" for verdict in rules.explain([], call, now=0))
+    assert rules.near_miss([], call, now=0) == []
+    if not rules.offer([], call, now=0):
+        return
+    grant = rules.default_grant([], call, now=0)
+    assert _effect(grant, call) == "allow", grant
+    assert all(verdict.outcome == "allow" for verdict in rules.explain(grant, call, now=0))
+    assert rules.near_miss(grant, call, now=0) == []
+    for part in line_of(call).parts:
+        program = next(word.text for word in part.words if not ASSIGNMENT.match(word.text))
+        name = shlex.quote(program)
+        if program_name(program) and _is_valid("prefix", name, "deny"):
+            assert _effect([*grant, Rule("d", "deny", "prefix", name)], call) != "allow", program
+
+
 def check_rules(match, pattern, line, path):
     shell = Query("Bash", "s", CWD, command=line, paths=(), risky=False, may_allow=True)
     edit = Query("Edit", "s", CWD, command=None, paths=(os.path.normpath(path),), risky=False, may_allow=True)
     for call in (shell, edit):
         for proposal in (*rules.propose(call), (match, pattern)):
-            _assert_deny_is_as_wide_as_allow(*proposal, call)
+            _assert_deny_is_as_wide_as_allow(*proposal[:2], call)
+    _assert_grant_allows_the_call(shell)
 
     if _effect([Rule("a", "allow", "prefix", "git status")], shell):
-        assert all(command.argv[:2] == ("git", "status") for command in find_commands(line, CWD).commands)
+        for command in find_commands(line, CWD).commands:
+            assert command.argv[:2] == ("git", "status") or command.name in ("cd", "env", "time", "timeout")
 
     allow_all = Rule("a", "allow", "tool", "Bash")
+    if not line_of(shell).is_understood:
+        assert _effect([allow_all], shell) is None
+        return "not understood"
     commands = plain_commands(line)
     if commands is None:
-        assert _effect([allow_all], shell) is None
-        return "not plain"
+        return "in a further form"
     for argv in commands:
         name = shlex.quote(argv[0])
         if program_name(argv[0]) and _is_valid("prefix", name, "deny"):

@@ -179,6 +179,14 @@ def test_editing_keeps_the_rest_of_each_file(old_home, sayso):
     assert target["url"] == "ntfy://127.0.0.1:9/dummy-topic"
 
 
+def test_the_release_sees_no_grant_and_keeps_its_own_rules(old_home, old, sayso):
+    before = old.json("rules", "list")
+    sayso.run("rules", "add", "allow", "--action", "cargo build")
+    sayso.run("rules", "add", "allow", "cargo test", "--leave-sandbox")
+    assert len(sayso.json("rules", "list")["rules"]) == len(before["rules"]) + 2
+    assert old.json("rules", "list") == before
+
+
 def test_enabling_again_changes_no_entry(old_home, sayso):
     before = agents_files(old_home.path)
     config = (old_home.path / CONFIG / "config.toml").read_text()

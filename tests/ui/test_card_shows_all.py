@@ -83,6 +83,9 @@ async def test_each_word_can_be_brought_on_screen(fake, start, name, seed):
         if kind.opened_by:
             await user.answers(kind.opened_by)
             await user.sees("Allow this, and from now on")
+        if name == "grant":  # the agent's own suggestion, which is spelled out once it is chosen
+            await user.pauses()
+            await user.press("up")
         assert await missing(user, words.shown) == []
         await user.pilot.resize_terminal(*narrow)
         assert await missing(user, words.shown) == []

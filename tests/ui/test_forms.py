@@ -1,13 +1,9 @@
-"""Each kind of card, and the screens for rules and the log."""
-
-import time
+"""Each kind of card, and the log's screen."""
 
 import pytest
 
 from sayso.config import config_file
 from sayso.core.modes import Mode
-from sayso.policy.rules import Rule
-from sayso.storage import paths, rules_file
 from sayso.ui.render.palette import PALETTES
 from tests.support.asking import SUGGESTED, ask
 from tests.support.fake_agent import enable
@@ -118,26 +114,6 @@ async def test_typing_withdraws_the_first_half_of_a_confirmation(fake, start):
         assert (await user.decision(hook))["behavior"] == "deny"
 
 
-async def test_always_saves_the_rule_that_it_showed_and_clears_the_queue(fake, start):
-    agent = fake()
-    async with start() as user:
-        first = ask(agent, "npm test -- cart")
-        await user.sees("1 of 1")
-        second = ask(agent, "npm test")
-        await user.sees("1 of 2")
-        await user.answers("a")
-        await user.sees('"npm test -- cart"', "in ~/shop, until you revoke it")
-        await user.answers("2")
-        await user.press("right", "t")
-        await user.sees("everywhere, for 1 hour")
-        assert not paths.rules_file().exists()
-        await user.answers("y")
-        assert [await user.decision(hook) for hook in (first, second)] == [ALLOW, ALLOW]
-        (rule,) = rules_file.load(paths.rules_file())
-        assert (rule.match, rule.pattern, rule.project) == ("prefix", "npm test", None)
-        assert rule.expires == pytest.approx(time.time() + 3600, abs=120)
-
-
 async def test_a_risky_command_is_offered_only_the_agents_own_grant(fake, start):
     agent = fake()
     async with start() as user:
@@ -188,23 +164,6 @@ async def test_a_gate_says_what_happens_when_its_time_is_up(fake, start, mode, t
     async with start() as user:
         agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": "make"}, permission_mode=mode)
         await user.sees("Gate: at 0:00", then, "y let it pass")
-
-
-async def test_the_rules_screen_revokes_on_a_second_press(start):
-    for effect, prefix in (("allow", "ls"), ("deny", "shutdown")):
-        rules_file.add(paths.rules_file(), Rule("", effect, "prefix", prefix), time.time())
-    async with start() as user:
-        await user.press("r")
-        await user.sees('allow commands that start with "ls"', "everywhere", "shutdown")
-        await user.press("x", "j")
-        await user.sees("x revoke")
-        await user.press("x")
-        await user.sees("again to revoke")
-        await user.press("x")
-        await user.stops_seeing('start with "shutdown"')
-        assert [rule.pattern for rule in rules_file.load(paths.rules_file())] == ["ls"]
-        paths.rules_file().write_text("[[rule]")
-        await user.sees("No rule allows anything")
 
 
 async def test_the_log_screen_says_what_happened(fake, start):

@@ -19,7 +19,6 @@ LABELLED = {
         "rm --rec build",
         "rm >/dev/null -rf build",
         'rm -rf "$DIR"',
-        "rm -rf /tmp/scratch",
         "find . -name '*.pyc' -delete",
         "find . -name x -exec rm {} +",
         "ls | xargs rm",

@@ -23,6 +23,10 @@ def edit(*paths):
     return Query("Edit", "s1", "/shop", command=None, paths=paths, risky=False, may_allow=True)
 
 
+def proposed(call):
+    return [(proposal.match, proposal.pattern) for proposal in propose(call)]
+
+
 def deciding_ids(call, *rules):
     return [rule.id for rule in decide(rules, call, now=100)]
 
@@ -54,28 +58,25 @@ def test_a_prefix_is_whole_words_of_every_command(line):
 @pytest.mark.parametrize(
     "line",
     [
-        "GIT_PAGER=evil git status",
-        "env GIT_PAGER=evil git status",
         "uv run env A=1 ls",
         "export PATH=.; ls",
         "printf -v PATH .; ls",
         "printf %n PATH; ls",
+        "printf -- %n PATH; ls",
         "test -v 'a[$(x)]'",
         "command eval ls",
         "hash -p ./x ls; ls",
         "ls $(x)",
         'ls "`x`"',
         "ls $A",
-        "ls *",
-        "ls ~",
         "ls a=~",
+        "~ ls",
         "ls {a,b}",
         "ls =x",
         "ls > out",
         "ls >/dev/nullx",
         "ls >&out",
         "ls &>/dev/null x",
-        "ls < in",
         "ls <<E\nE",
         "ls &",
         "(ls)",
@@ -95,6 +96,16 @@ def test_no_allow_rule_passes_what_is_not_plain(line):
     rules = allow("Shell", "tool"), allow(line, "command"), allow(line.split()[0])
     assert deciding_ids(shell(line), *rules) == []
     assert propose(shell(line)) == []
+
+
+@pytest.mark.parametrize("line", ["GIT_PAGER=evil git status", "env GIT_PAGER=evil git status", "git *"])
+def test_only_a_rule_that_shows_it_passes_an_assignment_or_a_bare_wildcard(line):
+    others = allow("Shell", "tool"), allow("git"), allow("env"), allow("git status", "action")
+    assert deciding_ids(shell(line), *others) == []
+    assert deciding_ids(shell(line), allow(line, "command")) == [line]
+    assert proposed(shell(line)) == [("command", line)]
+    with pytest.raises(ValueError, match="never match"):
+        check("command", line, "allow")
 
 
 def test_rules_cover_a_line_together():
@@ -117,7 +128,9 @@ def test_an_exact_rule_may_be_a_whole_line():
         ("find . -exec wc {} +", ["find", "wc"], True),
         ("find . -exec wc {} + -exec evil {} +", ["find . -exec wc"], False),
         ("timeout 60 npm test -- a", ["timeout 60 npm test"], True),
-        ("timeout 60 npm test", ["npm test"], False),
+        ("timeout 60 npm test", ["npm test"], True),
+        ("timeout -s KILL 60 npm test", ["npm test"], False),
+        ("nice npm test", ["npm test"], False),
         ("timeout 60 evil", ["timeout"], False),
         ("bash -c 'ls; evil'", ["bash", "ls"], False),
         ("uv run pytest", ["uv run"], True),
@@ -160,6 +173,7 @@ def test_an_exact_deny_takes_no_more_words():
     assert deciding_ids(shell("nohup make  clean"), deny("make clean", "command"))
     assert not deciding_ids(shell("make clean all"), deny("make clean", "command"))
     assert deciding_ids(shell("ls > $A"), deny("ls > $A", "command"))
+    assert deciding_ids(shell("'!' ls"), deny("'!' ls", "command"))
 
 
 def test_a_line_too_long_for_deny_rules_is_not_allowed():
@@ -202,7 +216,7 @@ def test_a_project_rule_stops_applying_once_the_line_may_have_left_the_project(m
     call = shell(f"{moves}; make")
     assert bool(deciding_ids(call, allow("cd"), allow("make", project="/shop"))) == allowed
     assert bool(deciding_ids(call, allow("Shell", "tool", project="/shop"))) == allowed
-    assert not deciding_ids(call, allow("make", project="/shop"))
+    assert bool(deciding_ids(call, allow("make", project="/shop"))) == allowed
 
 
 def test_a_project_deny_applies_to_a_line_that_enters_the_project():
@@ -259,7 +273,18 @@ def test_a_tool_rule_is_for_that_tool():
         ("python -c 1", None),
         ("python3.12", None),
         ("bash -c ls", None),
-        ("timeout 5 ls", None),
+        ("timeout 5 ls", "ls"),
+        ("git status --no-such-option", "git status"),
+        ("gcloud compute instances list", "gcloud compute instances list"),
+        ("git stash drop", "git stash drop"),
+        ("mytool sync all", "mytool sync"),
+        ("mytool -v", "mytool"),
+        ("mytool -v sync", None),
+        ("git stash", None),
+        ("docker run -it web", None),
+        ("make", None),
+        ("npx", None),
+        ("sed -n 1p a", None),
         ("git -C a status", None),
         ("npm run", None),
         ("rm a", None),
@@ -270,7 +295,7 @@ def test_proposals_for_a_command(line, prefix):
     expected = [("command", line)]
     if prefix:
         expected.append(("prefix", prefix))
-    assert propose(shell(line)) == expected
+    assert proposed(shell(line)) == expected
 
 
 @pytest.mark.parametrize(
@@ -284,7 +309,7 @@ def test_proposals_for_a_command(line, prefix):
     ],
 )
 def test_proposals_for_other_tools(paths, choices):
-    assert propose(edit(*paths)) == choices
+    assert proposed(edit(*paths)) == choices
 
 
 @pytest.mark.parametrize(
@@ -298,6 +323,8 @@ def test_proposals_for_other_tools(paths, choices):
         ("prefix", "A=1 make", "deny", "variable"),
         ("command", "ls > a", "allow", "never match"),
         ("path", "src", "allow", "absolute"),
+        ("action", "npm test", "deny", "only an allow rule"),
+        ("set", "everything", "allow", "one of read"),
         ("tool", "mcp__*", "deny", "exact name"),
     ],
 )

@@ -116,6 +116,16 @@ class QuotaReading(NamedTuple):
     resets_at: float  # 0 if unknown
 
 
+class PastRequest(NamedTuple):
+    """A shell line in a transcript, which the agent asked about and the user did not refuse."""
+
+    id: str
+    command: str
+    cwd: str
+    project: str
+    leaves_sandbox: bool = False
+
+
 class Port(Protocol):
     """The part of the hub that an agent's own channel may use."""
 
@@ -175,6 +185,8 @@ class Agent:
     variables: tuple[str, ...] = ()  # the environment variables that its hooks pass on. Never a secret
     has_channel = False  # it implements `run_channel`
     has_channel_per_account = False  # that follows `folder`, and so runs once for each account
+    # It asks about little but leaving its sandbox, so a rule that does not mention the sandbox covers that.
+    leaving_sandbox_is_usual: bool = False
 
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
@@ -186,6 +198,8 @@ class Agent:
     spend_markers: tuple[bytes, ...] = (b'"usage"',)
     # Bytes that mark the transcript lines from which `spending` reads quota windows, if it does.
     quota_marker: bytes | None = None
+    # `past_requests` is given only the lines with one of these.
+    request_markers: tuple[bytes, ...] = ()
 
     @property
     def label(self) -> str:
@@ -302,6 +316,10 @@ class Agent:
         """The report in a hook call, and its ask if it has one. None if it names no session."""
         return None
 
+    def settle_forced(self, ask: Ask, report: Report) -> Ask:
+        """The ask, with `forced` as the agent's settings have it. Called in a thread if `forced_is_guess`."""
+        return ask
+
     def caller(self, hook: HookCall) -> Process | None:
         """The agent's process that ran the hook."""
         return processes.hook_caller(hook.pid, self.command or self.name)
@@ -346,6 +364,10 @@ class Agent:
     def transcripts_of(self, main: Path) -> Iterator[Path]:
         """One session's transcripts: its own, and its subagents'."""
         return iter((main, *transcripts_under(main.parent / main.stem / "subagents")))
+
+    def past_requests(self, records: Iterable[Json]) -> Iterator[PastRequest]:
+        """The requests in one transcript, from which rules are suggested."""
+        return iter(())
 
     def spending(self) -> SpendReader:
         """A reader for one transcript, which is given its lines in order."""

@@ -210,6 +210,7 @@ class DialectAgent(HookFileAgent):
             cwd=self.tools.folder(tool, tool_input, cwd),
             subagent=text(payload, "agent_id"),
             subagent_name=text(payload, "agent_type"),
+            leaves_sandbox=self.leaves_sandbox(tool, tool_input),
         )
         if hook.event == GATE:
             return self._at_gate(ask, payload)
@@ -261,6 +262,10 @@ class DialectAgent(HookFileAgent):
     def is_traceless(self, tool: str, payload: Json) -> bool:
         """Whether an approval at the agent's own prompt goes unrecorded until the call ends."""
         return False
+
+    def leaves_sandbox(self, tool: str, tool_input: Json) -> bool:
+        """Whether an allow may run the call outside the agent's sandbox."""
+        return self.tools.leaves_sandbox(tool_input)
 
     def is_forced(self, payload: Json) -> bool:
         """Whether one of the agent's own rules says to ask, so that no rule of Sayso's may allow it."""

@@ -6,7 +6,7 @@ whole path. The portable one looks under HOME first, so that it works on a machi
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def command(launcher: Path, agent: str, event: str, *, asks: bool, neutral: str 
     return f"{call}; {print_neutral}"
 
 
-def is_ours(handler: dict[str, Any]) -> bool:
+def is_ours(handler: Mapping[str, Any]) -> bool:
     """Whether any install of Sayso wrote the handler."""
     text = handler.get("command")
     return isinstance(text, str) and _OUR_COMMAND.match(text) is not None

@@ -49,6 +49,7 @@ class Tools:
     question: tuple[str, ...] = ("AskUserQuestion",)
     plan: tuple[str, ...] = ("ExitPlanMode",)
     folder_field: str = ""  # the shell tool's argument that sets its working folder
+    sandbox_field: str = "dangerouslyDisableSandbox"  # the argument that takes a call out of the sandbox
 
     def folder(self, tool: str, tool_input: Json, cwd: str) -> str:
         """The folder that a call runs in."""
@@ -57,6 +58,10 @@ class Tools:
             if folder:
                 return os.path.normpath(os.path.join(cwd, folder))
         return cwd
+
+    def leaves_sandbox(self, tool_input: Json) -> bool:
+        """Agents also read text such as "true" as a yes, so any value but a plain no counts."""
+        return tool_input.get(self.sandbox_field) not in (None, False, "", "false")
 
     def is_dialog(self, tool: str) -> bool:
         """Whether the tool puts a question or a plan to the user."""

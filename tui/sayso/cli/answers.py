@@ -2,18 +2,32 @@
 
 import click
 
+from sayso.cli.common import say
 from sayso.client import blocking
-from sayso.protocol.commands import Allow, Deny, Release
+from sayso.protocol.commands import Allow, Deny, GetRequest, Release
+from sayso.protocol.wire import UserError
 
 _request_id = click.argument("request_id", metavar="ID")
 
 
 @click.command()
 @_request_id
-def allow(request_id: str) -> None:
-    """Allow a request once."""
-    blocking.send(Allow(id=request_id))
-    click.echo(f"Allowed {request_id}")
+@click.option("--always", is_flag=True, help="Also save the rules that `a` offers by default.")
+def allow(request_id: str, always: bool) -> None:
+    """Allow a request."""
+    if not always:
+        blocking.send(Allow(id=request_id))
+        click.echo(f"Allowed {request_id}")
+        return
+
+    detail = blocking.send(GetRequest(id=request_id))
+    if detail.rows is None:
+        raise UserError("the Sayso that holds this request is too old for --always; restart it")
+    blocking.send(Allow(id=request_id, always=True))
+    say(f"Allowed {request_id}, and from now on in {detail.project}:")
+    for row in detail.rows:
+        for rule in row.choices[row.default].rules:
+            say(f"  {rule.description.removeprefix('allow ')}")
 
 
 @click.command()

@@ -100,7 +100,7 @@ def _files() -> Iterator[Finding]:
     for bad_host in hosts_file.read().problems:
         yield Finding("hosts", "problem", bad_host, "Fix that line.")
     try:
-        rules_file.load(paths.rules_file())
+        rules_file.load_all()
     except rules_file.RulesError as error:
         yield Finding("rules", "problem", str(error), "Fix that line.")
 

@@ -3,15 +3,19 @@
 import math
 import os
 import time
+from contextlib import suppress
 from dataclasses import asdict
 
 import click
 
 from sayso.agents import AGENTS
 from sayso.cli.common import as_user_error, json_option, print_json, print_table, require_person, say
+from sayso.cli.rules_explain import explain
+from sayso.cli.rules_suggest import suggest
 from sayso.core import durations
-from sayso.policy.rules import Effect, Match, Rule
-from sayso.storage import paths, rules_file
+from sayso.policy.rules import Effect, Match, Rule, action_pattern
+from sayso.policy.rules.model import SETS, Sandbox
+from sayso.storage import rule_use, rules_file, session_rules
 
 JSON_VERSION = 1
 
@@ -37,7 +41,7 @@ def _check_session(context: click.Context, parameter: click.Parameter, value: st
 
 @click.group()
 def rules() -> None:
-    """Add, list and remove the rules that answer for you."""
+    """Add, list, explain and remove the rules that answer for you."""
 
 
 @rules.command()
@@ -46,9 +50,13 @@ def rules() -> None:
 @click.option("--exact", is_flag=True, help="PREFIX is the whole command.")
 @click.option("--tool", is_flag=True, help="PREFIX is the name of a tool.")
 @click.option("--path", is_flag=True, help="PREFIX is a file, folder or glob, for file tools.")
+@click.option("--action", is_flag=True, help="PREFIX is an example: allow it with any ordinary arguments.")
+@click.option("--set", "is_set", is_flag=True, help=f"PREFIX is the name of a set: {', '.join(SETS)}.")
 @click.option(
     "--project", metavar="DIR", type=click.Path(exists=True, file_okay=False), help="Only in this folder."
 )
+@click.option("--worktrees", is_flag=True, help="With --project: in all of that repository's worktrees.")
+@click.option("--leave-sandbox", is_flag=True, help="Also when the agent asks to leave its sandbox.")
 @click.option("--session", metavar="AGENT:ID", callback=_check_session, help="Only in this session.")
 @click.option(
     "--for", "expires", metavar="TIME", callback=_parse_expiry, help="Only for this long, such as 1h."
@@ -59,42 +67,85 @@ def add(
     exact: bool,
     tool: bool,
     path: bool,
+    action: bool,
+    is_set: bool,
     project: str | None,
+    worktrees: bool,
+    leave_sandbox: bool,
     session: str | None,
     expires: float | None,
 ) -> None:
     """Allow or deny the shell commands that start with the words in PREFIX."""
-    flags: dict[Match, bool] = {"command": exact, "tool": tool, "path": path}
-    matches = [match for match, is_given in flags.items() if is_given]
-    if len(matches) > 1:
-        raise click.UsageError("give only one of --exact, --tool and --path")
+    match = _match({"command": exact, "tool": tool, "path": path, "action": action, "set": is_set})
+    is_grant = action or is_set or worktrees or leave_sandbox
+    if is_grant and effect == "deny":
+        raise click.UsageError("--action, --set, --worktrees and --leave-sandbox are only for allow rules")
+    if worktrees and not project:
+        raise click.UsageError("--worktrees needs --project")
     require_person()
-    if path and pattern.strip():
-        pattern = os.path.realpath(os.path.expanduser(pattern))
+    sandbox: Sandbox = "leave" if leave_sandbox else "stay"
     rule = Rule(
         id="",
         effect=effect,
-        match=matches[0] if matches else "prefix",
-        pattern=pattern,
+        match=match,
+        pattern=_pattern(pattern, match),
         project=os.path.realpath(project) if project else None,
         session=session,
         expires=expires,
+        worktrees=worktrees,
+        sandbox=sandbox if is_grant else None,
     )
     with as_user_error(rules_file.RulesError):
-        rule = rules_file.add(paths.rules_file(), rule, time.time())
+        (rule,) = rules_file.add_all([rule], time.time())
+    if session:
+        _note_session(rule)
     say(f"{rule.id}: {rule.describe()} {rules_file.scope(rule)}")
+
+
+def _match(flags: dict[Match, bool]) -> Match:
+    matches = [match for match, is_given in flags.items() if is_given]
+    if len(matches) > 1:
+        raise click.UsageError("give only one of --exact, --tool, --path, --action and --set")
+    return matches[0] if matches else "prefix"
+
+
+def _pattern(given: str, match: Match) -> str:
+    if match == "path" and given.strip():
+        return os.path.realpath(os.path.expanduser(given))
+    if match == "action":
+        with as_user_error(ValueError):
+            return action_pattern(given)
+    if match == "set" and given not in SETS:
+        raise click.UsageError(f'there is no set "{given}"; give one of {", ".join(SETS)}')
+    return given
+
+
+def _note_session(rule: Rule) -> None:
+    """Record the session's processes now, in case no hub runs before it ends."""
+    # Imported late, because it loads every adapter.
+    from sayso.hub.polling import offline
+
+    # The rule is saved by now, and a hub will record them too.
+    with suppress(OSError):
+        session_rules.record(session_rules.Sighting.of(offline.read_board(), (rule,)))
 
 
 @rules.command("list")
 @json_option
 def list_rules(as_json: bool) -> None:
-    """Show the rules in force."""
+    """Show the rules in force, and how often each was used."""
     now = time.time()
     with as_user_error(rules_file.RulesError):
-        saved = rules_file.load(paths.rules_file())
-    live = [rule for rule in saved if rule.expires is None or rule.expires > now]
+        saved = rules_file.load_all()
+    uses = rule_use.load()
+    live = [
+        (rule, uses.get(rule.id, rule_use.NEVER))
+        for rule in saved
+        if rule.expires is None or rule.expires > now
+    ]
     if as_json:
-        print_json({"version": JSON_VERSION, "rules": [asdict(rule) for rule in live]})
+        listed = [asdict(rule) | {"uses": use.count, "last_used": use.last} for rule, use in live]
+        print_json({"version": JSON_VERSION, "rules": listed})
     elif live:
         rows = [
             (
@@ -102,10 +153,12 @@ def list_rules(as_json: bool) -> None:
                 rule.describe(),
                 rules_file.scope(rule),
                 durations.span(rule.expires - now) if rule.expires else "-",
+                str(use.count),
+                durations.ago(now - use.last) if use.last else "-",
             )
-            for rule in live
+            for rule, use in live
         ]
-        print_table([("ID", "RULE", "WHERE", "ENDS IN"), *rows])
+        print_table([("ID", "RULE", "WHERE", "ENDS IN", "USES", "LAST USED"), *rows])
     else:
         say('There are no rules. Add one with: sayso rules add allow "git status"')
 
@@ -116,4 +169,8 @@ def remove(rule_id: str) -> None:
     """Revoke a rule."""
     require_person()
     with as_user_error(rules_file.RulesError):
-        say(f"Removed: {rules_file.remove(paths.rules_file(), rule_id).describe()}")
+        say(f"Removed: {rules_file.revoke(rule_id).describe()}")
+
+
+rules.add_command(explain)
+rules.add_command(suggest)

@@ -82,6 +82,8 @@ BINDINGS = {
         Binding("add", ("a",), "add", "Add a host", "settings"),
         Binding("remove", ("x", "delete"), "remove", "Remove a host", "settings"),
         Binding("revoke", ("x", "delete"), "revoke", "Revoke a rule", "rules"),
+        Binding("take", ("a",), "take", "Save the suggested rule", "rules"),
+        Binding("filter_rules", ("/",), "filter", "Filter the rules", "rules"),
         Binding("write", ("enter",), "write", "Make the change that is shown", "change"),
         Binding("go", ("g",), "go", "Go to the agent's pane", "all"),
         Binding("next", ("tab",), "next", "The next request", "all"),

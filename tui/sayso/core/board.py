@@ -55,6 +55,8 @@ class Board:
         self.on_ending: list[Callable[[Ending], None]] = []
         self.on_released_settled: list[Callable[[Request, str], None]] = []
         self.on_session_closed: list[Callable[[SessionKey, str], None]] = []
+        # Not called for a reset. It is given whether the end is certain, which it is not after mere silence.
+        self.on_session_ended: list[Callable[[SessionKey, bool], None]] = []
         self._on_change = on_change
         self._settlers: dict[SessionKey, Settler] = {}
         self._statuses: dict[SessionKey, Status] = {}
@@ -152,6 +154,7 @@ class Board:
         session = self.sessions.get(report.key)
         if session is None:
             remember(self._closures, report.key, _Closure(report.at, report.facts.process))
+            self._announce_end(report.key, is_certain=True)
             return
         was_reopened = session.opened is not None and session.opened.at > report.at
         process = report.facts.process
@@ -176,6 +179,7 @@ class Board:
             session.pass_to(successor)
         elif was_latest:
             self._close(session, at, why)
+            self._announce_end(session.key, is_certain=True)
         self._on_change()
 
     def _close(self, session: Session, at: float, why: str) -> None:
@@ -191,6 +195,10 @@ class Board:
         self._on_change()
         for listener in self.on_session_closed:
             listener(key, why)
+
+    def _announce_end(self, key: SessionKey, *, is_certain: bool) -> None:
+        for listener in self.on_session_ended:
+            listener(key, is_certain)
 
     # Requests
 
@@ -287,6 +295,7 @@ class Board:
                 self.status(session)
             elif _is_forgotten(session, now):
                 self._close(session, session.active_at, "it has no process, and was silent for an hour")
+                self._announce_end(session.key, is_certain=False)
             elif is_fade_due or now - session.answered_at < _FADE_INTERVAL:
                 self.status(session)
 

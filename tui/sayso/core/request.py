@@ -111,6 +111,8 @@ class Ask:
     forced: bool = False
     at_gate: bool = False  # it comes before the agent's own rules
     longest_hold: float = math.inf  # for an agent that stops listening without ending the hook
+    leaves_sandbox: bool = False  # an allow may run it outside the agent's sandbox
+    forced_is_guess: bool = False  # `forced` is what the payload suggests, and the agent's settings decide
 
     def without_payload(self) -> "Ask":
         """Enough to tell its kind and to know its call."""

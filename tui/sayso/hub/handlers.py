@@ -13,11 +13,14 @@ from sayso.hub import session_detail
 from sayso.hub.intake import Intake
 from sayso.hub.publisher import Publisher
 from sayso.hub.remote.hosts import Hosts
+from sayso.hub.rule_suggestions import advise
 from sayso.hub.settings.live_settings import LiveSettings
+from sayso.hub.settings.rule_counter import RuleCounter
 from sayso.hub.settings.rulebook import Rulebook
+from sayso.policy.rules import Rule
 from sayso.protocol import commands
 from sayso.protocol.handler import Caller, handles
-from sayso.protocol.results import Counts, Probes, RuleList, SessionDetail
+from sayso.protocol.results import Counts, Probes, RuleList, SessionDetail, Suggestions
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import UserError
 from sayso.storage.writer import Writer
@@ -71,20 +74,37 @@ class BoardHandlers:
 class SettingsHandlers:
     """The rules, the wait and the hosts."""
 
-    def __init__(self, board: Board, settings: LiveSettings, rulebook: Rulebook, hosts: Hosts) -> None:
+    def __init__(
+        self, board: Board, settings: LiveSettings, rulebook: Rulebook, counter: RuleCounter, hosts: Hosts
+    ) -> None:
         self._board = board
         self._settings = settings
         self._rulebook = rulebook
+        self._counter = counter
         self._hosts = hosts
+        self._suggested: dict[str, Rule] = {}
 
     @handles(commands.GetRules)
     async def get_rules(self, command: commands.GetRules, caller: Caller) -> RuleList:
         await self._settings.reload()
-        return self._rulebook.listing()
+        return self._rulebook.listing(await self._counter.read())
 
     @handles(commands.RevokeRule)
     async def revoke_rule(self, command: commands.RevokeRule, caller: Caller) -> None:
         await self._rulebook.remove(command.id)
+
+    @handles(commands.SuggestRules)
+    async def suggest_rules(self, command: commands.SuggestRules, caller: Caller) -> Suggestions:
+        await self._settings.reload()
+        advice = await anyio.to_thread.run_sync(advise, self._rulebook.in_force, abandon_on_cancel=True)
+        self._suggested |= advice.rules  # another view may still show earlier ones
+        return advice.suggestions
+
+    @handles(commands.TakeSuggestion)
+    async def take_suggestion(self, command: commands.TakeSuggestion, caller: Caller) -> None:
+        if command.id not in self._suggested:
+            raise UserError(f'no suggestion has the id "{command.id}"')
+        await self._rulebook.add([self._suggested[command.id]])
 
     @handles(commands.SetWait)
     async def set_wait(self, command: commands.SetWait, caller: Caller) -> None:

@@ -30,7 +30,9 @@ from sayso.hub.requests.hand_back import HandBackService
 from sayso.hub.requests.handlers import RequestHandlers
 from sayso.hub.requests.holder import Holder
 from sayso.hub.settings.live_settings import LiveSettings
+from sayso.hub.settings.rule_counter import RuleCounter
 from sayso.hub.settings.rulebook import Rulebook
+from sayso.hub.settings.session_rules import SessionRules
 from sayso.hub.tracer import Tracer
 from sayso.hub.viewers import Viewers
 from sayso.mcp.handlers import PeerHandlers
@@ -70,6 +72,13 @@ class Hub:
         inboxes = Inboxes()
         outbox = Outbox(changes, board, inboxes, poller.poll_once)
 
+        # The life of rules
+        rule_counter = RuleCounter(writer)
+        board.on_ending.append(rule_counter.on_ending)
+        holder.on_passed_gate.append(rule_counter.on_passed_gate)
+        session_rules = SessionRules(changes, board, rulebook, writer)
+        board.on_session_ended.append(session_rules.on_session_ended)
+
         # Quota and alerts
         quota = QuotaService(changes, board, writer)
         alerts = AlertService(
@@ -92,7 +101,7 @@ class Hub:
             BoardHandlers(board, publisher, intake, hooks.probes, writer),
             RequestHandlers(board, holder, rulebook, poller.poll_once, writer),
             MessageHandlers(outbox),
-            SettingsHandlers(board, settings, rulebook, hosts),
+            SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
             PeerHandlers(board, settings.reload_config, session_detail.read, outbox.post, notices.add),
         ]
@@ -103,6 +112,7 @@ class Hub:
             "polling": poller.run,
             "accounts": accounts.run,
             "settings": settings.run,
+            "session rules": session_rules.run,
             "handing back": hand_back.run,
             "hosts": hosts.run,
             "messages": outbox.run,
@@ -135,6 +145,7 @@ class Hub:
         self.writer = writer
         self._holder = holder
         self._recorder = recorder
+        self._session_rules = session_rules
         self._settings = settings
 
         board.set_wait(settings.config.value.wait if wait is None else wait)
@@ -144,6 +155,7 @@ class Hub:
         await self._settings.reload()
         await self._recorder.restore_sessions()
         await self.poller.poll_once()
+        self._session_rules.start()
         self._started.set()
 
     async def until_started(self) -> None:
@@ -159,3 +171,4 @@ class Hub:
         if has_heir:
             self.viewers.announce_move()
         self._recorder.flush()
+        self._session_rules.flush()

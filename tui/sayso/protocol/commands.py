@@ -17,6 +17,7 @@ from sayso.protocol.results import (
     RequestDetail,
     RuleList,
     SessionDetail,
+    Suggestions,
 )
 from sayso.protocol.snapshot import MessageView, Snapshot
 
@@ -89,19 +90,23 @@ class GetLog(Command[Log], tag="log", frozen=True):
 
 # Answering
 
+Scope = Literal["session", "project", "everywhere"]
+
 
 class NewRule(msgspec.Struct, frozen=True, kw_only=True):
     """One of a request's proposals, to be saved as a rule. With no `seconds` it never expires."""
 
     match: str
     pattern: str
-    scope: Literal["session", "project", "everywhere"]
+    scope: Scope
     seconds: Number | None = None
+    visits: str = ""
 
 
 class Allow(Command[None], tag="allow", frozen=True, kw_only=True):
     """Allow a request: as it is, with an edited `command`, with a question's `answers`, with the agent's
-    own `grant`, with a `rule` to save, or with `accept_edits` for a plan."""
+    own `grant`, with a `rule` or several `rules` to save, with `always` to save the default ones, or with
+    `accept_edits` for a plan."""
 
     guarded: ClassVar[bool] = True
     id: str
@@ -110,6 +115,8 @@ class Allow(Command[None], tag="allow", frozen=True, kw_only=True):
     grant: bool = False
     rule: NewRule | None = None
     accept_edits: bool = False
+    rules: tuple[NewRule, ...] = ()
+    always: bool = False
 
 
 class Deny(Command[None], tag="deny", frozen=True, kw_only=True):
@@ -160,6 +167,20 @@ class RecallMessage(Command[None], tag="recall", frozen=True, kw_only=True):
 
 class RevokeRule(Command[None], tag="revoke", frozen=True, kw_only=True):
     """Remove a rule."""
+
+    guarded: ClassVar[bool] = True
+    id: str
+
+
+class SuggestRules(Command[Suggestions], tag="suggest_rules", frozen=True):
+    """The rules that would have saved the most cards, by the agents' transcripts. It may take seconds."""
+
+    # It changes nothing, but it quotes other sessions' commands.
+    guarded: ClassVar[bool] = True
+
+
+class TakeSuggestion(Command[None], tag="take_suggestion", frozen=True, kw_only=True):
+    """Save one of the rules that `suggest_rules` has listed."""
 
     guarded: ClassVar[bool] = True
     id: str

@@ -61,6 +61,23 @@ class Proposal:
     match: str
     pattern: str
     description: str
+    visits: str = ""  # the other repository that it is for
+
+
+@dataclass(frozen=True, slots=True)
+class RuleChoice:
+    """One way to cover a part of a request from now on. With no `rules`, it saves nothing."""
+
+    rules: tuple[Proposal, ...]
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class RuleRow:
+    """The choices for one part of a request, from narrow to wide."""
+
+    choices: tuple[RuleChoice, ...]
+    default: Integer
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +90,9 @@ class RequestDetail:
     grant: tuple[str, ...] = ()
     proposals: tuple[Proposal, ...] = ()
     project: str = ""  # the folder that a project rule would cover
+    rows: tuple[RuleRow, ...] | None = None  # a choice from each allows the request. None from an older hub
+    has_worktrees: bool = False  # the project is a repository with more than one worktree
+    leaves_sandbox: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +104,40 @@ class RuleView:
     description: str
     scope: str
     expires: Number | None
+    project: str = ""
+    session: str = ""
+    is_grant: bool = False  # it is in `grants_file`
+    uses: Integer | None = None  # None from a hub that does not count
+    last_used: Number | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class RuleList:
-    """The rules in force, their file, and what is wrong with it."""
+    """The rules in force, their files, and what is wrong with those."""
 
     rules: tuple[RuleView, ...]
     file: str
     error: str = ""
+    grants_file: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A rule that would have saved cards, in words."""
+
+    id: str
+    description: str
+    scope: str
+    cards_saved: Integer  # together with the other suggestions
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestions:
+    """Rules worth saving, best first."""
+
+    items: tuple[Suggestion, ...]
+    cards: Integer = 0  # the past requests that would still get a card
+    cards_saved: Integer = 0  # by all the items together
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,10 @@ def rules_file() -> Path:
     return config_dir() / "rules.toml"
 
 
+def grants_file() -> Path:
+    return config_dir() / "grants.toml"
+
+
 def log() -> Path:
     return state_dir() / "log.jsonl"
 

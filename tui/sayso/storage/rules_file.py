@@ -1,23 +1,19 @@
-"""The rules file: TOML that Sayso writes and people may edit."""
+"""The rules files, rules.toml and grants.toml: TOML that Sayso writes and people may edit."""
 
 import secrets
-import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from sayso.policy.rules import Rule
-from sayso.storage import rule_table, toml_file, toml_lines
-from sayso.storage.paths import tilde
+from sayso.storage import paths, rule_sessions, rule_table, rules_text, toml_file
+from sayso.storage.rules_text import VERSION, RulesText
 from sayso.storage.toml_file import TomlError
-from sayso.storage.toml_lines import TomlStatement
 
-VERSION = 1
 _ID_BYTES = 3
 _SHOWN_SESSION_ID_LENGTH = 8
-_TEMPLATE = f"""\
+_RULES_TEMPLATE = f"""\
 # Sayso's rules. You may edit this file. While it has a mistake, it allows nothing.
 #
 # Each [[rule]] has effect = "allow" or "deny" (deny wins), and one of:
@@ -31,79 +27,103 @@ _TEMPLATE = f"""\
 
 version = {VERSION}
 """
+_GRANTS_TEMPLATE = f"""\
+# The rules that you granted. You may edit this file. While it has a mistake, no rule allows anything.
+#
+# Each [[rule]] has effect = "allow" (deny rules go in rules.toml), and one of:
+#   action = "npm test"               this command, with ordinary arguments
+#   set = "read"                      reading inside the project; also "github", "temp" and "temp-changes"
+#   command, prefix, tool or path     as in rules.toml
+# It may also have:
+#   project = "~/shop"                only in this folder and below
+#   worktrees = true                  and in that repository's other worktrees
+#   visits = "~/lib"                  only after a cd to this other repository
+#   sandbox = "leave"                 also when the agent asks to leave its sandbox
+#   expires = 2030-01-31T18:00:00Z    only until then
+
+version = {VERSION}
+"""
+
+# Each file as it was last parsed, so that a change costs only the sections that it touches.
+_last_parsed: dict[Path, RulesText] = {}
 
 
 class RulesError(toml_file.BadFile):
     """A rules file that cannot be used, as `PATH:LINE: cause`."""
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """A rule, and the statements that it is written in. The first is its [[rule]] header."""
-
-    rule: Rule
-    statements: list[TomlStatement]
+def files() -> tuple[Path, Path]:
+    return paths.rules_file(), paths.grants_file()
 
 
-@dataclass
-class _Draft:
-    """The file's text while it is edited, and the entries that it had at the start."""
-
-    text: str
-    entries: list[_Entry]
-
-    def append(self, table: dict[str, Any]) -> None:
-        import tomlkit  # slow to import, and a hub that starts only reads
-
-        self.text = self.text.removesuffix("\n") + "\n\n[[rule]]\n" + tomlkit.dumps(table)
-
-    def drop(self, entries: list[_Entry]) -> None:
-        """Remove each entry, and the blank line above it."""
-        # By line, because tomlkit would take the comment above the next rule with the table before it.
-        lines = self.text.split("\n")
-        dropped: set[int] = set()
-        for entry in entries:
-            for statement in entry.statements:
-                dropped.update(statement.lines)
-            above = entry.statements[0].lines.start - 1
-            if above >= 0 and not lines[above].strip():
-                dropped.add(above)
-        self.text = "\n".join(line for number, line in enumerate(lines) if number not in dropped)
+def file_for(rule: Rule) -> Path:
+    return paths.rules_file() if rule.sandbox is None else paths.grants_file()
 
 
 def load(path: Path) -> list[Rule]:
-    """Every rule in the file, expired ones too. A missing file has none."""
-    with _as_rules_error():
-        entries = _parse(path, *toml_file.read(path))
-    return list(dict.fromkeys(entry.rule for entry in entries))
+    """Every rule in one file, expired ones too. A missing file has none."""
+    return _read(path).rules
+
+
+def load_all() -> list[Rule]:
+    """Every rule in both files, expired ones too, but for those whose sessions have ended."""
+    sessions = rule_sessions.load(rule_sessions.file())
+    rules, grants = map(load, files())
+    check_ids(rules, grants)
+    ended = rule_sessions.ended(rules + grants, sessions)
+    return [rule for rule in rules + grants if not (rule.session and rule in ended)]
+
+
+def check_ids(rules: list[Rule], grants: list[Rule]) -> None:
+    """Raises RulesError if the two files share an id."""
+    taken = {rule.id for rule in rules}
+    for grant in grants:
+        if grant.id in taken:
+            path = paths.grants_file()
+            cause = f'a rule in {paths.rules_file().name} has the id "{grant.id}" too'
+            raise RulesError(str(TomlError(path, _read(path).line_of_id(grant.id), cause)))
 
 
 def add(path: Path, rule: Rule, now: float) -> Rule:
     """Save the rule and return it as `load` will. If the file has the same rule, return that one."""
-    try:
-        table = rule_table.from_rule(replace(rule, id=rule.id or secrets.token_hex(_ID_BYTES)))
-        new = rule_table.to_rule(table)
-    except (ValueError, OverflowError) as error:
-        raise RulesError(f"{path}: {error}") from None
-    with _editing(path) as draft:
-        draft.drop([entry for entry in draft.entries if _has_expired(entry.rule, now)])
-        kept = [entry.rule for entry in draft.entries if not _has_expired(entry.rule, now)]
-        for other in kept:
-            if replace(other, id=new.id) == new:
-                return other
-        if any(other.id == new.id for other in kept):
-            raise RulesError(f'{path}: another rule has the id "{new.id}"')
-        draft.append(table)
-    return new
+    with _locked(path):
+        return _add([(path, rule)], {path: _read(path)}, now)[0]
+
+
+def add_all(rules: Sequence[Rule], now: float) -> list[Rule]:
+    """Like `add`, with each rule in its own file. Each file is written once, and none if a rule is bad."""
+    with _locked(paths.rules_file()):
+        texts = {}
+        for path in files():
+            try:
+                texts[path] = _read(path)
+            except RulesError:
+                # A deny rule holds whatever is wrong with the other file.
+                if any(rule.effect == "allow" or file_for(rule) == path for rule in rules):
+                    raise
+        return _add([(file_for(rule), rule) for rule in rules], texts, now)
 
 
 def remove(path: Path, rule_id: str) -> Rule:
-    with _editing(path) as draft:
-        found = [entry for entry in draft.entries if entry.rule.id == rule_id]
-        if not found:
-            raise RulesError(f'{path}: no rule has the id "{rule_id}"')
-        draft.drop(found)
-    return found[0].rule
+    removed = _remove_from(path, lambda rule: rule.id == rule_id)
+    if not removed:
+        raise RulesError(f'{path}: no rule has the id "{rule_id}"')
+    return removed[0]
+
+
+def revoke(rule_id: str) -> Rule:
+    """Remove a rule from the file that has it, even while the other is broken."""
+    with suppress(RulesError):
+        return remove(paths.rules_file(), rule_id)
+    if removed := _remove_from(paths.grants_file(), lambda rule: rule.id == rule_id):
+        return removed[0]
+    return remove(paths.rules_file(), rule_id)  # for its error
+
+
+def discard(rules: Collection[Rule]) -> None:
+    """Remove those of the rules that are still saved."""
+    for path in {file_for(rule) for rule in rules}:
+        _remove_from(path, set(rules).__contains__)
 
 
 def scope(rule: Rule) -> str:
@@ -113,12 +133,90 @@ def scope(rule: Rule) -> str:
         id_start = rule.session.find(":") + 1  # after the agent's name
         places.append(f"in session {rule.session[: id_start + _SHOWN_SESSION_ID_LENGTH]}")
     if rule.project:
-        places.append(f"in {tilde(rule.project)}")
+        worktrees = " and its worktrees" if rule.worktrees else ""
+        places.append(f"in {paths.tilde(rule.project)}{worktrees}")
+    if rule.visits:
+        places.append(f"after a cd to {paths.tilde(rule.visits)}")
     return ", ".join(places) or "everywhere"
 
 
-def _has_expired(rule: Rule, now: float) -> bool:
-    return rule.expires is not None and rule.expires <= now
+def _add(placed: list[tuple[Path, Rule]], texts: dict[Path, RulesText], now: float) -> list[Rule]:
+    before = [rule for text in texts.values() for rule in text.rules]
+    over = {rule.id for rule in before if rule.expires is not None and rule.expires <= now}
+    over |= {rule.id for rule in rule_sessions.ended(before, rule_sessions.load(rule_sessions.file()))}
+    by_id = {rule.id: rule for rule in before if rule.id not in over}
+    taken = {rule.id for rule in before}
+    added: dict[Path, list[Rule]] = {path: [] for path, _ in placed}
+    saved = []
+    for path, rule in placed:
+        new = _as_saved(path, replace(rule, id=rule.id or _new_id(taken)))
+        same = _find_same(new, by_id.values())
+        if same is None:
+            if new.id in by_id:
+                raise RulesError(f'{path}: another rule has the id "{new.id}"')
+            by_id[new.id] = new
+            taken.add(new.id)
+            added[path].append(replace(rule, id=new.id))
+        saved.append(same or new)
+    for path, rules in added.items():
+        kept = texts[path].without(lambda rule: rule.id in over)
+        template = _GRANTS_TEMPLATE if rules_text.holds_grants(path) else _RULES_TEMPLATE
+        _write(texts[path], rules_text.with_rules(kept if kept.strip() else template, rules))
+    return saved
+
+
+def _new_id(taken: set[str]) -> str:
+    while True:
+        rule_id = secrets.token_hex(_ID_BYTES)
+        if rule_id not in taken:
+            return rule_id
+
+
+def _as_saved(path: Path, rule: Rule) -> Rule:
+    try:
+        return rule_table.to_rule(rule_table.from_rule(rule), is_grant=rules_text.holds_grants(path))
+    except (ValueError, OverflowError) as error:
+        raise RulesError(f"{path}: {error}") from None
+
+
+def _find_same(rule: Rule, among: Collection[Rule]) -> Rule | None:
+    for other in among:
+        if other.pattern == rule.pattern and replace(other, id=rule.id) == rule:
+            return other
+    return None
+
+
+def _remove_from(path: Path, is_removed: Callable[[Rule], bool]) -> list[Rule]:
+    with _locked(path):
+        before = _read(path)
+        _write(before, before.without(is_removed))
+    return [rule for rule in before.rules if is_removed(rule)]
+
+
+def _read(path: Path) -> RulesText:
+    with _as_rules_error():
+        return _parse(path, toml_file.read_text(path))
+
+
+def _write(before: RulesText, text: str) -> None:
+    if text != before.text:
+        _parse(before.path, text)  # what cannot be read is never written
+        toml_file.replace_text(before.path, before.text, text)
+
+
+def _parse(path: Path, text: str) -> RulesText:
+    last = _last_parsed.get(path)
+    if last and last.text == text:
+        return last
+    parsed = rules_text.parse(path, text, last.sections if last else ())
+    _last_parsed[path] = parsed
+    return parsed
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    with _as_rules_error(), toml_file.locked(path):
+        yield
 
 
 @contextmanager
@@ -127,73 +225,3 @@ def _as_rules_error() -> Iterator[None]:
         yield
     except TomlError as error:
         raise RulesError(str(error)) from None
-
-
-@contextmanager
-def _editing(path: Path) -> Iterator[_Draft]:
-    import tomlkit  # slow to import, and a hub that starts only reads
-
-    with _as_rules_error(), toml_file.editing(path, _TEMPLATE) as document:
-        values, text = toml_file.read(path)
-        draft = _Draft(text if text.strip() else _TEMPLATE, _parse(path, values, text))
-        yield draft
-        try:
-            tomllib.loads(draft.text)
-        except tomllib.TOMLDecodeError as error:
-            raise RulesError(f"{path}: the rule cannot be written as TOML: {error}") from None
-        document.body[:] = tomlkit.parse(draft.text).body
-
-
-def _parse(path: Path, values: dict[str, Any], text: str) -> list[_Entry]:
-    """Raises TomlError."""
-    statements = list(toml_lines.statements(text))
-    sections = _rule_sections(statements)
-    _check_top_level(path, values, statements, header_count=len(sections))
-
-    entries = []
-    by_id: dict[str, Rule] = {}
-    for table, section in zip(values.get("rule", []), sections, strict=True):
-        try:
-            rule = rule_table.to_rule(table)
-        except rule_table.BadRuleKey as error:
-            raise TomlError(path, toml_lines.find_line(section, ("rule", error.key)), str(error)) from None
-        # The same rule written twice with no id is one rule.
-        is_repeat = "id" not in table and by_id.get(rule.id) == rule
-        if rule.id in by_id and not is_repeat:
-            line = toml_lines.find_line(section, ("rule", "id"))
-            raise TomlError(path, line, f'another rule has the id "{rule.id}"')
-        by_id[rule.id] = rule
-        entries.append(_Entry(rule, section))
-    return entries
-
-
-def _rule_sections(statements: list[TomlStatement]) -> list[list[TomlStatement]]:
-    """The statements of each rule, from its header up to the next."""
-    sections: list[list[TomlStatement]] = []
-    for statement in statements:
-        if statement.is_header and statement.key == ("rule",):
-            sections.append([])
-        if sections:
-            sections[-1].append(statement)
-    return sections
-
-
-def _check_top_level(
-    path: Path, values: dict[str, Any], statements: list[TomlStatement], *, header_count: int
-) -> None:
-    def error_at(key: str, cause: str) -> TomlError:
-        return TomlError(path, toml_lines.find_line(statements, (key,)), cause)
-
-    version = values.get("version", VERSION)
-    if type(version) is not int or version < 1:
-        raise error_at("version", f"version must be the number {VERSION}, with no quotes")
-    if version > VERSION:
-        raise error_at("version", f"version {version} needs a newer Sayso")
-    for key in values:
-        if key not in ("version", "rule"):
-            raise error_at(key, f'unknown key "{key}"; each rule starts with a [[rule]] line')
-    if "rule" in values:
-        tables = values["rule"]
-        each_has_a_header = isinstance(tables, list) and header_count > 0 and len(tables) == header_count
-        if not each_has_a_header:
-            raise error_at("rule", "each rule must start with a [[rule]] line")

@@ -1,14 +1,11 @@
 """Lists that set-up remembers between runs: the agents it has announced, and their files and folders."""
 
-import contextlib
-import fcntl
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from sayso.core import jsonio
 from sayso.fileedit.atomic import write_atomic
-from sayso.storage import paths
+from sayso.storage import paths, state_lock
 from sayso.system.jsonl import read_object
 
 VERSION = 1
@@ -41,19 +38,6 @@ def update(list_name: str, change: Callable[[list[str]], list[str]]) -> None:
     known = read(list_name)
     if change(known) == known:
         return
-    with _locked():
+    with state_lock.locked():
         stored = read_object(path()) or {}
         write_atomic(path(), jsonio.dumps({"version": VERSION, **stored, list_name: change(read(list_name))}))
-
-
-@contextlib.contextmanager
-def _locked() -> Iterator[None]:
-    """The hub and commands both write. The folder is locked, because each write replaces the file."""
-    paths.state_dir().mkdir(parents=True, exist_ok=True, mode=0o700)
-    descriptor = os.open(paths.state_dir(), os.O_RDONLY)
-    try:
-        with contextlib.suppress(OSError):  # NFS cannot lock a folder
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -36,8 +36,23 @@ class TomlError(BadFile):
 
 def read(path: Path) -> tuple[dict[str, Any], str]:
     """The file's values, and its text for finding lines. A missing file is empty. Raises TomlError."""
-    text = _decode(path, _read_bytes(path))
-    return _parse(path, text), text
+    text = read_text(path)
+    return parse(path, text), text
+
+
+def read_text(path: Path) -> str:
+    """With plain line ends and no BOM. Raises TomlError."""
+    return _decode(path, _read_bytes(path))
+
+
+def replace_text(path: Path, before: str, after: str) -> None:
+    """Keeps the file's BOM and line ends. Call it under `locked`. Raises TomlError."""
+    original = _read_bytes(path)
+    # An editor takes no lock.
+    if _decode(path, original) != before:
+        raise TomlError(path, None, "it was changed at the same moment; try again")
+    with _as_toml_error(path):
+        write_atomic(path, _encode_like(original, after))
 
 
 def line_of(text: str, key: KeyPath) -> int | None:
@@ -67,10 +82,10 @@ def editing(path: Path, template: str) -> Iterator["TOMLDocument"]:
     import tomlkit  # slow to import, and the first frame only reads
 
     try:
-        with _locked(path.parent):
+        with locked(path):
             before = _read_bytes(path)
             text = _decode(path, before)
-            _parse(path, text)
+            parse(path, text)
             document = tomlkit.parse(text if text.strip() else template)
             yield document
             edited = document.as_string()
@@ -78,22 +93,29 @@ def editing(path: Path, template: str) -> Iterator["TOMLDocument"]:
             after = _encode_like(before, edited)
             if after != before:
                 write_atomic(path, after)
-    except OSError as error:
-        raise TomlError(path, None, error.strerror or str(error)) from None
     except (tomlkit.exceptions.TOMLKitError, tomllib.TOMLDecodeError):
         raise TomlError(path, None, _UNSAFE) from None
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The folder is locked, because each write replaces the file."""
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    descriptor = os.open(folder, os.O_RDONLY)
+def locked(path: Path) -> Iterator[None]:
+    """Locks the file's folder, because each write replaces the file. Raises TomlError."""
+    with _as_toml_error(path):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _as_toml_error(path: Path) -> Iterator[None]:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
-    finally:
-        os.close(descriptor)
+    except OSError as error:
+        raise TomlError(path, None, error.strerror or str(error)) from None
 
 
 def _comparable(text: str) -> dict[str, Any]:
@@ -126,7 +148,8 @@ def _encode_like(original: bytes, text: str) -> bytes:
     return text.encode()
 
 
-def _parse(path: Path, text: str) -> dict[str, Any]:
+def parse(path: Path, text: str) -> dict[str, Any]:
+    """Raises TomlError."""
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -127,6 +127,23 @@ def last_record(path: str | Path, *markers: bytes, budget: int = 64 * 1024 * 102
     return None
 
 
+def decompressed_lines(file: BinaryIO) -> Iterator[bytes]:
+    from sayso.system.zstandard import zstd  # few have such files
+
+    with contextlib.suppress(zstd.ZstdError, EOFError), zstd.open(file) as lines:
+        while line := lines.readline(MAX_LINE_BYTES):
+            yield line
+
+
+def records(path: Path, markers: tuple[bytes, ...]) -> Iterator[Record]:
+    """The lines with one of the markers, as far as the file can be read."""
+    with contextlib.suppress(OSError), open_regular(path) as file:
+        lines = decompressed_lines(file) if path.suffix == ".zst" else Tail(path).read(file)
+        for line in lines:
+            if any(marker in line for marker in markers) and (record := parse(line)):
+                yield record
+
+
 class Tail:
     """Follows one file by offset, and notices if it is truncated or replaced."""
 

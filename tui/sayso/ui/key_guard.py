@@ -67,6 +67,10 @@ class KeyGuard:
         follows_a_pause = at - self._previous.at >= SETTLING
         return follows_a_pause and self.is_last(at) and not self.is_amid_typing(at)
 
+    def is_repeat(self) -> bool:
+        """Whether the last key came as fast as those of a held key, or of a paste."""
+        return self._last.at - self._previous.at < _REPEAT_GAP
+
     def look_ahead(self) -> float:
         """How long to wait for a further key, which would show that the last was no answer."""
         if not self._is_reading():

@@ -54,7 +54,7 @@ class TokenCounter:
         if self._path.suffix == ".json":
             return iter([file.read(_MAX_DOCUMENT_BYTES)])
         if self._path.suffix == ".zst":
-            return _decompressed_lines(file)
+            return jsonl.decompressed_lines(file)
         return self._tail.read(file, start=0)
 
     def _count_record(self, data: bytes, modified_at: float) -> None:
@@ -78,11 +78,3 @@ class TokenCounter:
         if spend.tokens.total > known_total:
             counted = spend._replace(id=spend_id, at=spend.at or modified_at, folder=self._folder)
             self.spends[spend_id, spend.variant] = counted
-
-
-def _decompressed_lines(file: BinaryIO) -> Iterator[bytes]:
-    from sayso.system.zstandard import zstd  # few have such files
-
-    with contextlib.suppress(zstd.ZstdError, EOFError), zstd.open(file) as lines:
-        while line := lines.readline(jsonl.MAX_LINE_BYTES):
-            yield line

@@ -12,6 +12,8 @@ from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
 _WAITING_STATUS = ("CORTEX_STEP_STATUS_WAITING", 9)  # by name, or by number
+_UNSANDBOXED = "unsandboxed"
+_COMMAND_PERMISSIONS = ("command", _UNSANDBOXED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +98,8 @@ def read(step: WaitingStep, request_id: str) -> Ask:
         subagent=step.conversation if step.parent else "",
         offers=frozenset({Offer.REASON} if target else ()),
         # A rule about a command says nothing of whatever else is asked for along with it.
-        forced=isinstance(action, Shell) and permission_kind != "command",
+        forced=isinstance(action, Shell) and permission_kind not in _COMMAND_PERMISSIONS,
+        leaves_sandbox=permission_kind == _UNSANDBOXED or bool(arguments.get("BypassSandbox")),
     )
 
 
@@ -113,7 +116,7 @@ def _summary(action: Action, target: str) -> str:
 def _permission_action(kind: str, target: str, details: Json) -> Action:
     # The call's own line comes first, since the target may be only a part of what would run.
     command = text(details, "CommandLine")
-    if not command and kind in ("command", "unsandboxed"):
+    if not command and kind in _COMMAND_PERMISSIONS:
         command = target
     if command:
         reason = text(details, "reason")

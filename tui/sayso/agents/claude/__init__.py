@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,17 +14,18 @@ from sayso.agents.base import (
     Finder,
     HookCall,
     McpConfig,
+    PastRequest,
     QuotaReading,
     SpendReader,
     StatusLine,
     timestamp,
 )
-from sayso.agents.claude import disabled_hooks, hosting, impostors, transcript
+from sayso.agents.claude import disabled_hooks, forcing, hosting, impostors, past_requests, transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder, outside_worktree
 from sayso.agents.claude.hosting import Caller, Hosting
 from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import REQUEST, DialectAgent
-from sayso.core.actions import Plan, Questions
+from sayso.core.actions import Plan, Questions, Shell
 from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
@@ -55,6 +56,7 @@ class Claude(DialectAgent):
     abilities = tuple(Ability)
     reloads_hooks = True
     takes_pastes = True
+    request_markers = past_requests.MARKERS
     variables = (
         "CLAUDE_PID",
         "CLAUDE_PROJECT_DIR",
@@ -126,10 +128,21 @@ class Claude(DialectAgent):
         caller = Caller(hook, payload, report.facts.process)
         if not caller.is_in_own_pane():
             report.facts.pane = report.facts.tmux = None
-        if ask and not ask.at_gate and not caller.is_attended() and caller.hosting() is Hosting.EMBEDDED:
+        if ask is None or ask.at_gate:
+            return report, ask
+        hosted_by = caller.hosting()
+        if hosted_by is Hosting.EMBEDDED and not caller.is_attended():
             # The program may have a policy of its own, which an allow rule of Sayso's would outrun.
-            ask = replace(ask, forced=True)
-        return report, ask
+            return report, replace(ask, forced=True)
+        # An editor or the daemon may hand it rules and hooks that are in no file.
+        files_can_tell = hosted_by is Hosting.TERMINAL or not ask.forced
+        return report, replace(ask, forced_is_guess=files_can_tell and isinstance(ask.action, Shell))
+
+    def settle_forced(self, ask: Ask, report: Report) -> Ask:
+        if not ask.forced_is_guess:
+            return ask
+        forced = forcing.is_forced(ask, report, self.folder(), has_suggestions=not ask.forced)
+        return replace(ask, forced=forced, forced_is_guess=False)
 
     def locate(self, hook: HookCall, report: Report) -> None:
         super().locate(hook, report)
@@ -174,6 +187,9 @@ class Claude(DialectAgent):
         if self.is_other_account():
             return bool(self.variable_for(self.folder()))
         return bool(os.environ.get(self.folder_variable))
+
+    def past_requests(self, records: Iterable[Json]) -> Iterator[PastRequest]:
+        return past_requests.read(records, self.tools, self.folder())
 
     def spending(self) -> SpendReader:
         return ClaudeSpendReader()

@@ -6,27 +6,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sayso.agents.base import Concern
+from sayso.agents.claude.settings import SOURCES_OPTION, chosen_sources, managed_files
 from sayso.agents.kit import settings_layers
 from sayso.agents.kit.settings_layers import HOOKS_DISABLED, Layer, disabled_by, disabled_by_option
 from sayso.core import jsonio
 from sayso.fileedit import files
-from sayso.system import jsonl, process_scan
+from sayso.system import process_scan
 from sayso.system.home import tilde
 
 _DISABLE_ALL = "disableAllHooks"
 _MANAGED_ONLY = "allowManagedHooksOnly"
 _PLUGINS_ONLY = "strictPluginOnlyCustomization"
-_SOURCES_OPTION = "--setting-sources"
-_ALL_SOURCES = ("user", "project", "local")
 
 
 def find(user_file: Path, project: Path | None, arguments: Sequence[str]) -> Concern | None:
-    listed = process_scan.option_value(arguments, _SOURCES_OPTION)
-    sources = _ALL_SOURCES if listed is None else [name.strip() for name in listed.split(",")]
+    sources = chosen_sources(arguments)
     if "user" not in sources:
-        advice = f"It was started with {_SOURCES_OPTION}, without user. Add user, which has Sayso's hooks."
+        advice = f"It was started with {SOURCES_OPTION}, without user. Add user, which has Sayso's hooks."
         return Concern(HOOKS_DISABLED, advice)
-    managed = _managed_layers()
+    managed = [_layer(path, is_managed=True) for path in managed_files()]
     in_project = _project_layers(project, sources, arguments) if project else ()
     return (
         disabled_by_option(arguments, "--bare", "--safe-mode")
@@ -34,14 +32,6 @@ def find(user_file: Path, project: Path | None, arguments: Sequence[str]) -> Con
         or _plugins_only(managed)
         or disabled_by([*managed, *in_project, _layer(user_file)], _DISABLE_ALL)
     )
-
-
-def _managed_layers() -> list[Layer]:
-    folder = settings_layers.system_folder(linux="claude-code", macos="ClaudeCode")
-    names = [entry.name for entry in jsonl.entries(folder / "managed-settings.d")]
-    drop_ins = [name for name in names if name.endswith(".json") and not name.startswith(".")]
-    paths = [folder / "managed-settings.d" / name for name in sorted(drop_ins, reverse=True)]
-    return [_layer(path, is_managed=True) for path in (*paths, folder / "managed-settings.json")]
 
 
 def _plugins_only(managed: list[Layer]) -> Concern | None:

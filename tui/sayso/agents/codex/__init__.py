@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, Port, SpendReader
+from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, PastRequest, Port, SpendReader
 from sayso.agents.codex import approvals, disabled_hooks, patch, spends, transcript
 from sayso.agents.codex.channel_state import ChannelState
 from sayso.agents.codex.command_line import CommandLine, Role
@@ -68,6 +68,8 @@ class Codex(DialectAgent):
     abilities = (Ability.APPROVALS, Ability.ALWAYS, Ability.QUESTIONS, Ability.TOKENS)
     has_channel = True
     has_channel_per_account = True
+    leaving_sandbox_is_usual = True
+    request_markers = transcript.REQUEST_MARKERS
     takes_pastes = True
     events = (
         "SessionStart",
@@ -179,6 +181,10 @@ class Codex(DialectAgent):
             return Prompt.NONE
         return Prompt.BRIEF
 
+    def leaves_sandbox(self, tool: str, tool_input: Json) -> bool:
+        # An escalation with no justification looks exactly like a command that stays in the sandbox.
+        return tool == transcript.SHELL
+
     def _is_headless(self, hook: HookCall, transcript_path: str) -> bool:
         """A thread can be resumed in another way than it began, or have no transcript."""
         process = self.caller(hook)
@@ -210,6 +216,9 @@ class Codex(DialectAgent):
         for folder in ("sessions", "archived_sessions"):
             yield from (self.folder() / folder).rglob("*.jsonl")
             yield from (self.folder() / folder).rglob("*.jsonl.zst")
+
+    def past_requests(self, records: Iterable[Json]) -> Iterator[PastRequest]:
+        return transcript.past_requests(records)
 
     def spending(self) -> SpendReader:
         return spends.CodexSpendReader()

@@ -93,7 +93,8 @@ def command(params: Json) -> DecodedRequest | None:
     tool_input = {"command": script, **extras}
     ask = channel_ask(SHELL, script or reason, action, tool_input, cwd=text(params, "cwd"))
     # A rule is about a command, not about what else is granted with it.
-    return _approval(replace(ask, forced=bool(extras)), params, subject="this command")
+    # No parameter tells an escalation from a command that stays in the sandbox.
+    return _approval(replace(ask, forced=bool(extras), leaves_sandbox=True), params, subject="this command")
 
 
 def _unwrap_shell(line: str) -> str:

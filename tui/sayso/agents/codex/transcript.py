@@ -1,11 +1,12 @@
 """Codex's transcript lines, as events. Codex calls a transcript a rollout."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from sayso.agents.base import timestamp
+from sayso.agents.base import PastRequest, timestamp
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, load_object, number, table, text
@@ -28,6 +29,8 @@ _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 _SCRIPT_TOOL = "exec"  # runs a script of the model's, which calls the other tools
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")')
 _ESCALATED = "require_escalated"  # a command asks to leave the sandbox
+_REFUSED = "rejected by user"
+REQUEST_MARKERS = (b'"turn_context"', b'"session_meta"', _ESCALATED.encode(), _REFUSED.encode())
 _RECENT_BYTES = 256 * 1024
 _TURN_MARKERS = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
@@ -77,6 +80,35 @@ def pending_patch(path: str, call_id: str) -> str:
     if payload.get("call_id") == call_id and payload.get("name") == PATCH:
         return text(payload, "input")
     return ""
+
+
+# Past requests
+
+
+def past_requests(records: Iterable[Json]) -> Iterator[PastRequest]:
+    """The commands that asked a person for leave to run outside the sandbox."""
+    requests: dict[str, PastRequest] = {}
+    cwd = ""
+    is_attended = True
+    for record in records:
+        payload = table(record, "payload")
+        call_id = text(payload, "call_id")
+        if text(record, "type") in ("session_meta", "turn_context"):
+            cwd = text(payload, "cwd") or cwd
+            is_attended = not _is_auto_reviewed(payload) and text(payload, "approval_policy") != "never"
+        elif _REFUSED in str(payload.get("output")):
+            requests.pop(call_id, None)
+        elif is_attended and text(payload, "type") in ("function_call", "custom_tool_call"):
+            call = _read_call(payload, _with_command_as_summary)
+            if call.tool == SHELL and call.may_prompt:
+                workdir = text(load_object(text(payload, "arguments")) or {}, "workdir")
+                folder = os.path.join(cwd, workdir) if workdir else cwd
+                requests[call_id] = PastRequest(call_id, call.summary, folder, cwd, leaves_sandbox=True)
+    return iter(requests.values())
+
+
+def _with_command_as_summary(call_id: str, tool: str, tool_input: Json) -> Call:
+    return Call(call_id, tool, summary=text(tool_input, "command"))
 
 
 # Events

@@ -57,6 +57,7 @@ class DeepSeekHarness(OwnFileAgent):
     tested_with = "0.1.0-rc.8"
     modes = (Mode.WATCH, Mode.APPROVE)
     abilities = (Ability.APPROVALS, Ability.QUESTIONS, Ability.PLANS, Ability.TOKENS)
+    leaving_sandbox_is_usual = True
     reloads_hooks = True
 
     def protected_files(self) -> tuple[Path, ...]:

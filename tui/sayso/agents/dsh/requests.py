@@ -12,6 +12,7 @@ from sayso.core.jsonio import Json, table, tables, text
 from sayso.core.request import Ask, Decision, Offer, Prompt
 
 _DECLINED = "The user chose not to answer."
+_ESCALATION = "escalate sandbox"  # how the reason of such a request starts
 # For each command of str_replace_editor that gets a diff: the fields that it uses, and their usual names.
 _EDITOR_FIELDS = {
     "create": {"path": "path", "file_text": "content"},
@@ -47,6 +48,8 @@ def read(event: str, payload: Json) -> Ask | None:
         cwd=cwd,
         subagent=text(payload, "subagent"),
         offers=offers,
+        leaves_sandbox=bool(tool_input.get("sandbox_permissions"))
+        or text(payload, "reason").startswith(_ESCALATION),
     )
 
 

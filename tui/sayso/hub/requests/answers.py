@@ -1,13 +1,8 @@
 """From a command to a decision. Only what the request offers is accepted; the rest raises UserError."""
 
-import time
-
 from sayso.core.actions import Questions
 from sayso.core.request import Decision, Offer, Request
-from sayso.hub.requests.risk_assessment import resolve
-from sayso.policy import rules
-from sayso.policy.rules import Query, Rule
-from sayso.protocol.commands import Allow, Deny, NewRule
+from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.wire import UserError
 
 
@@ -42,26 +37,6 @@ def edited_command(request: Request, edited: str | None) -> str | None:
         raise UserError("the command is empty")
     _require_offer(request, Offer.EDIT, "command")
     return edited
-
-
-def rule_to_save(request: Request, query: Query | None, wanted: NewRule) -> Rule:
-    """It must be one of those that were proposed for this request."""
-    proposals = rules.propose(query) if query else []
-    for match, pattern in proposals:
-        if match == wanted.match and pattern == wanted.pattern:
-            break
-    else:
-        raise UserError("that rule was not proposed for this request")
-    seconds = wanted.seconds or 0
-    return Rule(
-        id="",
-        effect="allow",
-        match=match,
-        pattern=pattern,
-        project=resolve(request.project) if wanted.scope == "project" else None,
-        session=str(request.session) if wanted.scope == "session" else None,
-        expires=time.time() + seconds if seconds > 0 else None,
-    )
 
 
 def _require_offer(request: Request, offer: Offer, argument: str) -> None:

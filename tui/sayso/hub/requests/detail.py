@@ -12,40 +12,36 @@ from sayso.core.formatting import compact
 from sayso.core.request import Request
 from sayso.hub.requests import arguments
 from sayso.hub.requests.risk_assessment import resolve, risks_of
-from sayso.policy import rules
 from sayso.policy.shell import highlight
-from sayso.protocol.results import Block, Proposal, RequestDetail, Span
+from sayso.protocol.results import Block, RequestDetail, Span
 from sayso.storage.paths import tilde
 from sayso.system.jsonl import open_regular
 
 _MAX_FILE_SIZE = 8 * 1024 * 1024
 _URL_TO_END_OF_HOST = re.compile(r"[^/]*/\s*/[^/?#]*")
 _MAX_URL_TO_END_OF_HOST = 2000
+_LEAVES_SANDBOX = Block("field", "it may run outside the agent's sandbox", "sandbox")
 
 
 class _NoText(Exception):
     """Why a file has no text to compare with."""
 
 
-def describe(request: Request, query: rules.Query | None, edited: str | None = None) -> RequestDetail:
+def describe(request: Request, edited: str | None = None) -> RequestDetail:
     """With `edited`, the body that the request would have with that command."""
     ask = request.ask
+    sandbox = (_LEAVES_SANDBOX,) if ask.leaves_sandbox else ()
     if edited is not None and isinstance(ask.action, Shell):
         ask = replace(ask, action=replace(ask.action, command=edited))
-        return RequestDetail(tuple(_blocks(ask.action, "")), risks_of(ask, request.project))
-    proposals = rules.propose(query) if query else []
+        return RequestDetail((*_blocks(ask.action, ""), *sandbox), risks_of(ask, request.project))
     return RequestDetail(
-        blocks=tuple(_blocks(ask.action, ask.cwd or request.project)),
+        blocks=(*_blocks(ask.action, ask.cwd or request.project), *sandbox),
         risks=request.risks,
         questions=ask.action.questions if isinstance(ask.action, Questions) else (),
         grant=ask.grant.effects if ask.grant else (),
-        proposals=tuple(_proposal(match, pattern) for match, pattern in proposals),
         project=tilde(request.project),
+        rows=(),
     )
-
-
-def _proposal(match: rules.Match, pattern: str) -> Proposal:
-    return Proposal(match, pattern, rules.Rule("", "allow", match, pattern).describe())
 
 
 def _blocks(action: Action, cwd: str) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import anyio
 
 from sayso.core.board import Board
-from sayso.hub.requests import answers, detail
+from sayso.hub.requests import answers, detail, grants
 from sayso.hub.requests.holder import Holder
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.protocol import commands
@@ -40,21 +40,29 @@ class RequestHandlers:
         held = self._holder.find(command.id)
         edited = answers.edited_command(held.request, command.command)
         request = replace(held.request)  # a copy, which keeps its payload if the request ends meanwhile
-        return await anyio.to_thread.run_sync(
-            detail.describe, request, held.query, edited, abandon_on_cancel=True
-        )
+        in_force = self._rulebook.in_force
+
+        def describe() -> RequestDetail:
+            body = detail.describe(request, edited)
+            if held.query is None or edited is not None:
+                return body
+            return grants.with_rules(body, held.query, in_force)
+
+        return await anyio.to_thread.run_sync(describe, abandon_on_cancel=True)
 
     @handles(commands.Allow)
     async def allow(self, command: commands.Allow, caller: Caller) -> None:
         held = self._holder.find(command.id)
         decision = answers.decision_to_allow(held.request, command)
-        if command.rule:
-            rule = await anyio.to_thread.run_sync(
-                answers.rule_to_save, held.request, held.query, command.rule
+        saves_rules = command.always or command.rule or command.rules
+        if saves_rules:
+            await self._rulebook.reload()
+            new = await anyio.to_thread.run_sync(
+                grants.rules_to_save, command, held.query, self._rulebook.in_force
             )
-            await self._rulebook.add(rule)
+            await self._rulebook.add(new)
         self._board.answer(self._holder.find(command.id).request, decision, caller.actor)
-        if command.rule:
+        if saves_rules:
             self._holder.apply_rules()
 
     @handles(commands.Deny)

@@ -5,11 +5,12 @@ import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 import anyio
 
+from sayso.agents import AGENTS
 from sayso.core.board import Board
 from sayso.core.events import Process, Report
 from sayso.core.request import Actor, Ask, Ending, Request
@@ -56,6 +57,13 @@ class HeldRequest:
     has_ended: anyio.Event = field(default_factory=anyio.Event)
 
 
+class _Assessed(NamedTuple):
+    """An ask as it stands once the disk was read, and its assessment."""
+
+    ask: Ask
+    assessment: risk_assessment.Assessment
+
+
 class Holder:
     """Takes each ask through triage onto the board, and keeps its agent waiting."""
 
@@ -79,6 +87,8 @@ class Holder:
         self._tracer = tracer
         self._triage = Triage(rulebook)
         self._held: dict[str, HeldRequest] = {}
+        # Listeners, which are given the ids of the rules that allow the call.
+        self.on_passed_gate: list[Callable[[Request, tuple[str, ...]], None]] = []
 
     async def decide(
         self, report: Report, ask: Ask, hook: HookConnection | None = None, resume_token: str = ""
@@ -137,9 +147,10 @@ class Holder:
             return LetPass("its session has ended")
         project = report.facts.project or session.facts.project or session.facts.cwd or ask.cwd
         async with kept_alive(hook):
-            assessment = await self._assess(report, ask, project)
-        if isinstance(assessment, LetPass):
-            return assessment
+            assessed = await self._assess(report, ask, project)
+        if isinstance(assessed, LetPass):
+            return assessed
+        ask, assessment = assessed
         process = report.facts.process or session.facts.process
         reason_to_show_prompt = await self._reason_to_show_prompt(session, process, ask)
 
@@ -152,6 +163,9 @@ class Holder:
             request, assessment.query, self._settings.config.value, reason_to_show_prompt
         )
         if isinstance(verdict, LetPass):
+            if verdict.rules:
+                for listener in self.on_passed_gate:
+                    listener(request, verdict.rules)
             return verdict
         if report.key not in self._board.sessions:
             return LetPass("its session has ended")
@@ -161,14 +175,16 @@ class Holder:
         self._carry_out(verdict, request)
         return held
 
-    async def _assess(self, report: Report, ask: Ask, project: str) -> risk_assessment.Assessment | LetPass:
+    async def _assess(self, report: Report, ask: Ask, project: str) -> _Assessed | LetPass:
         """Also reads the settings. If the disk stalls, the deny rules that are known still apply."""
         with anyio.move_on_after(_DISK_TIMEOUT):
             await self._settings.reload()
             return await anyio.to_thread.run_sync(
                 _assess_on_disk, report, ask, project, abandon_on_cancel=True
             )
-        return await anyio.to_thread.run_sync(risk_assessment.assess_without_disk, report.key, ask, project)
+        ask = replace(ask, forced=ask.forced or ask.forced_is_guess)
+        assess = risk_assessment.assess_without_disk
+        return _Assessed(ask, await anyio.to_thread.run_sync(assess, report.key, ask, project))
 
     async def _reason_to_show_prompt(self, session: Session, process: Process | None, ask: Ask) -> str:
         if not ask.prompt.is_hidden:
@@ -224,10 +240,12 @@ class Holder:
             self._board.expire_if_due(request)
 
 
-def _assess_on_disk(report: Report, ask: Ask, project: str) -> risk_assessment.Assessment | LetPass:
+def _assess_on_disk(report: Report, ask: Ask, project: str) -> _Assessed | LetPass:
     if account := accounts.turned_off(report):
         return LetPass("hooks are off for its account", notice=accounts.off_notice(account))
-    return risk_assessment.assess(report.key, ask, project)
+    if ask.forced_is_guess:
+        ask = AGENTS[report.key.agent].settle_forced(ask, report)
+    return _Assessed(ask, risk_assessment.assess(report.key, ask, project))
 
 
 @contextlib.asynccontextmanager

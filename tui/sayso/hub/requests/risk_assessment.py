@@ -1,5 +1,6 @@
 """A request's risks, and how rules see it. Paths are resolved on disk, so this runs in a thread."""
 
+import glob
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -8,14 +9,19 @@ from typing import NamedTuple
 
 from sayso.agents import AGENTS
 from sayso.core.actions import Action, Edit, Other, Shell, Web, kind_of
-from sayso.core.events import SessionKey
+from sayso.core.events import Call, SessionKey
 from sayso.core.request import Ask, Prompt
 from sayso.core.risk_label import Risk
 from sayso.policy import rules
+from sayso.policy.paths import is_within
+from sayso.policy.repository import Repository
 from sayso.policy.risk import Place, command_risks, path_risks, text_risks
 from sayso.policy.risk.model import one_per_label
+from sayso.policy.rules.line import read_line
+from sayso.policy.rules.workspace import Workspace
 from sayso.storage import paths
 from sayso.storage.accounts import Accounts
+from sayso.system.repository import find_repository
 
 _DISK_TOO_SLOW = Risk("unparsed", "the disk was too slow to check the rules and where paths lead")
 
@@ -33,7 +39,27 @@ class _Access(NamedTuple):
 
 
 def assess(key: SessionKey, ask: Ask, project: str) -> Assessment:
-    return _assessment(key, ask, project, risks_of(ask, project), resolve)
+    cwd = resolve(ask.cwd or project)
+    repository = find_repository(cwd)
+    place = _place_on_disk(ask, project, repository)
+    assessment = _assessment(key, ask, project, _risks_in(ask, place), resolve)
+    if assessment.query is None:
+        return assessment
+    return assessment._replace(query=_in_workspace(assessment.query, place, repository))
+
+
+def assess_shell_line(
+    command: str, cwd: str, project: str, *, leaves_sandbox: bool = False
+) -> tuple[tuple[Risk, ...], rules.Query]:
+    """As if an agent had asked about it."""
+    ask = Ask(Call(), Shell(command), {}, Prompt.RACING, cwd=cwd, leaves_sandbox=leaves_sandbox)
+    risks, query = assess(SessionKey("", ""), ask, project)
+    assert query is not None
+    return risks, query
+
+
+def shell_query(command: str, cwd: str, project: str, *, leaves_sandbox: bool = False) -> rules.Query:
+    return assess_shell_line(command, cwd, project, leaves_sandbox=leaves_sandbox)[1]
 
 
 def assess_without_disk(key: SessionKey, ask: Ask, project: str) -> Assessment:
@@ -48,6 +74,7 @@ def _assessment(
     if kind_of(ask.action) != "tool":
         return Assessment(risks, None)
     cwd = ask.cwd or project
+    agent = AGENTS.get(key.agent)
     query = rules.Query(
         tool=ask.call.tool,
         session=str(key),
@@ -56,15 +83,44 @@ def _assessment(
         paths=tuple(find(access.path, cwd) for access in _accesses(ask.action)),
         risky=bool(risks),
         may_allow=ask.prompt is not Prompt.NONE and not ask.forced,
+        leaves_sandbox=ask.leaves_sandbox,
+        leaving_is_usual=agent is not None and agent.leaving_sandbox_is_usual,
     )
     return Assessment(risks, query)
 
 
+def _in_workspace(query: rules.Query, place: Place, repository: Repository | None) -> rules.Query:
+    """The query with what the disk says of its project and its line."""
+    # An agent that has left its project is in another.
+    if not is_within(query.cwd, resolve(place.project)):
+        place = replace(place, project=query.cwd)
+    workspace = Workspace(replace(place, resolve=resolve), repository, glob.iglob, find_repository)
+    return replace(
+        query,
+        project=workspace.root,
+        repository=repository,
+        line=None if query.command is None else read_line(query.command, query.cwd, workspace),
+        can_read_project=workspace.is_project,
+    )
+
+
 def risks_of(ask: Ask, project: str) -> tuple[Risk, ...]:
+    return _risks_in(ask, _place_on_disk(ask, project, find_repository(resolve(project or ask.cwd))))
+
+
+def _place_on_disk(ask: Ask, project: str, repository: Repository | None) -> Place:
     place = _place(ask, project)
     agents_files = (str(file) for account in Accounts().all() for file in account.protected_files())
-    on_disk = replace(place, protected=(*place.protected, *agents_files), resolve=os.path.realpath)
-    return _risks_in(ask, on_disk)
+    # Only the project's own repository counts as inside it.
+    trees = repository.trees if repository else ()
+    is_projects = any(is_within(resolve(place.project), tree) for tree in trees)
+    return replace(
+        place,
+        protected=(*place.protected, *agents_files),
+        resolve=os.path.realpath,
+        exists=os.path.lexists,
+        trees=trees if is_projects else (),
+    )
 
 
 def _risks_in(ask: Ask, place: Place) -> tuple[Risk, ...]:

@@ -27,6 +27,7 @@ class LetPass:
     why: str
     ending: Ending | None = None
     notice: str = ""  # for the user, where silence would look like a fault
+    rules: tuple[str, ...] = ()  # those that let it pass the gate
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +92,7 @@ class Triage:
     def _judge_at_gate(self, request: Request, query: Query | None, config: Config) -> Verdict:
         if answer := self.by_rules(query):
             # The gate can only object.
-            return LetPass("a rule allows it") if answer.decision.allow else answer
+            return LetPass("a rule allows it", rules=answer.rules) if answer.decision.allow else answer
         if request.ask.prompt is Prompt.NONE:
             return LetPass(_NOBODY_TO_ASK)
         if config.gate == "all":

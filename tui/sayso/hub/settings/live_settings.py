@@ -26,7 +26,7 @@ class LiveSettings:
         self._unstored: list[dict[str, Any]] = []
         self._followed = Followed(config_file.WatchedConfig(store=self._unstored.append))
         self.config = Published(changes, self._followed.file.value)
-        files = paths.rules_file(), paths.config_file(), last_good.file()
+        files = paths.rules_file(), paths.grants_file(), paths.config_file(), last_good.file()
         self._stamps = Stamps(changes, lambda: files)
 
     async def run(self) -> None:

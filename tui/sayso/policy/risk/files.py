@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from sayso.policy.programs import Role, read_invocation
 from sayso.policy.shell.model import Argv, ShellCommand
 from sayso.policy.shell.options import parse_arguments, program_name, subcommand_words
 from sayso.policy.shell.wrappers import direct_launches
@@ -34,7 +35,7 @@ _OUTPUT_OPTIONS = {
     "unzip": "-d",
     "sort": "-o --output",
     "time": "-o --output",
-    **dict.fromkeys(("cc", "gcc", "clang", "g++", "go", "rustc"), "-o"),
+    **dict.fromkeys(("cc", "gcc", "clang", "g++", "rustc"), "-o"),
 }
 # These use a file's name, but do not read its content.
 _NEVER_READS = re.compile(
@@ -66,6 +67,8 @@ def files_changed(command: ShellCommand) -> Iterator[str]:
             yield from _copy_destinations("cp", words)
     elif name in _CHANGES_LAST:
         yield from _copy_destinations(name, words)
+    elif name == "go":  # Its `-count` is no cluster with an `-o` in it.
+        yield from read_invocation(name, words).with_role(Role.WRITES)
     elif name in _OUTPUT_OPTIONS:
         options = _OUTPUT_OPTIONS[name]
         # What follows `time` belongs to the command that it runs.

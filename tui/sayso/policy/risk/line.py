@@ -25,18 +25,19 @@ _UNPARSED = Risk("unparsed", "the command is too long or too deeply nested to an
 
 def command_risks(line: str, place: Place) -> tuple[Risk, ...]:
     script = find_commands(line, place.cwd, place.home)
+    checker = PathChecker(place)
     risks: list[Risk] = []
     for command in script.commands:
-        risks.extend(program_risks(command))
+        risks.extend(program_risks(command, checker))
     risks.extend(_download_risks(script.commands))
-    risks.extend(_file_risks(script.commands, place))
+    risks.extend(_file_risks(script.commands, checker))
     risks.extend(text_risks(line))
     if not script.complete:
         risks.append(_UNPARSED)
     return one_per_label(risks)
 
 
-def _file_risks(commands: Sequence[ShellCommand], place: Place) -> Iterator[Risk]:
+def _file_risks(commands: Sequence[ShellCommand], checker: PathChecker) -> Iterator[Risk]:
     accesses: list[tuple[str, bool]] = []
     for command in commands:
         for word, writes in _file_words(command):
@@ -47,7 +48,6 @@ def _file_risks(commands: Sequence[ShellCommand], place: Place) -> Iterator[Risk
                 # The name is enough, even where the folder is not known.
                 yield Risk("secrets", f"{excerpt(word)} may hold secrets")
 
-    checker = PathChecker(place)
     lookups = 0
     for path, writes in dict.fromkeys(accesses):
         lookups += path.count("/") + len(path) // _CHARACTERS_PER_LOOKUP

@@ -19,6 +19,8 @@ class Place:
     protected: tuple[str, ...]  # Files or folders that are an agent's or Sayso's own settings.
     protected_names: tuple[str, ...]  # Path parts that are such settings inside a project.
     resolve: Callable[[str], str]  # Follows the symlinks in an absolute path.
+    trees: tuple[str, ...] = ()  # The repository's other worktrees, which count as inside the project.
+    exists: Callable[[str], bool] = lambda path: False
 
 
 def excerpt(*words: str) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cache
 
 from sayso.core.risk_label import Risk
@@ -11,6 +12,10 @@ from sayso.policy.risk.model import Place, excerpt, one_per_label
 
 _MAX_PATH_LENGTH = 4096
 _TEMPORARY = re.compile(r"(/private)?(/tmp|/var/tmp|/var/folders)(/|$)|/dev/shm(/|$)")
+# A Mac's own temporary folder for each user is `/var/folders/xx/yyyy/T`.
+_BELOW_TEMPORARY = re.compile(r"((/private)?(/tmp|/var/tmp|/var/folders/[^/]+/[^/]+/T)|/dev/shm)/[^/]")
+# Sockets and the like, which others keep among temporary files, and a glob that could find any of those.
+_NOT_THROWAWAY = re.compile(r"/tmp/(tmux-|ssh-|sayso|systemd-|\.)|/(tmp|T|shm)/[^/]?[*?\[{][^/.]*(/|$)")
 _STREAM = re.compile(r"/dev/(null|zero|full|u?random|std(in|out|err)|tty|fd/\d+)|/proc/self/fd/\d+")
 _DISK = re.compile(r"/dev/([shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|mapper/|md\d|dm-\d|loop\d)")
 _SECRET = re.compile(
@@ -31,6 +36,18 @@ _PUBLIC = re.compile(
     r"[/._-](example|sample|template|dist|defaults|schema)(\.\w+)?$|\.pub$|/\.ssh/(known_hosts|config)$"
     r"|/(ca|cacert|cert|chain|fullchain|public|pubkey)\.(pem|key)$|/(process|import\.meta|os)\.env$"
 )
+# git runs these, or takes from them the names of programs to run.
+_RUNS_LATER = re.compile(
+    r"""/(
+        \.git
+      | [^/]*\.git/ (modules/.+/)? (hooks(/.*)? | config(\.worktree)? | commondir | info(/attributes)?)
+      | [^/]*\.git/ (modules(/[^/]+)? | (modules/.+/)? worktrees(/.*)?)
+      | \.gitconfig([._-][^/]*)? | etc/gitconfig | \.config/git(/(?!ignore$).*)?
+      | \.(husky|git[-_]?hooks|lefthook(-local)?)(/.*)?
+      | \.pre-commit-config\.ya?ml | \.?lefthook(-local)?\.(ya?ml|toml|json)
+    )$""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 def path_risks(path: str, place: Place, *, writes: bool) -> tuple[Risk, ...]:
@@ -46,6 +63,16 @@ def path_risks(path: str, place: Place, *, writes: bool) -> tuple[Risk, ...]:
 def is_secret(path: str) -> bool:
     path = folded(path)
     return _SECRET.search(path) is not None and _PUBLIC.search(path) is None
+
+
+def is_temporary(path: str) -> bool:
+    """Whether an absolute path lies below a temporary folder, by its name alone. `/tmp` itself does not."""
+    return _BELOW_TEMPORARY.match(posixpath.normpath(path)) is not None
+
+
+def runs_later(path: str) -> bool:
+    """Whether a path is among git's hooks and config, by its name alone."""
+    return _RUNS_LATER.search(folded(posixpath.normpath(f"/{path}"))) is not None
 
 
 class PathChecker:
@@ -64,19 +91,36 @@ class PathChecker:
             return
         real = self._resolve(path)
         # Both names count: a link called `.env` is as risky as a link to such a file.
+        # To write a temporary `.env` shows no secret and loses none.
         for name in dict.fromkeys((real, as_written)):
-            if is_secret(name):
+            if is_secret(name) and not (writes and self.is_throwaway(path)):
                 yield Risk("secrets", f"{self._shorten(name)} may hold secrets")
             if writes and self._is_settings(name):
                 yield Risk(
                     "agent-settings", f"{self._shorten(name)} holds an agent's or Sayso's own settings"
                 )
+            if writes and runs_later(name):
+                yield Risk("runs-later", f"{self._shorten(name)} tells git what to run")
         if not writes:
             return
         if _DISK.match(real):
             yield Risk("disk", f"{self._shorten(real)} is a disk")
         elif self._is_outside_project(real):
             yield Risk("outside-project", f"{self._shorten(real)} is changed, outside the project")
+
+    def is_throwaway(self, path: str) -> bool:
+        """Whether it is temporary, and neither holds nor lies in the project, the home or a repository."""
+        real = self._resolve(path)
+        if not is_temporary(real) or _NOT_THROWAWAY.search(real):
+            return False
+        for kept in (self._real_home, self._real_project, *self._place.trees):
+            if kept != "/" and (is_within(real, kept) or fnmatchcase(f"{kept}/", f"{real}/*")):
+                return False
+        while is_temporary(real):
+            if self._place.exists(f"{real}/.git"):
+                return False
+            real = posixpath.dirname(real)
+        return True
 
     @property
     def _real_project(self) -> str:
@@ -104,14 +148,16 @@ class PathChecker:
         return any(f"/{folded(name)}/" in parts for name in self._place.protected_names)
 
     def _without_project(self, path: str) -> str:
-        for project in (self._real_project, self._place.project):
+        # The innermost, since a worktree may lie in the main one.
+        for project in sorted({self._real_project, self._place.project, *self._place.trees}, reverse=True):
             if is_within(path, project):
                 return path.removeprefix(project.rstrip("/"))
         return path
 
     def _is_outside_project(self, path: str) -> bool:
         """Streams and temporary files do not count."""
-        if is_within(path, self._real_project) or _STREAM.fullmatch(path):
+        folders = (self._real_project, *self._place.trees)
+        if any(is_within(path, folder) for folder in folders) or _STREAM.fullmatch(path):
             return False
         if not _TEMPORARY.match(path):
             return True

@@ -4,170 +4,85 @@ import re
 from collections.abc import Iterator
 
 from sayso.core.risk_label import Risk
-from sayso.policy.risk.files import find_roots
+from sayso.policy.programs import Invocation
+from sayso.policy.risk import databases
+from sayso.policy.risk.deleting import deletion_risk
+from sayso.policy.risk.forges import api_risk
 from sayso.policy.risk.git import git_risk
+from sayso.policy.risk.inner import inner_commands
+from sayso.policy.risk.listed import listed_risks, read_generously
 from sayso.policy.risk.model import excerpt
+from sayso.policy.risk.paths import PathChecker
 from sayso.policy.shell.model import ShellCommand
-from sayso.policy.shell.options import ParsedArguments, parse_arguments, subcommand_words
+from sayso.policy.shell.options import parse_arguments, subcommand_words
+from sayso.policy.shell.wrappers import direct_launches
 
-# Label: {pattern: what such a command does}. A pattern is matched against the start of a command's phrase
-# (see `_phrase`), and must end where a word ends. Patterns are compiled on first use, to spare start-up.
-_RISKY_PHRASES = {
-    "privilege": {
-        "sudo|sudoedit|doas|su|pkexec|runuser|run0": "runs as another user",
-        "setcap|visudo|passwd|chpasswd|user(add|mod|del)": "changes accounts or rights",
-    },
-    "delete": {
-        "shred|srm|rimraf|gh (repo|release) delete": "deletes for good",
-        "aws s3 (rm|rb)|gsutil (rm|rb)|rclone (purge|delete)": "deletes remote data",
-        "(terraform|tofu|pulumi) destroy|kubectl delete|helm uninstall": "deletes running resources",
-        "(docker|podman) (system prune|volume (rm|prune))": "deletes stored data",
-    },
-    "disk": {
-        r"mkfs(\.\w+)?|mke2fs|mkswap|newfs\w*|wipefs|blkdiscard|[cs]?[fg]disk|parted": "can erase a disk",
-        r"(lv|vg|pv)remove|(zfs|zpool) destroy|cryptsetup (luksformat|erase)": "can erase a disk",
-        r"diskutil (\w*erase\w*|partitiondisk|zerodisk|reformat|apfs delete\w+)": "can erase a disk",
-    },
-    "database": {
-        r"dropdb|(mysqladmin|redis-cli|valkey-cli) (\S+ )*(drop|flushall|flushdb)": "erases data",
-        r"prisma migrate reset|supabase db reset|(rails|rake) db:(drop|reset|purge)": "erases data",
-        r"(python\S* )?(\S*manage\.py|django-admin) (flush|reset_db)": "erases data",
-        r"php artisan (migrate:(fresh|reset)|db:wipe)|mix ecto\.(drop|reset)": "erases data",
-    },
-    "publish": {
-        r"(npm|pnpm|yarn( npm)?|bun|lerna) (publish|unpublish|deprecate)": "changes a public registry",
-        r"(cargo( \+\S+)?|uv|poetry|pdm|hatch|flit|vsce|deno|\w+ pub) publish": "publishes a package",
-        r"twine upload|(gem|dotnet nuget|pod trunk|helm) push|mix hex\.publish": "publishes a package",
-        r"mvnw? (\S+ )*deploy|gradlew? (\S+ )*publish": "publishes a package",
-        r"(docker|podman) (image |compose |manifest )?push": "publishes an image",
-        r"gh (release (create|upload)|gist create|repo create)": "publishes on GitHub",
-        r"(vercel|netlify|firebase|fly|flyctl|wrangler|serverless|cdk) deploy": "deploys",
-        r"(terraform|tofu) apply|pulumi up": "changes live infrastructure",
-    },
-    "secrets": {
-        r"gh auth token|security (find-\w+-password|dump-keychain)": "prints a credential",
-    },
-}
-_MAX_PHRASE_OPERANDS = 8
-_MAX_PHRASE_WORD_LENGTH = 80
-
-_SUDO_LIKE = frozenset({"sudo", "doas", "su", "pkexec", "runuser", "run0"})
+# Each inner script is parsed anew, so one command may bring only this many more.
+_MAX_INNER_COMMANDS = 50
 _SET_ID_MODE = re.compile(r"^0?[2-7][0-7]{3}$|[+=][rwxX]{0,4}s")
 _WORLD_WRITABLE_MODE = re.compile(r"^0?[0-7]{2}[2367]$|[ao][ug]?[+=]r?w")
-
-_SQL_CLIENTS = re.compile(r"psql|pgcli|mysql|mariadb|sqlite3?|duckdb|sqlcmd|clickhouse(-client)?|mongo(sh)?")
-_SQL_DATA_LOSS = re.compile(
-    r"\b(drop\s+(table|database|schema|column|view|index|role|user)|truncate\s+(?=[\w\"`])|delete\s+from"
-    r"|dropDatabase|deleteMany|drop(?=\(\)))",
-    re.IGNORECASE,
-)
-_SQL_STRING_OR_COMMENT = re.compile(r"'[^'\n]*'|(?<!\S)-- [^\n]*")
-_SQL_UPDATE = re.compile(r"\s*update\s+\S+\s+set\b", re.IGNORECASE)
-
 # Any other subcommand gets a label, so one that is added later is labelled until it is listed here.
-_SAYSO_READ_ONLY = re.compile(r"$|(status|log|usage|doctor|demo|(hooks|hosts|rules|notify)( list|$))( |$)")
+_SAYSO_READ_ONLY = re.compile(
+    r"$|(status|log|usage|doctor|demo|rules (explain|suggest)|(hooks|hosts|rules|notify)( list|$))( |$)"
+)
 
 
-def program_risks(command: ShellCommand) -> Iterator[Risk]:
-    if not command.argv:
-        return
-    if risk := _argument_risk(command):
-        yield risk
-
-    name = command.name
-    # What follows sudo belongs to the command that it runs.
-    arguments = parse_arguments(command.argv[1:], stop_at_operand=name in _SUDO_LIKE)
-    if _changes_nothing(arguments):
-        return
-    phrase = _phrase(command)
-    yield from _phrase_risks(phrase, arguments)
-    if name == "sayso" and not _SAYSO_READ_ONLY.match(phrase[len("sayso ") :]):
-        yield Risk("agent-settings", f"{excerpt(phrase)} can answer requests or change Sayso's settings")
-    elif name in ("docker", "podman") and arguments.has("--privileged"):
-        yield Risk("privilege", f"{name} --privileged gives the container control of this machine")
-    elif name in ("docker", "vercel") and arguments.has("--push --prod"):
-        yield Risk("publish", f"{excerpt(name, *command.argv[1:])} publishes what it builds")
-
-
-def _changes_nothing(arguments: ParsedArguments) -> bool:
-    if arguments.has("--help --version"):
-        return True
-    return arguments.has("--dry-run --dryrun") and "false" not in arguments.values("--dry-run")
-
-
-def _phrase(command: ShellCommand) -> str:
-    """The program's name and its first operands, in lower case: `kubectl delete pod web`."""
-    operands = parse_arguments(subcommand_words(command.argv)).operands
-    words = [command.name, *operands[:_MAX_PHRASE_OPERANDS]]
-    return " ".join(word[:_MAX_PHRASE_WORD_LENGTH] for word in words).lower()
-
-
-def _phrase_risks(phrase: str, arguments: ParsedArguments) -> Iterator[Risk]:
-    for label, effects in _RISKY_PHRASES.items():
-        if label == "disk" and arguments.has("-l --list"):
+def program_risks(command: ShellCommand, checker: PathChecker) -> Iterator[Risk]:
+    """With those of the commands that it runs elsewhere."""
+    commands = [command]
+    for each in commands:
+        if not each.argv:
             continue
-        for pattern, effect in effects.items():
-            if match := re.match(f"(?:{pattern})(?= |$)", phrase):
-                yield Risk(label, f"{excerpt(match[0])} {effect}")
+        invocation = read_generously(each)
+        if risk := _argument_risk(each, checker):
+            yield risk
+        if not _changes_nothing(each):
+            yield from _invocation_risks(each, invocation)
+        if len(commands) <= _MAX_INNER_COMMANDS:
+            commands += inner_commands(each, invocation)
 
 
-def _argument_risk(command: ShellCommand) -> Risk | None:
-    """The risk of a program whose arguments need more than a pattern to judge."""
-    match command.name:
-        case "git":
-            return git_risk(command)
-        case "chmod":
-            return _chmod_risk(command)
-        case "rm" | "grm":
-            return _rm_risk(command)
-        case "find":
-            return _find_risk(command)
-        case "rsync":
-            return _rsync_risk(command)
-        case name if _SQL_CLIENTS.fullmatch(name):
-            return _sql_risk(command)
-    return None
+def _changes_nothing(command: ShellCommand) -> bool:
+    if command.name == "aws" and command.argv[3:] == ("help",):
+        return True
+    # What follows sudo belongs to the command that it runs.
+    arguments = parse_arguments(command.argv[1:], stop_at_operand=bool(direct_launches(command.argv)))
+    if arguments.has("--help --version") and not any(arguments.values("--version")):
+        return len(command.argv) == 2 or arguments.has("--help")
+    return arguments.has("--dry-run --dryrun") and not {"false", "none"} & {*arguments.values("--dry-run")}
 
 
-def _rm_risk(command: ShellCommand) -> Risk | None:
+def _invocation_risks(command: ShellCommand, invocation: Invocation) -> Iterator[Risk]:
+    yield from listed_risks(invocation)
+    if command.name in ("gh", "glab") and (risk := api_risk(invocation)):
+        yield risk
+    if command.name == "sayso":
+        action = " ".join(parse_arguments(subcommand_words(command.argv)).operands[:2]).lower()
+        if not _SAYSO_READ_ONLY.match(action):
+            quoted = excerpt("sayso", action)
+            yield Risk("agent-settings", f"{quoted} can answer requests or change Sayso's settings")
+
+
+def _argument_risk(command: ShellCommand, checker: PathChecker) -> Risk | None:
+    """The risk of a program whose arguments need more than the table to judge."""
+    if command.name == "git":
+        return git_risk(command)
+    if command.name == "chmod":
+        return _chmod_risk(command)
+    if command.name == "kill":
+        return _kill_risk(command)
+    if databases.CLIENTS.fullmatch(command.name):
+        return databases.statement_risk(command)
+    return deletion_risk(command, checker)
+
+
+def _kill_risk(command: ShellCommand) -> Risk | None:
+    """The process -1 is all of them, and 1 is the system's first."""
     words = command.argv[1:]
-    arguments = parse_arguments(words)
-    options = [word for word in words if word.startswith("-")]
-    quoted = excerpt(command.name, *options)
-
-    parent = command.parent.name if command.parent else ""
-    parent_gives_targets = parent in ("find", "fd", "xargs")
-    if parent_gives_targets:
-        targets = f"what {parent} gives it"
-    else:
-        targets = excerpt(*arguments.operands) or "its arguments"
-
-    if arguments.has("-r -R") or _has_long_option(arguments, "--recursive"):
-        return Risk("delete", f"{quoted} deletes {targets} and all in it")
-    if parent_gives_targets or arguments.has("-f") or _has_long_option(arguments, "--force"):
-        return Risk("delete", f"{quoted} deletes {targets} without asking")
-    return None
-
-
-def _has_long_option(arguments: ParsedArguments, full_name: str) -> bool:
-    # GNU programs take any unambiguous start of a long option.
-    return any(len(name) > len("--") and full_name.startswith(name) for name, _ in arguments.options)
-
-
-def _find_risk(command: ShellCommand) -> Risk | None:
-    if "-delete" not in command.argv[1:]:
+    # Alone, `-1` is a signal. The signal 0 only asks whether a process exists.
+    if not words or words == ("-1",) or words[0] in ("-0", "-l") or words[-1] not in ("-1", "1"):
         return None
-    return Risk("delete", f"find -delete deletes every match under {excerpt(*find_roots(command))}")
-
-
-def _rsync_risk(command: ShellCommand) -> Risk | None:
-    arguments = parse_arguments(command.argv[1:])
-    if arguments.has("-n --dry-run"):
-        return None
-    for name, _ in arguments.options:
-        if name.startswith("--del") and name != "--delay-updates":
-            return Risk("delete", "rsync --delete deletes what the source does not have")
-    return None
+    return Risk("service", f"{excerpt(*command.argv)} can end every process")
 
 
 def _chmod_risk(command: ShellCommand) -> Risk | None:
@@ -176,15 +91,4 @@ def _chmod_risk(command: ShellCommand) -> Risk | None:
         return Risk("privilege", f"chmod {excerpt(mode)} lets a program run with its owner's rights")
     if _WORLD_WRITABLE_MODE.search(mode):
         return Risk("privilege", f"chmod {excerpt(mode)} lets every user write")
-    return None
-
-
-def _sql_risk(command: ShellCommand) -> Risk | None:
-    for text in (*command.argv[1:], command.stdin):
-        for statement in _SQL_STRING_OR_COMMENT.sub("", text).split(";"):
-            if match := _SQL_DATA_LOSS.search(statement):
-                keywords = excerpt(*match[0].split())
-                return Risk("database", f"{command.name} runs {keywords}, which erases data")
-            if _SQL_UPDATE.match(statement) and "where" not in statement.lower():
-                return Risk("database", f"{command.name} runs an UPDATE on every row")
     return None

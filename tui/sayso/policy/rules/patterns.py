@@ -2,12 +2,16 @@
 
 import posixpath
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from sayso.policy.shell.model import Argv
 from sayso.policy.shell.strict import split_line
 from sayso.policy.shell.wrappers import ASSIGNMENT
 
+_CACHED_PATTERNS = 8192
 
+
+@lru_cache(_CACHED_PATTERNS)
 def pattern_words(pattern: str) -> Argv | None:
     """The words of a pattern that is one command, with no assignment before it. Otherwise None."""
     commands = split_line(pattern)

@@ -2,124 +2,128 @@
 
 import posixpath
 import re
-import shlex
+from collections.abc import Iterable, Sequence
 
 from sayso.policy.paths import is_within
-from sayso.policy.rules.decision import decide
-from sayso.policy.rules.model import Match, Query, Rule
+from sayso.policy.rules.choices import Choice, Proposal, Row
+from sayso.policy.rules.coverage import Coverage, line_of
+from sayso.policy.rules.decision import decide, indexed
+from sayso.policy.rules.denial import possibly_denying_rule, script_to_check
+from sayso.policy.rules.line import Line, read_line
+from sayso.policy.rules.line_rows import action_of, line_rows, prefix_of
+from sayso.policy.rules.model import Query, Rule
 from sayso.policy.rules.validation import check
-from sayso.policy.shell.model import Argv
-from sayso.policy.shell.options import program_name
-from sayso.policy.shell.parser import MAX_LENGTH
-from sayso.policy.shell.strict import plain_commands
-from sayso.policy.shell.wrappers import code_source, is_runner, is_wrapper
+from sayso.policy.rules.workspace import Workspace
 
-Proposal = tuple[Match, str]
+_ANY_PROJECT = "/project"
 
-# Programs whose first argument picks what they do, so that their bare name would grant too much.
-_HAS_SUBCOMMANDS = re.compile(
-    "git|gh|glab|hg|jj|npm|pnpm|yarn|bun|deno|uv|pip3?|pipx|poetry|pdm|cargo|go|dotnet|mvn|gradlew?|make|just"
-    "|bundle|rails|rake|composer|mix|swift|docker|podman|kubectl|helm|terraform|aws|gcloud|az|brew|apt"
-    "|apt-get|systemctl|tmux|ruff|sayso"
-)
-# Subcommands that have subcommands of their own, or run what comes next.
-_TAKES_THIRD_WORD = re.compile(
-    r"(npm|pnpm|yarn|bun|deno|composer) (run|run-script|task|x)|(gh|glab|aws|gcloud|az) .*|uv (pip|tool)"
-    r"|(docker|podman) (compose|container|image|volume|network|system|run|exec)"
-    r"|git (stash|remote|worktree|submodule|config|bisect)|go (mod|run|tool)"
-)
-# Programs that can do nearly anything, or harm, depending on arguments that a prefix would leave open.
-_OPEN_ENDED = re.compile("[gm]?awk|sed|ssh|scp|rsync|curl|wget|nc|rm|mv|dd|chmod|chown|p?kill|killall|cd")
+
+def offer(rules: Iterable[Rule], call: Query, now: float) -> list[Row]:
+    """A row for each part that has no rule. Any choice from each, taken together, allows this very call."""
+    if call.risky or not call.may_allow:
+        return []
+    index = indexed(rules)
+    script = script_to_check(index, call)
+    if not script.complete or possibly_denying_rule(index, call, script, now):
+        return []
+    if call.command is None:
+        rows = _tool_rows(call)
+    else:
+        coverage = Coverage(index, call, now)
+        rows = line_rows(coverage, call, is_first=not _has_grant(index, coverage))
+    if not all(_is_valid(proposal) for proposal in _defaults(rows)):
+        return []
+    return [_without_invalid_choices(row) for row in rows]
+
+
+def default_grant(rules: Iterable[Rule], call: Query, now: float) -> list[Rule]:
+    """What `a` and `y` save."""
+    return [to_rule(proposal, call) for proposal in _defaults(offer(rules, call, now))]
+
+
+def to_rule(proposal: Proposal, call: Query) -> Rule:
+    """For the call's repository, with no end."""
+    return Rule(
+        id="",
+        effect="allow",
+        match=proposal.match,
+        pattern=proposal.pattern,
+        project=call.project or call.cwd,
+        worktrees=call.repository is not None,
+        sandbox="leave" if call.leaves_sandbox else "stay",
+        visits=proposal.visits,
+    )
 
 
 def propose(call: Query) -> list[Proposal]:
-    """The match and pattern of each rule to offer, narrowest first. Each would allow this very call."""
-    if call.command is not None:
-        proposals = _command_proposals(call.command)
-    elif call.paths:
-        proposals = _path_proposals(call.paths, call.cwd)
+    """The rules that would each allow the call alone, narrowest first."""
+    if call.command is None:
+        proposals = [choice.proposals[0] for row in _tool_rows(call) for choice in row.choices]
     else:
-        proposals = [("tool", call.tool)]
-    return [(match, pattern) for match, pattern in proposals if _would_allow(match, pattern, call)]
+        proposals = _line_proposals(call.command, line_of(call))
+    return [
+        proposal
+        for proposal in proposals
+        if _is_valid(proposal) and decide([to_rule(proposal, call)], call, now=0)
+    ]
 
 
-def _would_allow(match: Match, pattern: str, call: Query) -> bool:
+def action_pattern(command: str) -> str:
+    """The pattern of the `action` rule that covers this example. Raises ValueError."""
+    line = read_line(command, _ANY_PROJECT, Workspace.without_disk(_ANY_PROJECT))
+    if len(line.parts) != 1:
+        raise ValueError(line.doubt or "an action is one command")
+    part = line.parts[0]
+    if part.doubt or part.signature is None:
+        raise ValueError(f"only an exact rule can cover this command, as {part.doubt or part.why_exact}")
+    return action_of(part).pattern
+
+
+def _line_proposals(text: str, line: Line) -> list[Proposal]:
+    if not line.parts or line.may_run_temporary_file:
+        return []
+    exact = Proposal("command", text.strip())
+    prefix = prefix_of(line.parts[0])
+    return [exact, prefix] if prefix else [exact]
+
+
+def _defaults(rows: Sequence[Row]) -> list[Proposal]:
+    return [proposal for row in rows for proposal in row.choices[row.default].proposals]
+
+
+def _is_valid(proposal: Proposal) -> bool:
     try:
-        check(match, pattern, "allow")
+        check(proposal.match, proposal.pattern, "allow", is_grant=True)
     except ValueError:
         return False
-    rule = Rule(id="", effect="allow", match=match, pattern=pattern)
-    return bool(decide([rule], call, now=0))
+    return True
 
 
-def _path_proposals(paths: tuple[str, ...], cwd: str) -> list[Proposal]:
-    if not all(path.startswith("/") for path in paths):
+def _without_invalid_choices(row: Row) -> Row:
+    choices = tuple(choice for choice in row.choices if all(map(_is_valid, choice.proposals)))
+    return Row(choices, choices.index(row.choices[row.default]))
+
+
+def _has_grant(rules: Iterable[Rule], coverage: Coverage) -> bool:
+    """For shell lines in this project, whether or not it is for leaving the sandbox."""
+    inside_sandbox = coverage.inside_sandbox()
+    grants = (rule for rule in rules if rule.sandbox is not None and rule.match not in ("tool", "path"))
+    return any(rule.project and inside_sandbox.is_usable(rule) for rule in grants)
+
+
+def _tool_rows(call: Query) -> list[Row]:
+    if not call.paths:
+        return [Row((Choice((Proposal("tool", call.tool),)),), 0)]
+    if not all(path.startswith("/") for path in call.paths):
         return []
-    patterns = [paths[0]]
-    folder = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+    patterns = [call.paths[0]] if len(set(call.paths)) == 1 else []
+    folder = posixpath.commonpath([posixpath.dirname(path) for path in call.paths])
     # A folder above the project is too much to offer.
-    is_above_project = folder != cwd and is_within(cwd, folder)
+    is_above_project = folder != call.cwd and is_within(call.cwd, folder)
     if not is_above_project and folder != "/":
         patterns.append(folder)
     # A `*` or `?` in a name would act as a glob.
-    return [("path", pattern) for pattern in patterns if not re.search(r"[*?]", pattern)]
-
-
-def _command_proposals(line: str) -> list[Proposal]:
-    if len(line) > MAX_LENGTH:
-        return []  # no rule allows it, and finding that out would take long
-    proposals: list[Proposal] = [("command", line.strip())]
-    commands = plain_commands(line)
-    prefix = _prefix(commands[0]) if commands else ()
-    if prefix:
-        proposals.append(("prefix", shlex.join(prefix)))
-    return proposals
-
-
-def _prefix(argv: Argv) -> Argv:
-    """The words that say what a command does, or none if no prefix is narrow enough to offer."""
-    name = program_name(argv[0])
-    if is_wrapper(name) or _OPEN_ENDED.fullmatch(name):
-        return ()
-    if is_runner(argv):
-        return _runner_prefix(name, argv)
-    if _HAS_SUBCOMMANDS.fullmatch(name):
-        subcommand = " ".join([name, *argv[1:2]])
-        if _TAKES_THIRD_WORD.fullmatch(subcommand):
-            return _first_words(argv, 3)
-        return _first_words(argv, 2)
-    if code_source(argv) is None:
-        return _first_words(argv, 1)
-    # An interpreter is offered only together with its module or its script.
-    if len(argv) > 2 and argv[1] == "-m":
-        return _nested_prefix(argv[:2], argv[2:])
-    return _first_words(argv, 2)
-
-
-def _runner_prefix(name: str, argv: Argv) -> Argv:
-    has_subcommand = _HAS_SUBCOMMANDS.fullmatch(name) or name == "pipenv"
-    length = 2 if has_subcommand else 1  # `uv run`, or `npx`
-    runner = argv[:length]
-    command = argv[length:]
-    if not command or _has_option((*runner[1:], command[0])):
-        return ()
-    return _nested_prefix(runner, command)
-
-
-def _nested_prefix(launcher: Argv, command: Argv) -> Argv:
-    prefix = _prefix(command)
-    if not prefix:
-        return ()
-    return launcher + prefix
-
-
-def _first_words(argv: Argv, count: int) -> Argv:
-    """That many words, or none if there are fewer or one of them is an option."""
-    words = argv[:count]
-    if len(words) < count or _has_option(words):
-        return ()
-    return words
-
-
-def _has_option(words: Argv) -> bool:
-    return any(word.startswith("-") for word in words)
+    choices = [
+        Choice((Proposal("path", pattern),)) for pattern in patterns if not re.search(r"[*?]", pattern)
+    ]
+    return [Row(tuple(choices), 0)] if choices else []

@@ -2,16 +2,19 @@
 
 import re
 
-from sayso.policy.rules.model import Effect, Match
+from sayso.policy.rules.model import SETS, Effect, Match
 from sayso.policy.rules.patterns import pattern_words
-from sayso.policy.shell.strict import plain_commands
+from sayso.policy.shell.grammar import NotUnderstood, parse_line
+from sayso.policy.shell.strict import plain_commands, split_line
 
 
-def check(match: Match, pattern: str, effect: Effect) -> None:
-    """Raise ValueError for a rule that is empty or could never match."""
+def check(match: Match, pattern: str, effect: Effect, *, is_grant: bool = False) -> None:
+    """Raise ValueError for a rule that is empty or could never match. A grant may use the whole grammar."""
     if not pattern.strip():
         raise ValueError(f"the {match} is empty")
     _check_characters(match, pattern, effect)
+    if effect == "deny" and match in ("action", "set"):
+        raise ValueError("only an allow rule can name an action or a set")
     if match == "path":
         if not pattern.startswith("/") or ".." in pattern.split("/"):
             raise ValueError('a path must be absolute, without ".."; for any folder, start it with "/**/"')
@@ -23,9 +26,20 @@ def check(match: Match, pattern: str, effect: Effect) -> None:
             'a prefix is the first words of one command, such as "git status", with no wildcard, operator, '
             "variable or redirection"
         )
+    elif match == "set":
+        if pattern not in SETS:
+            raise ValueError(f"a set is one of {', '.join(SETS)}")
+    elif match == "action":
+        if len(split_line(pattern) or ()) != 1:
+            raise ValueError('an action is the plain words of one command, such as "npm test"')
+    elif match == "command" and is_grant:
+        try:
+            parse_line(pattern)
+        except NotUnderstood as error:
+            raise ValueError(f"no rule can allow this command, as {error}") from None
     elif effect == "allow" and plain_commands(pattern) is None:
         raise ValueError(
-            "allow rules never match a command with a substitution, wildcard, variable, redirection into a "
+            "this rule would never match: it has a substitution, wildcard, variable, redirection into a "
             "file, or shell syntax beyond plain words joined by &&, ||, | and ;"
         )
 

@@ -1,7 +1,7 @@
 """Two ways to read a shell line.
 
 `find_commands` is generous: it finds all that a line may run, for risk labels and deny rules.
-`plain_commands` is strict: it reads only lines that leave no doubt, for allow rules.
+`grammar.py` and `plain_commands` are strict: they read only lines that leave no doubt, for allow rules.
 """
 
 from sayso.policy.shell.generous import find_commands

@@ -1,39 +1,19 @@
-"""The few forms of shell that allow rules may answer. Whatever is not listed here is refused.
-
-    line     = command { ("&&" | "||" | "|" | ";" | newline) command }
-    command  = word { word } { "2>&1" | ">&2" | ">/dev/null" | "</dev/null" ... }
-    word     = plain characters, '...', "..." without expansions, and backslash-escaped punctuation
-
-bash, zsh and dash agree on what such a line runs, and no word in it depends on files or variables.
-"""
+"""The commands of a line in the basic grammar, and what their wrappers start, where that is beyond doubt."""
 
 import re
 
 from sayso.core.shells import SHELLS
+from sayso.policy.shell.grammar import NotUnderstood, parse_line
 from sayso.policy.shell.model import Argv
 from sayso.policy.shell.options import program_name
 from sayso.policy.shell.wrappers import ASSIGNMENT, Launch, code_source, direct_launches, is_runner
 
-_MAX_LENGTH = 10_000
 _MAX_DEPTH = 6
-
-# `!` expands inside double quotes in an interactive shell. `~` expands after `=` and `:` too.
-_WORD_PART = re.compile(
-    r"""'(?P<single>[^']*)'"""
-    r"""|"(?P<double>(?:[^"\\$`!]|\\[^\n!])*+)\""""
-    r"""|\\(?P<escaped>[ -/:-@\[-`{-~])"""
-    r"""|(?P<bare>(?:[\w@%+=:,./-]|[^\x00-\x7f]|(?<=\w)[~^])++|\{\}(?![^ \t\n]))"""
-)
-# zsh expands a word like `=ls` to the path of that program.
-_WORD = re.compile(rf"(?!=[\w/.])(?:{_WORD_PART.pattern})++")
-_REDIRECT = re.compile(r"(?:[12]?>&[12]|(?:[12&]?>>?|<) ?/dev/null)(?=[ \t\n;|]|&&|\Z)")
-_BLANKS = re.compile(r"(?:[ \t]++(?:\\\n)?)*+")
-_SEPARATOR = re.compile(r"(?:&&|\|\||[|;\n])[ \t\n]*+")
 
 # Reserved words, and builtins that assign variables, evaluate their arguments, or change what later
 # words mean. The last line is zsh's.
 _SPECIAL_COMMANDS = re.compile(
-    "if|then|else|elif|fi|case|esac|for|select|while|until|do|done|in|function|coproc"
+    "!|if|then|else|elif|fi|case|esac|for|select|while|until|do|done|in|function|coproc"
     r"|export|declare|typeset|local|readonly|unset|let|read|readarray|mapfile|getopts|wait|\.|source|eval"
     "|exec|trap|alias|unalias|set|shopt|enable|hash|bind|fc|history|jobs|compgen|complete|pushd|popd"
     "|repeat|foreach|nocorrect|setopt|unsetopt|emulate|autoload|zmodload|integer|float|print|chdir"
@@ -83,12 +63,16 @@ def _is_plain(argv: Argv) -> bool:
         return False
     if ASSIGNMENT.match(name) or _SPECIAL_COMMANDS.fullmatch(name):
         return False
-    if name == "printf" and len(argv) > 1 and _PRINTF_STORE.search(argv[1]):
+    if name == "printf" and _PRINTF_STORE.search(_printf_format(argv)):
         return False
     if name in ("printf", "test", "["):
         # Their -v names a variable, and a subscript in that name runs its substitutions.
         return not any(word.startswith("-v") for word in argv)
     return not _is_shell_reading_stdin(argv)
+
+
+def _printf_format(argv: Argv) -> str:
+    return next((word for word in argv[1:] if word != "--"), "")
 
 
 def _is_shell_reading_stdin(argv: Argv) -> bool:
@@ -100,49 +84,11 @@ def _is_shell_reading_stdin(argv: Argv) -> bool:
 
 
 def split_line(line: str) -> list[Argv] | None:
-    """The words of each command in a line that fits the grammar, whatever the commands are."""
-    if len(line) > _MAX_LENGTH:
+    """The words of each command in a line that fits the basic grammar, whatever the commands are."""
+    try:
+        parsed = parse_line(line)
+    except NotUnderstood:
         return None
-    if not line.replace("\n", "").replace("\t", "").isprintable():
+    if not parsed.is_basic:
         return None
-    line = line.strip(" \t\n")
-    commands: list[Argv] = []
-    position = 0
-    while True:
-        argv, position = _read_command(line, position)
-        if not argv:
-            return None
-        commands.append(argv)
-        if line[position:] in ("", ";"):
-            return commands
-        separator = _SEPARATOR.match(line, position)
-        if separator is None:
-            return None
-        position = separator.end()
-
-
-def _read_command(line: str, position: int) -> tuple[Argv, int]:
-    """The words of the command at `position`, and where reading stopped."""
-    words: list[str] = []
-    redirected = False
-    while True:
-        blanks = _BLANKS.match(line, position)
-        start = blanks.end() if blanks else position
-        if words and start == position:  # Only a blank can lead to more of the same command.
-            break
-        if redirect := _REDIRECT.match(line, start):
-            redirected = True
-            position = redirect.end()
-            continue
-        word = _WORD.match(line, start)
-        if word is None or redirected:
-            break
-        words.append(_WORD_PART.sub(_unquote, word[0]))
-        position = word.end()
-    return tuple(words), start
-
-
-def _unquote(part: re.Match[str]) -> str:
-    if part["double"] is not None:
-        return re.sub(r'\\([$`"\\])', r"\1", part["double"])
-    return part["single"] or part["escaped"] or part["bare"] or ""
+    return [tuple(word.text for word in command.words) for command in parsed.commands]

@@ -1,6 +1,6 @@
 """A list with a cursor that stays on its item when the list changes. Only what is visible is drawn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from rich.style import Style
 from textual import events
@@ -35,17 +35,21 @@ class Picker(ScrollView, can_focus=False):
         super().__init__(id=id)
         self.items: Sequence[str] = ()
         self.current: str | None = None
+        self._headings: Collection[str] = ()
         self._paint = paint
         self._item_height = item_height
         self._rows_per_item = item_height  # with the blank row after it, if there is one
         self._drawn: dict[int, Row] = {}
 
-    def show(self, items: Sequence[str]) -> None:
+    def show(self, items: Sequence[str], headings: Collection[str] = ()) -> None:
+        """The cursor skips the items that are headings. Each of those has another item after it."""
         if self.current not in items:
             old_index = self.items.index(self.current) if self.current else 0
-            self.current = items[min(old_index, len(items) - 1)] if items else None
+            from_there = items[min(old_index, len(items) - 1) :]
+            self.current = next((item for item in from_there if item not in headings), None)
             self.post_message(self.Moved())
         self.items = items
+        self._headings = headings
         self.repaint()
 
     def repaint(self) -> None:
@@ -61,25 +65,36 @@ class Picker(ScrollView, can_focus=False):
 
     def on_resize(self) -> None:
         self.repaint()
+        # After the layout, which sets how far it can scroll.
+        self.call_after_refresh(self._scroll_to_cursor)
 
     def move(self, steps: int) -> None:
         if self.current is not None:
-            index = self.items.index(self.current) + steps
-            self.move_to(max(0, min(index, len(self.items) - 1)))
+            stops = [item for item in self.items if item not in self._headings]
+            position = max(0, min(stops.index(self.current) + steps, len(stops) - 1))
+            self.move_to(self.items.index(stops[position]))
 
     def move_to(self, index: int) -> None:
         self.current = self.items[index]
-        region = Region(0, index * self._rows_per_item, 1, self._item_height)
-        self.scroll_to_region(region, animate=False, immediate=True)
+        self._scroll_to_cursor()
         self.repaint()
         self.post_message(self.Moved())
+
+    def _scroll_to_cursor(self) -> None:
+        if self.current is None:
+            return
+        index = self.items.index(self.current)
+        has_heading = index > 0 and self.items[index - 1] in self._headings
+        above = self._rows_per_item if has_heading else 0
+        region = Region(0, index * self._rows_per_item - above, 1, above + self._item_height)
+        self.scroll_to_region(region, animate=False, immediate=True)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset is None:
             return
         index = (offset.y + self.scroll_offset.y) // self._rows_per_item
-        if index >= len(self.items):
+        if index >= len(self.items) or self.items[index] in self._headings:
             return
         if self.items[index] == self.current:
             self.post_message(self.Picked())

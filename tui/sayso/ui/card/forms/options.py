@@ -19,9 +19,12 @@ class OptionRow:
     is_chosen: bool
     has_cursor: bool
     is_checkbox: bool = False
+    mark: str = ""  # for a row that is not itself chosen
 
     @property
     def _mark(self) -> str:
+        if self.mark:
+            return self.mark
         if self.is_checkbox:
             return "■" if self.is_chosen else "□"
         return "●" if self.is_chosen else "○"

@@ -6,7 +6,7 @@ from sayso.core.request import Offer
 from sayso.core.text import visible
 from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.results import RequestDetail
-from sayso.ui.card.forms.always import AlwaysForm
+from sayso.ui.card.forms.always import AlwaysForm, rule_rows
 from sayso.ui.card.forms.base import HAND_BACK, Card, Form
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, Line
@@ -41,7 +41,7 @@ class ToolForm(Form):
             hints.append(Hint("reason"))
         if Offer.DENY in offers and Offer.STOP in offers:
             hints.append(Hint("stop"))
-        if self.detail.grant or self.detail.proposals:
+        if self.detail.grant or rule_rows(self.detail):
             hints.append(Hint("always"))
         if Offer.EDIT in offers:
             hints.append(Hint("edit"))
