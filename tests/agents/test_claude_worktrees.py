@@ -35,11 +35,11 @@ def test_a_row_keeps_its_name_and_its_transcript_in_a_worktree(claude, sayso, re
     assert [row["project"] for row in sayso.json("status")["sessions"]] == ["shop"]
 
 
-def test_a_session_that_starts_in_a_worktree_saves_rules_for_that_alone(claude, sayso, repository):
+def test_a_session_that_starts_in_a_worktree_saves_rules_for_the_repository(claude, sayso, repository):
     enable("claude")
     sayso.serve()
     claude.start("--worktree", "feature").prompt(Shell("npm config get fund"))
     (request,) = sayso.wait_requests(1)
     assert request["project"] == "shop"
     detail = blocking.call("request", id=request["id"])
-    assert detail["project"] == "~/shop/.claude/worktrees/feature"
+    assert (detail["project"], detail["has_worktrees"]) == ("~/shop", True)
