@@ -42,6 +42,15 @@ def test_a_heartbeat_that_stays_busy_longer_than_any_hook_is_overruled(story):
     assert story.row.state == "done"
 
 
+def test_a_turn_that_is_quicker_than_a_poll_waits_for_the_next_one(story):
+    beats(story, Kind.HEARTBEAT_IDLE)
+    story.happens(Kind.TURN_STARTED)
+    story.happens(Kind.REPLIED)
+    assert story.row.state == "thinking"
+    story.passes(3)
+    assert story.row.state == "done"
+
+
 def test_a_lost_heartbeat_holds_nothing_up(story):
     beats(story, Kind.HEARTBEAT_LOST)
     story.happens(Kind.REPLIED)

@@ -14,6 +14,8 @@ _ANSWER_LAG = 1.5
 _ANNOUNCEMENT_LAG = 3.0
 # The user's own hooks run between a reply and the turn's end, and agents stop them after this long.
 _MAX_STOP_HOOK_TIME = 600.0
+# A turn can be over before any poll has read its heartbeat. One has by then.
+_POLL_LAG = 2.0
 _MAX_ACTIVITY = 500
 _BACKGROUND_WORK = "background work"
 
@@ -221,13 +223,16 @@ def _still_at_work(session: Session, end: Event, now: float) -> Status | None:
         return _in_turn(session, now, between_calls=_status(busy, State.THINKING))
     if busy and _may_go_on(session, end, busy, now):
         return _status(busy, State.THINKING)
+    # That heartbeat is from before the turn, so the next poll may find it busy.
+    if idle and not is_idle_since and now - end.at < _POLL_LAG and _may_go_on(session, end, idle, now):
+        return _status(end, State.THINKING)
     return None
 
 
-def _may_go_on(session: Session, end: Event, busy: Event, now: float) -> bool:
+def _may_go_on(session: Session, end: Event, heartbeat: Event, now: float) -> bool:
     """A hook of the user's may still send the agent back to work, and the heartbeat will tell."""
     # A heartbeat that is made up from hooks says nothing of the time after the last one.
-    if end.kind is not Kind.REPLIED or busy.source is not Source.HEARTBEAT:
+    if end.kind is not Kind.REPLIED or heartbeat.source is not Source.HEARTBEAT:
         return False
     return not session.is_history(end) and now - end.at < _MAX_STOP_HOOK_TIME
 
