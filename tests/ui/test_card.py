@@ -4,6 +4,7 @@ import pytest
 
 from sayso.ui.card.screen import ENDING_DURATION
 from sayso.ui.key_guard import SETTLING
+from sayso.ui.widgets.document import Document
 
 pytestmark = pytest.mark.anyio
 ALLOW = {"behavior": "allow"}
@@ -122,6 +123,17 @@ async def test_a_long_command_scrolls_and_says_how_much_is_hidden(fake, start, s
         await user.sees("step 99", "above")
         agent.ask("another")
         await user.sees("1 of 2", "step 99")
+
+
+async def test_a_scroll_that_comes_before_the_scrollbar_counts(fake, start):
+    agent = fake()
+    async with start() as user:
+        agent.ask("\n".join(f"step {number}" for number in range(100)))
+        await user.pauses()
+        body = user.app.screen.query_one(Document)
+        body.show_vertical_scrollbar = False  # as it is until the next layout
+        body.move(1000)
+        await user.until(lambda: "step 99" in user.text(), timeout=15)
 
 
 @pytest.mark.parametrize("size", [(40, 20), (120, 40)])

@@ -162,7 +162,8 @@ class Document(ScrollView, can_focus=False):
         target = self.scroll_offset.y + rows
         if self.virtual_size.height < min(len(self.rows), target + self.size.height):
             self._report_size()
-        self.scroll_to(y=target, animate=False, immediate=True)
+        # Forced, since Textual ignores a scroll until a layout has shown the scrollbar.
+        self.scroll_to(y=target, animate=False, immediate=True, force=True)
         self._seeks_current = False
         self._seeks_end = not self.complete and target >= len(self.rows)
 
