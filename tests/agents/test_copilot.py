@@ -26,7 +26,7 @@ class TestCopilot(Watched):
         "ask_user", {"message": "Which one?", "requestedSchema": {"properties": {"pick": {"type": "string"}}}}
     )
 
-    @pytest.mark.agent_fault(reason="a busy Copilot reads the two Escapes that stop a turn as one")
+    @pytest.mark.agent_fault(reason="Copilot can stay marked as working after a turn is stopped at once")
     def test_turns_that_end_in_every_way(self, agent, board):
         super().test_turns_that_end_in_every_way(agent, board)
 

@@ -192,6 +192,7 @@ class Agent:
     prompt_marks = "❯›>"  # its input box starts with one of these characters
     placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed
 
+    takes_back_turns = False  # a turn that is stopped before any output vanishes from its transcript
     # Bytes that mark transcript lines with facts, for when those lines are far from the end.
     fact_markers: tuple[bytes, ...] = ()
     # When tokens are counted, only lines with one of these are parsed.

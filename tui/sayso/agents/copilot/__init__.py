@@ -40,6 +40,7 @@ class Copilot(FlatFileAgent):
     folder_variable = "COPILOT_HOME"
     settings_name = "hooks/sayso.json"
     tested_with = "1.0.102"
+    takes_back_turns = True
     modes = (Mode.WATCH, Mode.GATE)
     portable_entries = True
     abilities = (Ability.TOKENS,)

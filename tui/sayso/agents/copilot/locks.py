@@ -121,7 +121,7 @@ class LockFinder:
 
 
 def _update_heartbeat(lock: _Lock, entry: Json) -> None:
-    """Esc before any output takes the message out of the transcript, so only this shows that turn's end."""
+    """Esc before any output takes the message out of the transcript, perhaps before Sayso has read it."""
     at = timestamp(text(entry, "refreshedAt"))
     if at < lock.holder.started:
         return  # an earlier process wrote it

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from sayso.agents.base import Agent
-from sayso.core.events import TURN_MARKS, Event, Facts
+from sayso.core.events import TURN_MARKS, Event, Facts, Kind, Source
 from sayso.system import jsonl
 
 _MIN_HISTORY = 256 * 1024
@@ -28,6 +28,7 @@ class TranscriptTail:
         found: list[Event | Facts] = []
         if not self._tail.has_changed():
             return found
+        last_before = self._last_at
         try:
             with jsonl.open_regular(self._tail.path) as file:
                 size = os.fstat(file.fileno()).st_size
@@ -37,7 +38,10 @@ class TranscriptTail:
                     for item in self._read(line):
                         found.append(self._in_order(item) if isinstance(item, Event) else item)
         except OSError:
-            pass
+            return found
+        has_lost_its_end = not can_continue and self._last_at < last_before
+        if has_lost_its_end and self._agent.takes_back_turns:
+            found.append(Event(Kind.INTERRUPTED, time.time(), Source.TRANSCRIPT))
         return found
 
     def _read(self, line: bytes) -> list[Event | Facts]:
