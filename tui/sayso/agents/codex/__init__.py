@@ -169,7 +169,11 @@ class Codex(DialectAgent):
             report.sole = False
             return
         command_line = CommandLine.of(facts.process)
-        report.sole = command_line.has_one_thread and facts.process not in self._channel_state.crowded
+        state = self._channel_state
+        state.note_hook(hook.event, report.key.id, facts.process)
+        report.sole = command_line.has_one_thread and not state.runs_another_turn(
+            facts.process, report.key.id
+        )
         if command_line.role is Role.SERVER:
             # These belong to whichever client process started the daemon.
             facts.pane = None

@@ -43,6 +43,19 @@ class ChannelState:
         self._is_subscribed: dict[str, bool] = {}  # False while the subscription is on its way
         self._hook_requests: dict[_RequestKey, None] = {}
         self._changed = threading.Condition()
+        self._open_turns: dict[str, Process] = {}  # by thread id, as hooks tell them
+
+    def note_hook(self, event: str, thread_id: str, process: Process) -> None:
+        if event == "UserPromptSubmit":
+            remember(self._open_turns, thread_id, process)
+        elif event in ("Stop", "Interrupt", "SessionEnd"):
+            self._open_turns.pop(thread_id, None)
+
+    def runs_another_turn(self, process: Process, thread_id: str) -> bool:
+        """Hooks can show that before any poll has."""
+        open_turns = self._open_turns.copy()  # hooks are decoded in several threads
+        others = [runner for other, runner in open_turns.items() if other != thread_id]
+        return process in self.crowded or process in others
 
     def started_as(self, process: Process | None) -> CommandLine:
         return self.command_lines.get(process, _UNKNOWN) if process else _UNKNOWN
