@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.widgets import Input
 
 from sayso import agents
 from sayso.protocol.snapshot import SessionView, on_host
@@ -16,6 +15,7 @@ from sayso.ui.render.lines import Line, Part, paragraph
 from sayso.ui.render.palette import MARKS, mark
 from sayso.ui.screens import board_text
 from sayso.ui.screens.detail import DetailPanel, DetailScreen
+from sayso.ui.screens.filtered import FILTER_HINTS, FilteredView
 from sayso.ui.screens.session import SessionScreen
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
@@ -40,12 +40,11 @@ def _matches(session: SessionView, words: str) -> bool:
     return all(word in searched for word in words.casefold().split())
 
 
-class BoardScreen(SessionScreen):
+class BoardScreen(SessionScreen, FilteredView):
     """The first screen, from which all the others are reached."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._filter = ""
         self._listed: dict[str, SessionView] = {}
 
     def compose(self) -> ComposeResult:
@@ -65,7 +64,7 @@ class BoardScreen(SessionScreen):
 
     def sync(self) -> None:
         sessions = self.model.snapshot.sessions
-        self._listed = {session.key: session for session in sessions if _matches(session, self._filter)}
+        self._listed = {session.key: session for session in sessions if _matches(session, self.filter)}
         self.set_class(not self._listed, "empty")
         self.set_class(self.size.width >= _MIN_WIDTH_FOR_DETAIL, "wide")
         self.query_one(Picker).show(list(self._listed))
@@ -110,20 +109,20 @@ class BoardScreen(SessionScreen):
         if self._listed or not self.model.loaded:
             return
         if self.model.snapshot.sessions:
-            yield from paragraph(f"No session matches “{self._filter}”.", self.model.palette.style("muted"))
+            yield from paragraph(f"No session matches “{self.filter}”.", self.model.palette.style("muted"))
         else:
             yield from board_text.first_steps(self.model)
 
     def hints(self) -> Sequence[Hint]:
         if self.is_typing:
-            return [Hint("keep_filter", "keep", key="enter"), Hint("back", "clear", key="esc")]
+            return FILTER_HINTS
         is_roomy = self.size.width > board_text.ROOMY_WIDTH
         hints = []
         if self.model.snapshot.sessions:
             hints += [Hint("open"), Hint("go"), Hint("message")]
             if is_roomy:
                 hints.append(Hint("filter"))
-        if self._filter:
+        if self.filter:
             hints.append(Hint("back", "clear filter"))
         if is_roomy:
             hints += [Hint("new_agent"), Hint("log"), Hint("rules"), Hint("usage")]
@@ -132,25 +131,10 @@ class BoardScreen(SessionScreen):
     # The filter
 
     def do_filter(self) -> None:
-        self.query_one(Field).open("Filter by project, agent, title or state", self._filter)
-        self.sync()
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self.is_typing:
-            self._filter = event.value
-            self.sync()
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._filter = event.value
-        self.do_keep_filter()
-
-    def do_keep_filter(self) -> None:
-        self.query_one(Field).close()
-        self.shell.sync()
+        self.open_filter("Filter by project, agent, title or state")
 
     def do_back(self) -> None:
-        self._filter = ""
-        self.do_keep_filter()
+        self.clear_filter()
 
     # Other keys
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from textual import events
 from textual.app import ComposeResult
-from textual.widgets import Input
 
 from sayso.protocol.commands import GetRules, RevokeRule, SuggestRules, TakeSuggestion
 from sayso.protocol.results import RuleList, RuleView, Suggestion
@@ -14,7 +13,7 @@ from sayso.ui.clock import Timer
 from sayso.ui.key_guard import SETTLING
 from sayso.ui.render.lines import BLANK, Line, Part, paragraph
 from sayso.ui.screens import rules_text
-from sayso.ui.screens.base import View
+from sayso.ui.screens.filtered import FILTER_HINTS, FilteredView
 from sayso.ui.screens.page import title_block
 from sayso.ui.screens.rules_text import Entry, Heading
 from sayso.ui.widgets.field import Field
@@ -26,7 +25,7 @@ _MAX_DESCRIPTION_LENGTH = 300
 _RECOUNT_SECONDS = 3.0  # a rule's use changes no snapshot
 
 
-class RulesScreen(View):
+class RulesScreen(FilteredView):
     """Revoking a rule takes two presses, and saving a suggested one takes one."""
 
     SCOPE = "rules"
@@ -37,7 +36,6 @@ class RulesScreen(View):
         self._suggestions: list[Suggestion] = []
         self._is_suggesting = True
         self._entries: dict[str, Entry] = {}
-        self._filter = ""
         self._loaded_version: int | None = None
         self._recount: Timer | None = None
         self._confirming: str | None = None  # the rule that has had its first press
@@ -56,7 +54,7 @@ class RulesScreen(View):
 
     def hints(self) -> Sequence[Hint]:
         if self.is_typing:
-            return [Hint("keep_filter", "keep", key="enter"), Hint("back", "clear", key="esc")]
+            return FILTER_HINTS
         hints = []
         if isinstance(self._current, Suggestion):
             hints.append(Hint("take", "save this rule", "green"))
@@ -64,7 +62,7 @@ class RulesScreen(View):
             hints.append(Hint("revoke", "again to revoke", "red") if self._confirming else Hint("revoke"))
         if self._entries:
             hints.append(Hint("filter_rules"))
-        return [*hints, Hint("back", "clear filter") if self._filter else Hint("back")]
+        return [*hints, Hint("back", "clear filter") if self.filter else Hint("back")]
 
     def sync(self) -> None:
         if self._loaded_version != self.model.snapshot.rules_version:
@@ -72,7 +70,7 @@ class RulesScreen(View):
             self.run_worker(self._load(), exclusive=True)
         picker = self.query_one(Picker)
         before = picker.current
-        self._entries = rules_text.entries(self._list.rules, self._suggestions, self._filter)
+        self._entries = rules_text.entries(self._list.rules, self._suggestions, self.filter)
         headings = {key for key, entry in self._entries.items() if isinstance(entry, Heading)}
         picker.show(list(self._entries), headings)
         if picker.current != before:
@@ -124,8 +122,8 @@ class RulesScreen(View):
         if self._list.error:
             problem = f"No rule allows anything until this is fixed. {self._list.error}"
             yield from paragraph(problem, style("red"))
-        elif self._filter and not self._entries:
-            yield from paragraph(f"No rule matches “{self._filter}”.", style("muted"))
+        elif self.filter and not self._entries:
+            yield from paragraph(f"No rule matches “{self.filter}”.", style("muted"))
         elif self._list.file and not self._entries:
             key = self.model.keymap.shown("always")
             yield from paragraph(f"No rules yet. Press {key} on a card, or use `sayso rules add`.")
@@ -141,7 +139,7 @@ class RulesScreen(View):
             return "Suggested by your transcripts."
         if self._is_suggesting:
             return "Reading your transcripts…"
-        if self._suggestions and not self._filter:
+        if self._suggestions and not self.filter:
             return f"{len(self._suggestions)} suggested, at the end of the list"
         return (
             self._list.grants_file if isinstance(current, RuleView) and current.is_grant else self._list.file
@@ -183,25 +181,10 @@ class RulesScreen(View):
         super().sync()
 
     def do_filter_rules(self) -> None:
-        self.query_one(Field).open("Filter by command or project", self._filter)
-        self.sync()
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self.is_typing:
-            self._filter = event.value
-            self.sync()
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._filter = event.value
-        self.do_keep_filter()
-
-    def do_keep_filter(self) -> None:
-        self.query_one(Field).close()
-        self.shell.sync()
+        self.open_filter("Filter by command or project")
 
     def do_back(self) -> None:
-        if self.is_typing or self._filter:
-            self._filter = ""
-            self.do_keep_filter()
+        if self.is_typing or self.filter:
+            self.clear_filter()
         else:
             self.close()
