@@ -10,16 +10,20 @@ from sayso.agents import AGENTS
 from sayso.alerts.handlers import AlertHandlers
 from sayso.alerts.service import AlertService
 from sayso.core.board import Board
+from sayso.git.handlers import GitHandlers
+from sayso.git.service import GitService
 from sayso.hub import session_detail
 from sayso.hub.accounts import AccountService
 from sayso.hub.channels import Channel
 from sayso.hub.connections.control import ControlService
 from sayso.hub.connections.hook_calls import HookService
+from sayso.hub.conversation import ConversationHandlers
 from sayso.hub.dispatcher import Dispatcher
 from sayso.hub.handlers import BoardHandlers, SettingsHandlers
 from sayso.hub.intake import Intake
 from sayso.hub.messages.handlers import MessageHandlers
 from sayso.hub.messages.inboxes import Inboxes
+from sayso.hub.messages.interrupts import InterruptHandlers
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
 from sayso.hub.polling.poller import Poller
@@ -62,6 +66,7 @@ class Hub:
         poller = Poller(changes, board, notices, tracer, chores=[recorder.catch_up])
         accounts = AccountService(changes, notices.add)
         intake = Intake(board, recorder, poller, accounts, tracer)
+        git = GitService(changes, board)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -95,12 +100,15 @@ class Hub:
         hosts.on_snapshot.append(alerts.on_host_snapshot)
 
         # The socket
-        publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, hosts)
+        publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, git, hosts)
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
             BoardHandlers(board, publisher, intake, hooks.probes, writer),
             RequestHandlers(board, holder, rulebook, poller.poll_once, writer),
             MessageHandlers(outbox),
+            InterruptHandlers(board, inboxes, poller.poll_once),
+            ConversationHandlers(board),
+            GitHandlers(git),
             SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
             PeerHandlers(board, settings.reload_config, session_detail.read, outbox.post, notices.add),
@@ -116,6 +124,7 @@ class Hub:
             "handing back": hand_back.run,
             "hosts": hosts.run,
             "messages": outbox.run,
+            "git": git.run,
             "alerts": alerts.run,
             "quota": quota.run,
         }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sayso.alerts.service import AlertService
 from sayso.core.board import Board
+from sayso.git.service import GitService
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
 from sayso.hub.remote.hosts import Hosts
@@ -39,6 +40,7 @@ class Publisher:
         outbox: Outbox,
         alerts: AlertService,
         quota: QuotaService,
+        git: GitService,
         hosts: Hosts,
     ) -> None:
         self._changes = changes
@@ -48,6 +50,7 @@ class Publisher:
         self._outbox = outbox
         self._alerts = alerts
         self._quota = quota
+        self._git = git
         self._hosts = hosts
         self._built: _Built | None = None
 
@@ -74,7 +77,7 @@ class Publisher:
     def _build(self) -> _Built:
         began = time.monotonic()
         own = replace(
-            snapshot_builder.snapshot(self._board),
+            snapshot_builder.snapshot(self._board, self._git.trees.value),
             notices=self._notices.latest.value,
             problems=self._notices.problems.value,
             rules_version=self._rulebook.version.value,

@@ -6,6 +6,8 @@ import msgspec
 
 from sayso.core.typed_json import Number
 from sayso.protocol.command import Command, op_of
+from sayso.protocol.conversation import Conversation, Task
+from sayso.protocol.diffs import ChangedFiles, Extent, FileDiff
 from sayso.protocol.results import (
     Counts,
     Log,
@@ -80,6 +82,44 @@ class GetSession(Command[SessionDetail], tag="session", frozen=True, kw_only=Tru
     peek: bool = False
 
 
+# These four change nothing, but they quote other sessions' messages and files.
+
+
+class GetTask(Command[Task], tag="task", frozen=True, kw_only=True):
+    """The user's last message to a session, and the agent's current todo."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
+class GetConversation(Command[Conversation], tag="conversation", frozen=True, kw_only=True):
+    """The same, with the latest messages, replies and calls."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
+class GetChanges(Command[ChangedFiles], tag="changes", frozen=True, kw_only=True):
+    """The files that changed in a session's working tree: all that is uncommitted, or in its last turn."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+    extent: Extent = "uncommitted"
+
+
+class GetDiff(Command[FileDiff], tag="diff", frozen=True, kw_only=True):
+    """The diff of one of those files."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+    path: str
+    extent: Extent = "uncommitted"
+
+
 class GetRules(Command[RuleList], tag="rules", frozen=True):
     """The rules in force."""
 
@@ -140,6 +180,24 @@ class Release(Command[None], tag="release", frozen=True, kw_only=True):
 
 class MarkSeen(Command[None], tag="seen", frozen=True, kw_only=True):
     """The user has seen how a session's turn ended."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
+class LabelSession(Command[None], tag="label", frozen=True, kw_only=True):
+    """Give a session a `name`, which an empty one takes away, or set whether it is `pinned`."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+    name: str | None = None
+    pinned: bool | None = None
+
+
+class Interrupt(Command[None], tag="interrupt", frozen=True, kw_only=True):
+    """Stop a session's turn. Refused unless it is at work, with no dialog open."""
 
     guarded: ClassVar[bool] = True
     agent: str

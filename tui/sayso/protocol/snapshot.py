@@ -16,6 +16,7 @@ from sayso.core.risk_label import Risk
 from sayso.core.states import State, most_urgent
 from sayso.core.typed_json import Integer, Number
 from sayso.protocol.alerts import AlertState
+from sayso.protocol.diffs import TreeView
 from sayso.protocol.quota import QuotaWindow
 
 
@@ -73,6 +74,9 @@ class SessionView:
     attach_command: tuple[str, ...] = ()  # shows it in a terminal. Never run for a session on another machine
     account: str = ""  # its agent's folder, if that is known
     hooks_problem: str = ""  # why hooks do not run in it, with the cure
+    tree: TreeView | None = None  # None outside git
+    name: str = ""  # the user's own for it
+    pinned: bool = False
 
     def at_place(self, place: PlaceView | None) -> "SessionView":
         """The session as one of its processes shows it."""

@@ -1,11 +1,15 @@
 """From the board to a snapshot."""
 
 import math
+from collections.abc import Mapping
+from types import MappingProxyType
 
 from sayso.core.actions import kind_of
 from sayso.core.board import Board
+from sayso.core.events import SessionKey
 from sayso.core.request import Request
 from sayso.core.session import Session
+from sayso.protocol.diffs import TreeView
 from sayso.protocol.snapshot import (
     EndingView,
     PlaceView,
@@ -19,10 +23,10 @@ from sayso.protocol.snapshot import (
 _MAX_TEXT = 500
 
 
-def snapshot(board: Board) -> Snapshot:
+def snapshot(board: Board, trees: Mapping[SessionKey, TreeView] = MappingProxyType({})) -> Snapshot:
     by_arrival = sorted(board.sessions.values(), key=lambda session: session.first_seen)
     return Snapshot(
-        sessions=blocked_first(_session(board, session) for session in by_arrival),
+        sessions=blocked_first(_session(board, session, trees.get(session.key)) for session in by_arrival),
         requests=tuple(_request(board, request) for request in board.requests.values()),
         endings=tuple(EndingView(end.request.id, end.outcome, end.by, end.why) for end in board.endings),
         last_hook=dict(board.last_hook),
@@ -40,7 +44,7 @@ def _project(session: Session) -> str:
     return project_name(session.origin)
 
 
-def _session(board: Board, session: Session) -> SessionView:
+def _session(board: Board, session: Session, tree: TreeView | None) -> SessionView:
     status = board.status(session)
     facts = session.facts
     place = session.main_place()
@@ -69,6 +73,7 @@ def _session(board: Board, session: Session) -> SessionView:
         attach_command=facts.attach_command or (),
         account=facts.account or "",
         hooks_problem=facts.hooks_problem or "",
+        tree=tree,
     )
 
 

@@ -12,6 +12,7 @@ _GUTTER_WIDTH = 11
 _TITLES_BY_SCOPE = {
     "card": "On a card",
     "board": "On the board",
+    "diff": "In a diff",
     "settings": "In the settings",
     "rules": "In the rules",
     "all": "Everywhere",

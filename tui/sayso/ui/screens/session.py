@@ -24,6 +24,12 @@ class SessionScreen(View):
         if self.session:
             self.app.push_screen(MessageScreen(self.session))
 
+    def do_changes(self) -> None:
+        from sayso.ui.screens.diff.screen import DiffScreen
+
+        if self.session:
+            self.app.push_screen(DiffScreen(self.session))
+
     def do_peek(self) -> None:
         self.model.peeking = not self.model.peeking
         self.sync()

@@ -1,0 +1,1 @@
+"""What sessions have changed in their git repositories. All that runs git is here."""

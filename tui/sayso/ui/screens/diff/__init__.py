@@ -1,0 +1,1 @@
+"""Reading a session's changes, and commenting on them."""
