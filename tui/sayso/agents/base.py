@@ -188,6 +188,8 @@ class Agent:
     # It asks about little but leaving its sandbox, so a rule that does not mention the sandbox covers that.
     leaving_sandbox_is_usual: bool = False
 
+    # The option that starts it in a terminal with a first message, or `--` if the message is positional.
+    message_option = ""
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
     placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed
@@ -218,6 +220,21 @@ class Agent:
     def found(self) -> bool:
         """Whether the agent seems to be installed on this machine."""
         return self.folder().is_dir() or bool(self.command and shutil.which(self.command))
+
+    def start_arguments(self, message: str) -> list[str] | None:
+        """The arguments after `command` that start it interactively with this first message, if it can."""
+        if not self.message_option:
+            return None
+        if "\0" in message:
+            raise ValueError("A first message cannot contain a NUL character.")
+        if self.message_option != "--":
+            return [f"{self.message_option}={message}"]
+        # Even after `--`, some parsers look for options, files and subcommands. A space hides those.
+        if message.startswith(("-", "@")):
+            return ["--", f" {message}"]
+        if " " not in message:
+            return ["--", f"{message} "]
+        return ["--", message]
 
     # Accounts
 

@@ -157,6 +157,7 @@ class CodeBuddy(_BuddyAgent):
 
     name = "codebuddy"
     command = "codebuddy"
+    message_option = "--"
     title = "CodeBuddy"
     folder_name = ".codebuddy"
     folder_variable = "CODEBUDDY_CONFIG_DIR"

@@ -43,6 +43,7 @@ class Cursor(FlatFileAgent):
 
     name = "cursor"
     command = "cursor-agent"
+    message_option = "--"
     title = "Cursor"
     folder_name = ".cursor"
     settings_name = "hooks.json"

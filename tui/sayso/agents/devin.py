@@ -115,6 +115,7 @@ class Devin(DialectAgent):
 
     name = "devin"
     command = "devin"
+    message_option = "--"
     title = "Devin CLI"
     folder_name = ".config/devin"
     settings_name = "config.json"

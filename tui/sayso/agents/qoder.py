@@ -44,6 +44,7 @@ class Qoder(_QoderAgent):
     name = "qoder"
     title = "Qoder"
     command = "qodercli"
+    message_option = "--prompt-interactive"
     folder_name = ".qoder"
     folder_variable = "QODER_CONFIG_DIR"
     # These set the folder's parent and its name, unless `folder_variable` sets both.

@@ -51,6 +51,7 @@ class Antigravity(HookFileAgent):
     name = "antigravity"
     title = "Antigravity"
     command = CLI
+    message_option = "--prompt-interactive"
     folder_name = ".gemini"
     folder_variable = "GEMINI_CLI_HOME"
     settings_name = "config/hooks.json"

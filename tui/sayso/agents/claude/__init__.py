@@ -44,6 +44,7 @@ class Claude(DialectAgent):
 
     name = "claude"
     command = "claude"
+    message_option = "--"
     title = "Claude Code"
     folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"

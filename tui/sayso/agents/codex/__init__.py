@@ -58,6 +58,7 @@ class Codex(DialectAgent):
     """The adapter for Codex's CLI and desktop app."""
 
     name = command = "codex"
+    message_option = "--"
     title = "Codex"
     folder_name = ".codex"
     folder_variable = "CODEX_HOME"

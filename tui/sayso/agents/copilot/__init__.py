@@ -35,6 +35,7 @@ class Copilot(FlatFileAgent):
     """The adapter for GitHub Copilot CLI."""
 
     name = command = "copilot"
+    message_option = "--interactive"
     title = "Copilot CLI"
     folder_name = ".copilot"
     folder_variable = "COPILOT_HOME"

@@ -28,6 +28,7 @@ class Gemini(HookFileAgent):
     """The adapter for Gemini CLI."""
 
     name = command = "gemini"
+    message_option = "--prompt-interactive"
     title = "Gemini CLI"
     folder_name = ".gemini"
     folder_variable = "GEMINI_CLI_HOME"

@@ -26,6 +26,7 @@ class OpenCode(PluginAgent):
     """The adapter for OpenCode."""
 
     name = command = "opencode"
+    message_option = "--prompt"
     title = "OpenCode"
     folder_name = ".config/opencode"
     settings_name = "plugins/sayso.js"

@@ -32,6 +32,7 @@ class Pi(PluginAgent):
     """The adapter for Pi."""
 
     name = command = "pi"
+    message_option = "--"
     title = "Pi"
     folder_name = ".pi/agent"
     folder_variable = "PI_CODING_AGENT_DIR"

@@ -94,6 +94,7 @@ class Qwen(DialectAgent):
 
     name = "qwen"
     command = "qwen"
+    message_option = "--prompt-interactive"
     title = "Qwen Code"
     folder_name = ".qwen"
     folder_variable = "QWEN_HOME"
