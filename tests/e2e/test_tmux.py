@@ -7,30 +7,39 @@ import sys
 from pathlib import Path
 
 import pytest
+from rich.console import Console
+from rich.text import Text
 
 from sayso.system import desktop
 from tests.support.sayso import PROGRAM, is_running
-from tests.support.tmux import Pane
+from tests.support.tmux import PREFIX
 from tests.support.waiting import until
-
-PREFIX = "\x02"
-
-
-def looks_at(tmux, client):
-    rows = tmux.run("list-clients", "-F", "#{client_tty} #{pane_id}").splitlines()
-    return dict(row.split() for row in rows)[client.tty]
-
-
-def new_window(beside, *command):
-    made = beside.tmux.run(
-        "new-window", "-dPF", "#{pane_id} #{pane_pid}", "-t", beside.format("session_id"), *command
-    )
-    return Pane(beside.tmux, made.split()[0], int(made.split()[1]))
 
 
 def place(agent, pane):
     agent.env |= {"TMUX": f"{pane.tmux.socket},1,0", "TMUX_PANE": pane.id}
     agent.tell("SessionStart")
+
+
+def with_status_bar(tmux):
+    """A client inside a pane, so that its status bar can be read back."""
+    tmux.run("set-option", "-g", "status", "on")
+    inner = tmux.open(["cat"])
+    return tmux.open(["env", "-u", "TMUX", "tmux", "-u", "-S", tmux.socket, "attach", "-t", inner.id])
+
+
+def luminance(colour):
+    """As WCAG 2 defines it."""
+    red, green, blue = (
+        value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4
+        for value in colour.get_truecolor().normalized
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def contrast(style):
+    darker, lighter = sorted(map(luminance, (style.color, style.bgcolor)))
+    return (lighter + 0.05) / (darker + 0.05)
 
 
 @pytest.fixture
@@ -44,7 +53,7 @@ def test_g_moves_only_this_client_and_a_key_comes_back(fake, sayso, tmux, config
     agent = fake()
     board = sayso.open(tmux)
     elsewhere = tmux.open(["cat"]) if layout == "another session" else board
-    target = new_window(elsewhere, "cat")
+    target = elsewhere.new_window("cat")
     if layout == "a grouped session":
         tmux.run("new-session", "-d", "-s", "twin", "-t", board.format("session_id"))
     other = tmux.attach(elsewhere)
@@ -56,11 +65,11 @@ def test_g_moves_only_this_client_and_a_key_comes_back(fake, sayso, tmux, config
     board.wait_for("shop")
     sessions = tmux.run("list-sessions", "-F", "#{session_name}")
     mine.type("g")
-    until(lambda: looks_at(tmux, mine) == target.id, describe=board.text)
-    assert looks_at(tmux, other) == elsewhere.id
+    until(lambda: mine.pane == target.id, describe=board.text)
+    assert other.pane == elsewhere.id
     mine.type(f"{PREFIX}S")
-    until(lambda: looks_at(tmux, mine) == board.id)
-    assert looks_at(tmux, other) == elsewhere.id
+    until(lambda: mine.pane == board.id)
+    assert other.pane == elsewhere.id
     if layout != "the same session":
         until(lambda: tmux.run("list-sessions", "-F", "#{session_name}") == sessions)
 
@@ -82,11 +91,11 @@ def test_the_side_pane_opens_once(sayso, tmux, configured):
     mine = tmux.attach(shell)
     mine.type(f"{PREFIX}S")
     until(is_running, 30)
-    side = looks_at(tmux, mine)
+    side = mine.pane
     assert side != shell.id
     tmux.run("select-pane", "-t", shell.id)
     mine.type(f"{PREFIX}S")
-    until(lambda: looks_at(tmux, mine) == side)
+    until(lambda: mine.pane == side)
     assert len(tmux.run("list-panes", "-a").splitlines()) == 2
 
 
@@ -133,13 +142,35 @@ def test_the_status_bar_keeps_a_name_as_text(fake, sayso, tmux, configured, home
     sayso.serve()
     agent.ask()
     sayso.wait_requests(1)
-    tmux.run("set-option", "-g", "status", "on")
-    inner = tmux.open(["cat"])
-    # A client inside a pane, so that its status bar can be read back.
-    outer = tmux.open(["env", "-u", "TMUX", "tmux", "-u", "-S", tmux.socket, "attach", "-t", inner.id])
+    outer = with_status_bar(tmux)
     outer.wait_for("◆1 ", timeout=30)
     assert outer.text().rpartition("◆1 ")[2].strip() == project
     assert not list(home.rglob("made"))
+
+
+@pytest.mark.parametrize("bar", [None, "bg=black,fg=white", "bg=colour236,fg=colour245,dim", "bg=colour255"])
+def test_the_status_bar_is_readable_on_any_bar(fake, sayso, tmux, configured, bar):
+    sayso.serve()
+    fake().ask()
+    agents = [fake(project=name) for name in ("failed", "asking", "busy", "done")]
+    for agent in agents:
+        agent.tell("UserPromptSubmit", prompt="Go")
+    agents[0].tell("StopFailure", error="server_error")
+    agents[1].tell("Stop", last_assistant_message="Shall I?")
+    agents[3].tell("Stop", last_assistant_message="Done.")
+    if bar:
+        tmux.run("set-option", "-g", "status-style", bar)
+    outer = with_status_bar(tmux)
+    segment = "◆1 shop  ✗1  ?1  ●1  ✓1"
+    outer.wait_for(segment, timeout=30)
+    screen = Text.from_ansi(outer.text(ansi=True))
+    start = screen.plain.index(segment)
+    for offset in range(start, start + len(segment)):
+        style = screen.get_style_at_offset(Console(), offset)
+        assert contrast(style) >= 4.5, (screen.plain[offset], style)
+        assert not style.dim
+        # A terminal's theme can give the first 16 colours any value.
+        assert min(style.color.number, style.bgcolor.number) >= 16
 
 
 def test_the_status_bar_loads_next_to_nothing(sayso):
@@ -148,25 +179,6 @@ def test_the_status_bar_loads_next_to_nothing(sayso):
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sayso.cli.status_bar" in loaded
     assert not {"textual", "anyio", "click", "psutil"} & set(loaded)
-
-
-def test_o_opens_an_agent_in_the_chosen_folder(sayso, tmux, home):
-    folder = home / "odd #{name};"
-    folder.mkdir()
-    (home / "tmp" / "bin" / "claude").write_text("#!/bin/sh\npwd; exec cat\n")
-    board = sayso.open(tmux)
-    mine = tmux.attach(board)
-    mine.type("o")
-    board.wait_for("Claude Code  claude")
-    mine.type("\r")
-    board.wait_for("In which folder?")
-    mine.type("/nowhere\r")
-    board.wait_for("There is no folder")
-    mine.type("\x15")
-    board.wait_for("Folder")
-    mine.type(f"{folder}\r")
-    until(lambda: looks_at(tmux, mine) != board.id, describe=board.text)
-    Pane(tmux, looks_at(tmux, mine), 0).wait_for(str(folder))
 
 
 def test_p_peeks_at_the_pane(fake, sayso, tmux):
@@ -189,8 +201,6 @@ def test_outside_tmux_the_tmux_keys_say_why(fake, sayso, tmux):
     board.wait_for("shop")
     board.press("g")
     board.wait_for("not running in tmux")
-    board.press("o")
-    board.wait_for("cannot open a window")
 
 
 def test_an_x11_window_is_raised(home):

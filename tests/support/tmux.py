@@ -17,11 +17,14 @@ import psutil
 
 from tests.support.waiting import until
 
+PREFIX = "\x02"
 _CONFIG = """\
 set -s exit-empty off
 set -s escape-time 0
 set -g default-terminal xterm-256color
 set -g status off
+# Tests type so fast that tmux would take a key binding for pasted text.
+set -g assume-paste-time 0
 set -g remain-on-exit on
 """
 
@@ -79,6 +82,14 @@ class Tmux:
         until(lambda: str(client.pid) in self.run("list-clients", "-F", "#{client_pid}").split())
         return client
 
+    def panes(self):
+        rows = self.run("list-panes", "-aF", "#{pane_id} #{pane_pid}").splitlines()
+        return [Pane(self, pane_id, int(pid)) for pane_id, pid in map(str.split, dict.fromkeys(rows))]
+
+    def wait_for_jobs(self):
+        """Wait until the commands that keys have started are over."""
+        until(lambda: "Job " not in self.run("show-messages", "-J"))
+
     def close(self):
         """End the server and all that runs under it, stopped processes included."""
         for client in self._clients:
@@ -101,6 +112,18 @@ class Pane:
     def format(self, name):
         """The value of a tmux format variable, such as `pane_title`."""
         return self.tmux.run("display-message", "-p", "-t", self.id, f"#{{{name}}}")
+
+    def new_window(self, *command):
+        """Open a window in this pane's session, without going there."""
+        return self._open("new-window", "-t", self.format("session_id"), *command)
+
+    def split(self, *command):
+        """Open a pane beside this one, without going there."""
+        return self._open("split-window", "-t", self.id, *command)
+
+    def _open(self, how, *arguments):
+        pane_id, pid = self.tmux.run(how, "-dPF", "#{pane_id} #{pane_pid}", *arguments).split()
+        return Pane(self.tmux, pane_id, int(pid))
 
     def text(self, ansi=False):
         return self.tmux.run("capture-pane", "-pe" if ansi else "-p", "-t", self.id)
@@ -156,6 +179,7 @@ class Client:
     """An attached terminal. `output` holds every byte that tmux sent to it, bells included."""
 
     def __init__(self, tmux, pane):
+        self.tmux = tmux
         self.output = b""
         self._terminal, device = os.openpty()
         rows, columns = int(pane.format("window_height")), int(pane.format("window_width"))
@@ -172,6 +196,15 @@ class Client:
         os.close(device)
         self.pid = self._process.pid
         threading.Thread(target=self._drain, daemon=True).start()
+
+    def format(self, name):
+        rows = self.tmux.run("list-clients", "-F", f"#{{client_tty}} #{{{name}}}").splitlines()
+        return dict(row.split(" ", 1) for row in rows)[self.tty]
+
+    @property
+    def pane(self):
+        """The id of the pane that it is in."""
+        return self.format("pane_id")
 
     def _drain(self):
         with contextlib.suppress(OSError):

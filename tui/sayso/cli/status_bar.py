@@ -8,12 +8,15 @@ from typing import Any
 from sayso.client import blocking
 from sayso.protocol.wire import UserError
 
+# Each style brings its own background, since the bar may be any colour. None uses the first 16 colours,
+# which a terminal's theme changes.
+_RED = "fg=colour210,bg=colour234"
 _MARKS = {
-    "blocked": ("◆", "yellow,bold"),
-    "failed": ("✗", "red"),
-    "waiting": ("?", "cyan"),
-    "busy": ("●", "blue"),
-    "done": ("✓", "green"),
+    "blocked": ("◆", "fg=colour16,bg=colour220,bold"),
+    "failed": ("✗", _RED),
+    "waiting": ("?", "fg=colour87,bg=colour234"),
+    "busy": ("●", "fg=colour117,bg=colour234"),
+    "done": ("✓", "fg=colour120,bg=colour234"),
 }
 _MAX_NAME = 16
 _BUSY = ("working", "review", "thinking")
@@ -54,11 +57,16 @@ def _group(row: dict[str, Any]) -> str:
     return str(row["state"])
 
 
+def _styled(text: str, style: str) -> str:
+    # `none` drops the bar's own attributes, such as dim or reverse.
+    return f"#[none,{style}] {text} #[default]"
+
+
 def show() -> None:
     try:
         rows = _sessions()
     except UserError:
-        print("#[fg=red]sayso?#[default]")
+        print(_styled("sayso?", _RED))
         return
     parts = []
     for group, (glyph, style) in _MARKS.items():
@@ -68,5 +76,5 @@ def show() -> None:
         text = f"{glyph}{len(members)}"
         if group == "blocked":
             text += f" {_as_text(members[0]['project'])}"
-        parts.append(f"#[fg={style}]{text} #[default]")
+        parts.append(_styled(text, style))
     sys.stdout.buffer.write("".join(parts).encode() + b"\n")

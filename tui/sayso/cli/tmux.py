@@ -16,7 +16,7 @@ from sayso.protocol.wire import UserError
 from sayso.tmux import clients, server, windows
 
 _CONFIG = """\
-# Sayso: prefix S opens its side pane or comes back to it, and prefix A shows the oldest request.
+# Sayso: prefix S goes to its pane and back again, and prefix A shows the oldest request.
 bind-key S run-shell -b "SAYSO tmux --client '#{client_name}'"
 bind-key A run-shell -b "SAYSO popup --client '#{client_name}'"
 set-option -g status-right-length 80
@@ -43,10 +43,17 @@ def _inside_tmux(name: str) -> Iterator[tuple[str, clients.Client]]:
 @_client_option
 @click.pass_context
 def tmux(context: click.Context, name: str) -> None:
-    """Open Sayso in a side pane, or go to the one that is open."""
-    if context.invoked_subcommand is None:
-        with _inside_tmux(name) as (socket, client):
-            windows.side_pane(socket, client)
+    """Open Sayso in a side pane, or go to the one that is open.
+
+    With --client, as a key binding runs it, it also goes from Sayso back to where that client was.
+    """
+    if context.invoked_subcommand is not None:
+        return
+    with _inside_tmux(name) as (socket, client):
+        if name:
+            windows.toggle(socket, client)
+        else:
+            windows.go_to_sayso(socket, client)
 
 
 @tmux.command()

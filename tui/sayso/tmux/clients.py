@@ -11,6 +11,7 @@ _IN_USE_SECONDS = 60
 _MESSAGE_MILLISECONDS = 5000
 _CLIENT_FIELDS = (
     "client_activity",
+    "client_pid",
     "session_id",
     "window_id",
     "pane_id",
@@ -30,6 +31,7 @@ class Client:
     """A terminal or a program that is attached to a tmux server, and what it shows."""
 
     name: str
+    pid: str
     last_used: int  # wall clock, in whole seconds
     session: str
     window: str
@@ -61,10 +63,11 @@ def list_clients(server: str) -> list[Client]:
     """Raises TmuxError."""
     found = []
     for row in table(server, ("list-clients",), *_CLIENT_FIELDS):
-        activity, session, window, pane, name, tty, control_mode, term_name, term_type = row
+        activity, pid, session, window, pane, name, tty, control_mode, term_name, term_type = row
         if activity.isdigit():
             client = Client(
                 name=name,
+                pid=pid,
                 last_used=int(activity),
                 session=session,
                 window=window,
@@ -159,7 +162,7 @@ def size(server: str, client: Client) -> os.terminal_size:
     raise TmuxError("that client has no terminal")
 
 
-def go(server: str, client: Client, pane: str) -> None:
+def go(server: str, client: Client, pane: str, preferred_session: str = "") -> None:
     """Show the pane on this client, and leave every other client on its window."""
     rows = all_panes(server, "pane_id", "session_id", "window_id")
     window_by_session = {session: window for pane_id, session, window in rows if pane_id == pane}
@@ -172,7 +175,7 @@ def go(server: str, client: Client, pane: str) -> None:
     taken = {other.session for other in others if other.window != window}
     free = window_by_session.keys() - taken
     if free:
-        session = client.session if client.session in free else min(free)
+        session = next(each for each in (preferred_session, client.session, min(free)) if each in free)
         run(server, "switch-client", "-c", client.name, "-t", f"{session}:{window}.{pane}")
         return
 

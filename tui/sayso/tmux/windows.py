@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from sayso.tmux import clients
+from sayso.tmux import clients, way_back
 from sayso.tmux.clients import Client
 from sayso.tmux.server import TmuxError, all_panes, escape_semicolon, literal, own_pane, own_server, run
 
@@ -23,7 +23,8 @@ _PATH_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 def _sayso_command(*arguments: str) -> list[str]:
     """A command that runs this same Sayso with the same files, whatever the tmux server's environment."""
     variables = [f"{name}={os.environ.get(name, '')}" for name in _PATH_VARIABLES]
-    command = ["env", *variables, sys.executable, "-m", "sayso", *arguments]
+    # With -P, no module is loaded from the pane's folder, which an agent may have written to.
+    command = ["env", *variables, sys.executable, "-P", "-m", "sayso", *arguments]
     return [escape_semicolon(word) for word in command]
 
 
@@ -63,12 +64,31 @@ def _nearest_sayso_pane(server: str, client: Client) -> str | None:
     return nearest
 
 
-def side_pane(server: str, client: Client) -> None:
+def _is_at_sayso(server: str, client: Client) -> bool:
+    return _is_running(run(server, "display-message", "-p", "-t", client.pane, f"#{{{_PID_OPTION}}}"))
+
+
+def toggle(server: str, client: Client) -> None:
+    """Go to Sayso, or from there back to where the client was."""
+    if _is_at_sayso(server, client):
+        way_back.go(server, client)
+    else:
+        go_to_sayso(server, client)
+
+
+def go_to_sayso(server: str, client: Client) -> None:
     """Go to the nearest Sayso, or open one beside the client's window."""
-    if existing := _nearest_sayso_pane(server, client):
-        clients.go(server, client, existing)
-        _close_visits(server)
+    if _is_at_sayso(server, client):
         return
+    with way_back.remembered(server, client):
+        if existing := _nearest_sayso_pane(server, client):
+            clients.go(server, client, existing)
+            _close_visits(server)
+        else:
+            _open_side_pane(server, client)
+
+
+def _open_side_pane(server: str, client: Client) -> None:
     window_width = int(run(server, "display-message", "-p", "-t", client.pane, "#{window_width}"))
     if window_width < 2 * _SIDE_PANE_WIDTH:
         open_pane = ["new-window", "-n", "sayso", "-t", f"{client.session}:"]
