@@ -20,7 +20,7 @@ async def open_alerts(user):
     await user.press("s")
     await user.sees("All found agents")
     picker = user.app.screen.query_one("Picker")
-    picker.move(picker.items.index("alerts"))
+    picker.move_to(picker.items.index("alerts"))
     await user.press("enter")
     await user.sees("‹ all agents ›")
 

@@ -1,11 +1,16 @@
 """The pieces that the rows of the settings screens are drawn from."""
 
 from sayso.setup.health import INSTALLED
-from sayso.ui.render.lines import PLAIN, Part
+from sayso.ui.render.lines import PLAIN, Part, fit
 from sayso.ui.render.palette import Palette
 
 # On a wider screen, a status at the right edge would be far from its label.
 MAX_ROW_WIDTH = 56
+
+
+def heading(title: str, width: int, palette: Palette) -> list[Part]:
+    rule = "─" * (min(width, MAX_ROW_WIDTH) - len(title) - 1)
+    return fit([(f"{title} ", palette.style("blue", bold=True)), (rule, palette.style("line"))], width)
 
 
 def switch(on: bool, palette: Palette) -> Part:

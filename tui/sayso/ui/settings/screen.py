@@ -31,6 +31,7 @@ from sayso.ui.settings.base import GENERAL_SETTINGS, SettingsView, cycle
 from sayso.ui.settings.change import ChangeScreen
 from sayso.ui.settings.hosts import HostsScreen
 from sayso.ui.settings.mcp import McpScreen
+from sayso.ui.settings.modes import mode_lines
 from sayso.ui.settings.problems import ProblemsScreen, problem_lines
 from sayso.ui.settings.quota import QuotaScreen
 from sayso.ui.widgets.document import Document
@@ -40,20 +41,19 @@ from sayso.ui.widgets.text_block import TextBlock
 
 _HEALTH_INTERVAL = 1.0
 _LABEL_WIDTH = 17
+_NARROW_LABEL_WIDTH = 13
 _FIELD_LABEL_WIDTH = 10
 _MIN_FIELD_WIDTH = 50
 
-# Besides these two, a row is named after its agent, setting or subscreen.
+# Besides these two, a row is named after its agent, setting, subscreen or heading.
 _PROBLEMS_ROW = "problems"
 _ALL_ROW = "all"
 
 _ALL_HELP = "Turns every agent that was found on this machine on, or all of them off."
-_MODE_HELP = {
-    Mode.OFF: "No hooks. Its state is still read from its files.",
-    Mode.WATCH: "State only. It asks in its own pane.",
-    Mode.APPROVE: "Its permission requests appear here.",
-    Mode.GATE: "Shell commands are held here too, even those it would not ask about.",
-}
+
+# Any other setting stands under "More".
+_REQUEST_SETTINGS = ("wait", "gate", "log_commands")
+_APPEARANCE_SETTINGS = ("companion", "theme")
 
 
 class _Subscreen(NamedTuple):
@@ -88,6 +88,7 @@ class SettingsScreen(SettingsView):
     def __init__(self) -> None:
         super().__init__()
         self._health: dict[str, Health] = {}
+        self._headings: set[str] = set()
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
@@ -98,6 +99,8 @@ class SettingsScreen(SettingsView):
     def hints(self) -> Sequence[Hint]:
         if self._current == _PROBLEMS_ROW:
             return [Hint("switch", "show all"), Hint("back")]
+        if self._current in self._health:
+            return [Hint("switch"), Hint("following", "mode"), Hint("back")]
         return [Hint("switch"), Hint("following"), Hint("back")]
 
     def on_mount(self) -> None:
@@ -120,16 +123,29 @@ class SettingsScreen(SettingsView):
         self.sync()
 
     def sync(self) -> None:
+        rows = [_PROBLEMS_ROW] if self.model.config.problems else []
+        sections = {heading: members for heading, members in self._sections().items() if members}
+        for heading, members in sections.items():
+            rows += [heading, *members]
+        self._headings = set(sections)
+        self.query_one(Picker).show(rows, self._headings)
+        self.on_picker_moved()
+
+    def _sections(self) -> dict[str, Sequence[str]]:
+        """The rows under each heading."""
         in_use = {
             state.agent.name for state in self._health.values() if state.found or state.mode is not Mode.OFF
         }
         found = [row for row, state in self._health.items() if state.agent.name in in_use]
-        absent = [row for row in self._health if row not in found]
-        rows = [_ALL_ROW, *found, *GENERAL_SETTINGS, *_SUBSCREENS, *absent]
-        if self.model.config.problems:
-            rows.insert(0, _PROBLEMS_ROW)
-        self.query_one(Picker).show(rows)
-        self.on_picker_moved()
+        placed = _REQUEST_SETTINGS + _APPEARANCE_SETTINGS
+        other_settings = [name for name in GENERAL_SETTINGS if name not in placed]
+        return {
+            "Agents": [_ALL_ROW, *found],
+            "Requests": _REQUEST_SETTINGS,
+            "Appearance": _APPEARANCE_SETTINGS,
+            "More": [*other_settings, *_SUBSCREENS],
+            "Agents not found here": [row for row in self._health if row not in found],
+        }
 
     def on_picker_moved(self) -> None:
         self.query_one(Document).repaint()
@@ -159,6 +175,8 @@ class SettingsScreen(SettingsView):
 
     def _row(self, item: str, width: int) -> list[Part]:
         palette = self.model.palette
+        if item in self._headings:
+            return parts.heading(item, width, palette)
         if item in self._health:
             return self._agent_row(self._health[item], width)
         arrow = "›", palette.style("blue")
@@ -182,7 +200,8 @@ class SettingsScreen(SettingsView):
     def _agent_row(self, state: Health, width: int) -> list[Part]:
         palette = self.model.palette
         is_on = state.mode is not Mode.OFF
-        title = f"{_row_label(state.agent):<{_LABEL_WIDTH}}"
+        label_width = _LABEL_WIDTH if width >= parts.MAX_ROW_WIDTH else _NARROW_LABEL_WIDTH
+        title = f"{_row_label(state.agent)} ".ljust(label_width)
         left = [parts.switch(is_on, palette), parts.agent_name(title, state.found, palette)]
         if is_on and width >= parts.MAX_ROW_WIDTH:
             left.append(parts.stepper(state.mode, palette))
@@ -221,17 +240,14 @@ class SettingsScreen(SettingsView):
         palette = self.model.palette
         name = state.agent.label, palette.style("text", bold=True)
         yield Line([name, ("  ", PLAIN), parts.status(state.status, state.advice, palette)])
+        yield from mode_lines(state.agent, state.mode, width, palette)
         if state.advice:
             yield from paragraph(*parts.advice(state.advice, state.status, palette))
         yield BLANK
         last_event = "none yet"
         if state.last_event is not None:
             last_event = durations.ago(self.model.age(state.last_event))
-        fields = {
-            state.mode.value: _MODE_HELP[state.mode],
-            "file": tilde(state.file),
-            "last event": last_event,
-        }
+        fields = {"file": tilde(state.file), "last event": last_event}
         for label, value in fields.items():
             yield from blocks.field(label, value, _FIELD_LABEL_WIDTH, max(width, _MIN_FIELD_WIDTH), palette)
 
