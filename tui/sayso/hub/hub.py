@@ -108,7 +108,7 @@ class Hub:
             MessageHandlers(outbox),
             InterruptHandlers(board, inboxes, poller.poll_once),
             ConversationHandlers(board),
-            GitHandlers(git),
+            GitHandlers(board, git),
             SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
             PeerHandlers(board, settings.reload_config, session_detail.read, outbox.post, notices.add),

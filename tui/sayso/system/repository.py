@@ -9,6 +9,7 @@ import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sayso.policy.paths import is_within
 from sayso.policy.repository import Repository
@@ -19,6 +20,26 @@ _MAX_POINTER_BYTES = 4096
 _MAX_GITMODULES_BYTES = 256 * 1024
 _MAX_WORKTREES = 256
 _SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*)', re.MULTILINE)
+
+
+class WorkingTree(NamedTuple):
+    """A checkout, and where its git files are. All paths are resolved."""
+
+    root: str
+    git_folder: str  # holds its HEAD and its index
+    common_folder: str  # holds what the repository's worktrees share
+
+
+def find_working_tree(folder: str) -> WorkingTree | None:
+    """The innermost checkout around the folder, so a submodule is one of its own. None outside git."""
+    start = _resolved(folder) if folder.startswith("/") else ""
+    if not start:
+        return None
+    for root in _upwards(start, os.path.realpath(Path.home())):
+        if git_folder := _dot_git_target(root):
+            common = _resolved(os.path.join(git_folder, _read_pointer(f"{git_folder}/commondir")))
+            return WorkingTree(root, git_folder, common) if _is_repository_folder(common) else None
+    return None
 
 
 def find_repository(folder: str) -> Repository | None:
