@@ -1,11 +1,13 @@
 """Content stays in memory: no file that Sayso writes holds it, and no crash report."""
 
+import contextlib
 import json
 import sys
 from pathlib import Path
 
 from sayso.agents import AGENTS
 from sayso.client import blocking
+from sayso.protocol.commands import GetConversation, GetTask
 from tests.support.fake_agent import prompt, reply, tool_use
 
 MARKER = "zebra_marker"
@@ -50,6 +52,29 @@ def test_no_content_reaches_a_file(fake, sayso, home):
     assert any(path.name == "journal.jsonl" and b"Bash" in path.read_bytes() for path in written)
     assert [path for path in written if MARKER.encode() in path.read_bytes()] == []
     assert MARKER not in said
+
+
+def test_a_conversation_and_a_title_made_from_it_stay_in_memory(fake, sayso, home):
+    agent = fake()
+    sayso.serve()
+    session = {"agent": agent.name, "session_id": agent.session_id}
+    with contextlib.closing(blocking.messages({"op": "trace"})) as trace:
+        next(trace)
+        todos = [{"content": MARKER, "status": "in_progress"}]
+        agent.write(prompt(MARKER), tool_use("1", "TodoWrite", todos=todos))
+        agent.tell("UserPromptSubmit", prompt=MARKER)
+        sayso.wait_session(title=MARKER)
+        assert blocking.send(GetTask(**session)).todo == MARKER
+        assert blocking.send(GetConversation(**session)).entries[0].text == MARKER
+        assert MARKER not in json.dumps(blocking.call("peer_sessions"))
+        agent.tell("Stop")
+        traced = ""
+        while "replied" not in traced:
+            traced += json.dumps(next(trace))
+    assert MARKER not in traced + sayso.stop()
+    written = [path for path in home.rglob("*") if path.is_file() and path != agent.transcript]
+    assert any(path.name == "journal.jsonl" and b"prompted" in path.read_bytes() for path in written)
+    assert [path for path in written if MARKER.encode() in path.read_bytes()] == []
 
 
 def test_a_crash_report_holds_no_content_and_releases_the_request(fake, tmux, home):

@@ -19,6 +19,7 @@ from sayso.core.board import Board
 from sayso.core.events import Event, Facts, Report, SessionKey, Source
 from sayso.core.request import Request
 from sayso.hub.connections import hook_calls
+from sayso.hub.conversation import read_conversation
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.hub.requests import answers, detail, grants, risk_assessment
 from sayso.protocol import snapshot_builder
@@ -195,6 +196,9 @@ def check_transcript(name, data, cut):
         return [replace(item, at=0) if isinstance(item, Event) else item for item in items]
 
     assert (timeless(items), spends) == (timeless(in_parts[0]), in_parts[1]), "it matters when a file is read"
+    if history := agent.history(key.id, Facts(transcript=str(Path.home() / "transcript.jsonl"))):
+        assert_travels(read_conversation(history, None))
+        history.first_message()
     board = _board_with(Report(key, time.time(), Source.HEARTBEAT))
     for item in items:
         told = {"facts": item} if isinstance(item, Facts) else {"events": [item]}

@@ -12,6 +12,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 
+from sayso.agents.history import History, TranscriptHistory, from_events
 from sayso.core.events import Event, Facts, Process, Report, SessionKey
 from sayso.core.jsonio import Json
 from sayso.core.modes import Mode
@@ -370,6 +371,12 @@ class Agent:
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         """The events and facts in one line of a transcript."""
         return iter(())
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        """A new reader of the session's conversation. Making it must not touch the disk."""
+        if not facts.transcript or type(self).read_record is Agent.read_record:
+            return None
+        return TranscriptHistory(facts.transcript, lambda record: from_events(self.read_record(record)))
 
     def infer(self, calls: Sequence[Event], facts: Facts, now: float) -> Iterable[Event]:
         """Events inferred from the agent's process, about calls that are not known to have started."""

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from sayso.agents.base import Ability, Finder, HookCall, SpendReader
 from sayso.agents.dialect import EVENTS, DialectAgent, denial
+from sayso.agents.history import History, Item, Message, Reply, TranscriptHistory, from_events, todo_list
 from sayso.agents.kit.heartbeats import HeartbeatFinder
+from sayso.agents.kit.messages import typed_part
 from sayso.core import jsonio
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, load_object, number, table, tables, text
@@ -98,6 +100,23 @@ class _BuddyAgent(DialectAgent):
 
     def spending(self) -> SpendReader:
         return _read_spend
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        return TranscriptHistory(facts.transcript, self._read_conversation, todo_markers=(b'"TodoWrite"',))
+
+    def _read_conversation(self, record: Json) -> Iterator[Item]:
+        kind = text(record, "type")
+        if kind == "message" and text(record, "role") == "user":
+            yield Message(typed_part(_message_text(record)), _time(record))
+        elif kind == "message" and text(record, "role") == "assistant":
+            yield Reply(_message_text(record), _time(record))
+        else:
+            yield from from_events(self.read_record(record))
+        if kind == "function_call" and text(record, "name") == "TodoWrite":
+            arguments = load_object(text(record, "arguments")) or {}
+            yield todo_list(tables(arguments, "todos") or tables(arguments, "newTodos"), "content")
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         yield Facts(

@@ -111,6 +111,8 @@ class Cursor(FlatFileAgent):
             reply = self._replies.get(turn, "") if kind is Kind.REPLIED else ""
             event = Event(kind, hook.at, Source.HOOK, text=reply, question=ends_with_question(reply))
             report.events.append(event)
+        if hook.event == "beforeSubmitPrompt":
+            report.facts.message = text(payload, "prompt").strip() or None
         if hook.event == "stop":
             tokens = _tokens(payload)
             if tokens.total:

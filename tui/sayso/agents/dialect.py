@@ -11,6 +11,7 @@ from sayso.agents import entry
 from sayso.agents.base import Concern, HookCall
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import child_processes, grants
+from sayso.agents.kit.messages import typed_part
 from sayso.agents.kit.settings_layers import disabled_by, json_layer
 from sayso.agents.tools import Tools
 from sayso.core import jsonio
@@ -79,6 +80,7 @@ class DialectAgent(HookFileAgent):
     headless_flags: tuple[str, ...] = ()  # with one of these arguments, nobody is there to ask
     embedding_flags: tuple[str, ...] = ()  # with one of these, another program shows the session
     is_app = False  # it is a desktop app, and so never in a pane
+    message_field = "prompt"  # where UserPromptSubmit has what the user wrote
     ends_silently = False  # no hook reports an interrupt
     marks_starts = True  # a hook or a file reports when an approved command starts
 
@@ -147,6 +149,8 @@ class DialectAgent(HookFileAgent):
             return None
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, _facts(payload))
         report.events.extend(self.decode_events(hook, payload))
+        if hook.event == "UserPromptSubmit" and not text(payload, "agent_id"):
+            report.facts.message = typed_part(text(payload, self.message_field)) or None
         self.locate(hook, report)
         if hook.asks and hook.event in (REQUEST, GATE):
             return report, self.decode_ask(hook, payload)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from sayso.agents.base import Ability, Finder, SpendReader, absolute_path
-from sayso.agents.claude import transcript
+from sayso.agents.claude import conversation, transcript
 from sayso.agents.claude.heartbeat import ClaudeFinder
 from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import EVENTS, SUBAGENT_EVENTS, DialectAgent
+from sayso.agents.history import History, TranscriptHistory
 from sayso.core.events import Event, Facts
 from sayso.core.jsonio import Json, number
 from sayso.core.modes import Mode
@@ -68,6 +70,12 @@ class Qoder(_QoderAgent):
 
     def finder(self) -> Finder:
         return _QoderFinder(self)
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        read = partial(conversation.read, tools=self.tools)
+        return TranscriptHistory(facts.transcript, read, conversation.TODO_MARKERS)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools)

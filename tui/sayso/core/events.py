@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sayso.core.usage import Spend
 
 LONGEST_SUMMARY = 1000
+LONGEST_MESSAGE = 4000  # or reply, in a conversation
 
 
 class Source(StrEnum):
@@ -137,6 +138,9 @@ class Facts:
     attach_command: tuple[str, ...] | None = None  # shows it in a terminal, where a daemon runs it
     account: str | None = None  # the agent's folder
     hooks_problem: str | None = None  # why hooks do not run in it, with the cure. Empty if nothing stops them
+    # Content, which is never stored.
+    message: str | None = None  # the user's last, where a hook carries it
+    first_message: str | None = None  # as its transcript has it
 
 
 @dataclass(slots=True)

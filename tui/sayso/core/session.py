@@ -27,6 +27,7 @@ from sayso.core.states import State
 _FACT_NAMES = tuple(fact.name for fact in fields(Facts))
 # Transcript lines with the same time are set apart by less than this.
 _WHOLE_SECOND_SLACK = 0.0005
+_LONGEST_TITLE = 120  # of one that is made from a message
 
 
 class StateChange(NamedTuple):
@@ -87,6 +88,9 @@ class Session:
             if value is not None and at >= self._fact_times.get(name, 0.0):
                 setattr(self.facts, name, value)
                 self._fact_times[name] = at
+        # A message stands in for a title. It is given no time, so that the agent's own always replaces it.
+        if not self.facts.title and (message := facts.first_message or facts.message):
+            self.facts.title = message.strip().partition("\n")[0][:_LONGEST_TITLE].strip()
         folder = self.facts.project or self.facts.cwd or ""
         if not (self._outer_folder and folder.startswith(f"{self._outer_folder}/")):
             self._outer_folder = folder
@@ -95,6 +99,10 @@ class Session:
     def origin(self) -> str:
         """The folder that names the session. It stays when the session goes into a folder below it."""
         return self.facts.origin or self._outer_folder
+
+    @property
+    def message_at(self) -> float:
+        return self._fact_times.get("message", 0.0)
 
     def has_process(self, process: Process | None) -> bool:
         return process == self.facts.process or process in self.participants

@@ -22,6 +22,7 @@ from sayso.agents.base import (
     SpendReader,
     StatusLine,
 )
+from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit.settings import parse_settings
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
@@ -137,6 +138,11 @@ class Antigravity(HookFileAgent):
 
     def finder(self) -> Finder:
         return TranscriptFinder(self.name, self.folder())
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        return TranscriptHistory(facts.transcript, transcript.read_conversation)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record)

@@ -6,6 +6,7 @@ from functools import partial
 from urllib.parse import unquote
 
 from sayso.agents.base import timestamp
+from sayso.agents.history import Failure, Item, Message, Reply, ToolCall
 from sayso.core import jsonio
 from sayso.core.events import LONGEST_SUMMARY, Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
@@ -65,6 +66,22 @@ def read(record: Json) -> Iterator[Event | Facts]:
             yield make_event(Kind.REPLIED, text=reply, question=ends_with_question(reply))
         elif not tool_calls:
             yield make_event(Kind.THOUGHT)
+
+
+def read_conversation(record: Json) -> Iterator[Item]:
+    kind = text(record, "type")
+    content = text(record, "content")
+    at = timestamp(text(record, "created_at"))
+    index = int(number(record, "step_index"))
+    if kind == "USER_INPUT":
+        # Where the message is in tags, context follows it.
+        yield Message(content.removeprefix("<USER_REQUEST>").partition("</USER_REQUEST>")[0], at)
+    elif kind == "PLANNER_RESPONSE":
+        yield Reply(content, at)
+        for result_index, entry in enumerate(tables(record, "tool_calls"), start=index + 1):
+            yield ToolCall(_call(result_index).id, text(entry, "name"), _summary(table(entry, "args")), at)
+    elif text(record, "status") in ("ERROR", "CANCELED"):
+        yield Failure(_call(index).id)
 
 
 def last_reply(path: str) -> str:

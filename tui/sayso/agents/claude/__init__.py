@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sayso.agents.base import (
@@ -20,11 +21,20 @@ from sayso.agents.base import (
     StatusLine,
     timestamp,
 )
-from sayso.agents.claude import disabled_hooks, forcing, hosting, impostors, past_requests, transcript
+from sayso.agents.claude import (
+    conversation,
+    disabled_hooks,
+    forcing,
+    hosting,
+    impostors,
+    past_requests,
+    transcript,
+)
 from sayso.agents.claude.heartbeat import ClaudeFinder, outside_worktree
 from sayso.agents.claude.hosting import Caller, Hosting
 from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import REQUEST, DialectAgent
+from sayso.agents.history import History, TranscriptHistory
 from sayso.core.actions import Plan, Questions, Shell
 from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, number, table, text
@@ -194,6 +204,13 @@ class Claude(DialectAgent):
 
     def spending(self) -> SpendReader:
         return ClaudeSpendReader()
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        read = partial(conversation.read, tools=self.tools)
+        stored_todos = partial(conversation.stored_todos, Path(facts.account or self.folder()), session_id)
+        return TranscriptHistory(facts.transcript, read, conversation.TODO_MARKERS, stored_todos)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from sayso.agents.base import timestamp
+from sayso.agents.history import content_text
 from sayso.agents.tools import Tools
 from sayso.core.events import Call, Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
@@ -54,16 +55,9 @@ def _blocks(message: Json, kind: str) -> list[Json]:
     return [block for block in tables(message, "content") if text(block, "type") == kind]
 
 
-def _message_text(message: Json) -> str:
-    """A message's content is either a string or a list of blocks."""
-    if content := text(message, "content"):
-        return content
-    return "\n\n".join(text(block, "text") for block in _blocks(message, "text"))
-
-
 def _read_assistant(record: Json, event: _MakeEvent, tools: Tools) -> Iterator[Event | Facts]:
     message = table(record, "message")
-    reply = _message_text(message)
+    reply = content_text(message)
     if record.get("isApiErrorMessage"):
         yield event(Kind.FAILED, text=reply or text(record, "error"))
         return
@@ -87,7 +81,7 @@ def _read_user(record: Json, event: _MakeEvent) -> Iterator[Event]:
     for result in results:
         yield event(Kind.CALL_ENDED, call=Call(text(result, "tool_use_id")))
 
-    content = _message_text(message).lstrip()
+    content = content_text(message).lstrip()
     is_generated = results or record.get("isMeta") or record.get("isCompactSummary")
     if content.startswith(_INTERRUPT_PREFIX):
         yield event(Kind.INTERRUPTED)

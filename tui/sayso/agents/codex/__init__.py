@@ -4,16 +4,18 @@ Codex calls a session a thread. A client process is a `codex` in a terminal, whi
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from sayso.agents.base import Ability, Concern, Finder, HookCall, McpConfig, PastRequest, Port, SpendReader
-from sayso.agents.codex import approvals, disabled_hooks, patch, spends, transcript
+from sayso.agents.codex import approvals, conversation, disabled_hooks, patch, spends, transcript
 from sayso.agents.codex.channel_state import ChannelState
 from sayso.agents.codex.command_line import CommandLine, Role
 from sayso.agents.codex.finder import ThreadFinder
 from sayso.agents.codex.trust import SHORT_EVENTS, SHORT_TIMEOUT, HookTrust
 from sayso.agents.dialect import REQUEST, DialectAgent
+from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.tools import Tools
 from sayso.core.actions import Action, Edit, Other
 from sayso.core.events import Event, Facts, Report
@@ -210,6 +212,12 @@ class Codex(DialectAgent):
 
     def finder(self) -> Finder:
         return ThreadFinder(self.name, self.folder(), self._channel_state)
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        read = partial(conversation.read, make_call=self.tools.call)
+        return TranscriptHistory(facts.transcript, read, conversation.TODO_MARKERS)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools.call)

@@ -26,7 +26,7 @@ _AUTO_REVIEW = "auto review"
 UNATTENDED_MODES = (_AUTO_REVIEW, "never")
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
-_SCRIPT_TOOL = "exec"  # runs a script of the model's, which calls the other tools
+SCRIPT_TOOL = "exec"  # runs a script of the model's, which calls the other tools
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")')
 _ESCALATED = "require_escalated"  # a command asks to leave the sandbox
 _REFUSED = "rejected by user"
@@ -99,7 +99,7 @@ def past_requests(records: Iterable[Json]) -> Iterator[PastRequest]:
         elif _REFUSED in str(payload.get("output")):
             requests.pop(call_id, None)
         elif is_attended and text(payload, "type") in ("function_call", "custom_tool_call"):
-            call = _read_call(payload, _with_command_as_summary)
+            call = read_call(payload, _with_command_as_summary)
             if call.tool == SHELL and call.may_prompt:
                 workdir = text(load_object(text(payload, "arguments")) or {}, "workdir")
                 folder = os.path.join(cwd, workdir) if workdir else cwd
@@ -171,14 +171,14 @@ def _read_response_item(payload: Json, make_event: MakeEvent, make_call: MakeCal
     if kind == "reasoning":
         yield make_event(Kind.THOUGHT)
     elif kind in ("function_call", "custom_tool_call"):
-        yield make_event(Kind.CALL_MADE, call=_read_call(payload, make_call))
+        yield make_event(Kind.CALL_MADE, call=read_call(payload, make_call))
         if text(payload, "name") == QUESTION_TOOL:
             yield make_event(Kind.PROMPT_SHOWN, label="input needed")
     elif kind in ("function_call_output", "custom_tool_call_output"):
         yield make_event(Kind.CALL_ENDED, call=Call(text(payload, "call_id")))
 
 
-def _read_call(payload: Json, make_call: MakeCall) -> Call:
+def read_call(payload: Json, make_call: MakeCall) -> Call:
     """The call under the name and input that a hook would give it."""
     call_id = text(payload, "call_id")
     tool = text(payload, "name")
@@ -191,7 +191,7 @@ def _read_call(payload: Json, make_call: MakeCall) -> Call:
     if tool == PATCH:
         call = make_call(call_id, PATCH, {"command": raw_input or text(arguments, "input")})
         return replace(call, may_prompt=True)
-    if tool == _SCRIPT_TOOL:
+    if tool == SCRIPT_TOOL:
         quoted_commands = _SCRIPTED_COMMAND.findall(raw_input)
         if len(quoted_commands) == 1:
             tool_input = load_object(f'{{"command":{quoted_commands[0]}}}') or {}

@@ -1,14 +1,17 @@
 """Copilot CLI. Its permission hook runs before its own rules, so Sayso can object but never allow."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader
-from sayso.agents.copilot import spends, telemetry, transcript
+from sayso.agents.copilot import conversation, spends, telemetry, transcript
 from sayso.agents.copilot.locks import LockFinder, is_headless, shows_one_session
 from sayso.agents.flat_file import FlatFileAgent
+from sayso.agents.history import History, TranscriptHistory
+from sayso.agents.kit.messages import typed_part
 from sayso.agents.kit.settings_layers import disabled_by, json_layer, up_to_repository
 from sayso.core import jsonio
 from sayso.core.actions import Shell
@@ -105,6 +108,8 @@ class Copilot(FlatFileAgent):
         report.events.extend(_events(hook, payload))
         if not subagent:
             report.facts.cwd = text(payload, "cwd") or None
+        if hook.event == "userPromptSubmitted" and not subagent:
+            report.facts.message = typed_part(text(payload, "prompt")) or None
         self.locate(hook, report)
         if not subagent:
             folder = Path(report.facts.account or self.folder())
@@ -127,6 +132,12 @@ class Copilot(FlatFileAgent):
 
     def finder(self) -> Finder:
         return LockFinder(self.name, self.folder())
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        stored_todos = partial(conversation.stored_todos, facts.transcript)
+        return TranscriptHistory(facts.transcript, conversation.read, stored_todos=stored_todos)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record)

@@ -9,11 +9,13 @@ from urllib.parse import unquote
 
 from sayso.agents.base import Ability, Finder, HookCall, Installed, Site
 from sayso.agents.dsh import records, requests
+from sayso.agents.dsh.conversation import DshHistory
 from sayso.agents.dsh.logs import LogFinder, LogSpends
 from sayso.agents.entry import elsewhere
+from sayso.agents.history import History
 from sayso.agents.kit.plugin_file import OwnFileAgent
 from sayso.core import jsonio
-from sayso.core.events import Event, Kind, Report, SessionKey, Source
+from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
@@ -129,6 +131,9 @@ class DeepSeekHarness(OwnFileAgent):
 
     def finder(self) -> Finder:
         return LogFinder(self.name, self.folder() / "sessions")
+
+    def history(self, session_id: str, facts: Facts) -> History:
+        return DshHistory(Path(facts.account or self.folder()) / "sessions", session_id)
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
         root = self.folder() / "sessions"

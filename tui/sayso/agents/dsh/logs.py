@@ -5,6 +5,7 @@ A log is lines of JSON in zstd frames. Each write appends one frame.
 
 import contextlib
 import math
+import os
 import re
 import threading
 import time
@@ -23,6 +24,7 @@ from sayso.system import jsonl, process_scan, processes
 
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl\.zstd")
 _CHUNK_BYTES = 16 * 1024
+_FRAME_START = b"\x28\xb5\x2f\xfd"
 # Most of a log is the streamed pieces of replies, which are not worth parsing.
 _STREAMED_PIECE = re.compile(rb'\{"type":"(assistant/chunk|[a-z-]+-chunks)"')
 _MAX_EVENTS = 200
@@ -78,6 +80,18 @@ class SessionLog:
         yield from self._read_frames()
         self._stamp = stamp
 
+    def skip_to_last(self, limit: int) -> bool:
+        """Leave about this many bytes to read, from the start of a frame. Returns whether it skipped."""
+        with jsonl.open_regular(self.path) as file:
+            start = os.fstat(file.fileno()).st_size - limit
+            if start <= self._offset:
+                return False
+            file.seek(start)
+            frame = file.read(limit).find(_FRAME_START)
+        if frame >= 0:
+            self._offset = start + frame
+        return frame >= 0
+
     def _read_frames(self) -> Iterator[Json]:
         from sayso.system.zstandard import zstd  # only for those who have dsh
 
@@ -94,6 +108,11 @@ class SessionLog:
                     self._offset = file.tell() - len(after_frame)
                     decompressor = zstd.ZstdDecompressor()
                     parts = []
+
+
+def find(root: Path, session_id: str) -> SessionLog | None:
+    paths = (path for path in _log_paths(root) if session_id in path)
+    return next((log for log in map(SessionLog, paths) if log.id == session_id), None)
 
 
 def _parse_lines(frame: bytes) -> Iterator[Json]:

@@ -7,8 +7,9 @@ from typing import Any
 
 from sayso.agents import entry
 from sayso.agents.base import Ability, Concern, Finder, HookCall, SpendReader, timestamp
-from sayso.agents.gemini import approvals, chats, spends, transcript
+from sayso.agents.gemini import approvals, chats, conversation, spends, transcript
 from sayso.agents.gemini.finder import ChatFinder
+from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.hook_file import HookFileAgent
 from sayso.agents.kit import settings_layers
 from sayso.core.events import Event, Facts, Kind, Process, Report, SessionKey, Source
@@ -98,6 +99,8 @@ class Gemini(HookFileAgent):
         if not session_id:
             return None
         facts = Facts(cwd=text(payload, "cwd") or None)
+        if hook.event == "BeforeAgent":
+            facts.message = text(payload, "prompt").strip() or None
         # A resumed session starts by naming a file that it never uses.
         if path and text(payload, "source") != "resume":
             facts.transcript = path
@@ -110,6 +113,11 @@ class Gemini(HookFileAgent):
 
     def finder(self) -> Finder:
         return ChatFinder(self.name, self.folder())
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        return TranscriptHistory(facts.transcript, conversation.read, conversation.TODO_MARKERS)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record)

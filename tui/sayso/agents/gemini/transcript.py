@@ -25,7 +25,7 @@ TOOLS = Tools(
 )
 _TOOLS_THAT_MAY_PROMPT = (*TOOLS.shell, *TOOLS.write, *TOOLS.edit, *TOOLS.question, *TOOLS.plan)
 # A user line that begins so starts no turn of the model's.
-_NO_TURN_PREFIXES = ("<session_context>", "I ran the following shell command")
+NO_TURN_PREFIXES = ("<session_context>", "I ran the following shell command")
 _ENDED_STATUSES = ("success", "error", "cancelled")
 _API_ERROR_MESSAGE = re.compile(r'"message": ?"((?:[^"\\]|\\.)+)"')
 _MAX_ERROR_SEARCH_CHARS = 2000
@@ -44,7 +44,7 @@ def read(record: Json) -> Iterator[Event | Facts]:
             yield Event(
                 Kind.REPLIED, at, Source.TRANSCRIPT, text=content, question=ends_with_question(content)
             )
-    elif kind == "user" and content and not content.startswith(_NO_TURN_PREFIXES):
+    elif kind == "user" and content and not content.startswith(NO_TURN_PREFIXES):
         yield Event(Kind.TURN_STARTED, at, Source.TRANSCRIPT)
     elif kind == "info" and content.startswith("Request cancelled"):
         yield Event(Kind.INTERRUPTED, at, Source.TRANSCRIPT)

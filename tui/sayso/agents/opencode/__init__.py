@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from sayso.agents.base import Ability, Finder
+from sayso.agents.history import History
 from sayso.agents.opencode import requests, spends, store
+from sayso.agents.opencode.conversation import OpenCodeHistory
 from sayso.agents.plugin import PluginAgent
 from sayso.core import jsonio
 from sayso.core.events import Facts
@@ -71,6 +73,9 @@ class OpenCode(PluginAgent):
 
     def finder(self) -> Finder:
         return store.OpenCodeFinder(self.name, self.claims, self.database(), self.call)
+
+    def history(self, session_id: str, facts: Facts) -> History:
+        return OpenCodeHistory(self.database(), session_id, self.call)
 
     def stored_spends(self, session_id: str | None = None) -> Iterator[Spend]:
         if session_id is None:

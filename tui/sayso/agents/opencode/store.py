@@ -1,4 +1,4 @@
-"""OpenCode's database, read-only. It also holds credentials: only sessions, messages and parts are read."""
+"""OpenCode's database, read-only. It also holds credentials: only the tables about sessions are read."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 from sayso.agents.base import Ability, Finder, HookCall, SpendReader
-from sayso.agents.pi import sessions
+from sayso.agents.history import History, TranscriptHistory
+from sayso.agents.pi import conversation, sessions
 from sayso.agents.plugin import DENIAL, PluginAgent
 from sayso.agents.tools import Tools, merged, renamed
 from sayso.core import jsonio
@@ -117,6 +119,11 @@ class Pi(PluginAgent):
 
     def spending(self) -> SpendReader:
         return sessions.PiSpendReader()
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        return TranscriptHistory(facts.transcript, partial(conversation.read, tools=self.tools))
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return sessions.read(record, self.call)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import dropwhile
 from pathlib import Path
 from typing import ClassVar
@@ -19,10 +20,11 @@ from sayso.agents.base import (
     transcripts_under,
 )
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
+from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.kit import settings_layers
 from sayso.agents.kit.heartbeats import HeartbeatFinder
 from sayso.agents.kit.settings import read_settings
-from sayso.agents.qwen import transcript
+from sayso.agents.qwen import conversation, transcript
 from sayso.agents.tools import Tools
 from sayso.core.events import Event, Facts, Kind, Source
 from sayso.core.jsonio import Json, number, table, tables, text
@@ -107,6 +109,7 @@ class Qwen(DialectAgent):
     reads_comments = True
     takes_pastes = True
     prompt_marks = ">*"  # the second under --yolo
+    message_field = "submitted_prompt"  # `prompt` is also set when Qwen goes on by itself
     tools = _TOOLS
     events = (*EVENTS, *SUBAGENT_EVENTS, "StopFailure", GATE)
     # Only PreToolUse shows that a slow call was approved at Qwen's own prompt.
@@ -206,6 +209,12 @@ class Qwen(DialectAgent):
 
     def finder(self) -> Finder:
         return _QwenFinder(self)
+
+    def history(self, session_id: str, facts: Facts) -> History | None:
+        if not facts.transcript:
+            return None
+        read = partial(conversation.read, tools=self.tools)
+        return TranscriptHistory(facts.transcript, read, conversation.TODO_MARKERS)
 
     def read_record(self, record: Json) -> Iterator[Event | Facts]:
         return transcript.read(record, self.tools)

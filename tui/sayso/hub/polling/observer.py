@@ -13,6 +13,7 @@ from sayso.core.events import TURN_ENDS, Event, Facts, Process, Report, SessionK
 from sayso.core.session import Session
 from sayso.hub.polling.account_finders import AccountFinders
 from sayso.hub.polling.disabled_hooks import DisabledHooks
+from sayso.hub.polling.first_messages import FirstMessages
 from sayso.hub.polling.pane_finder import PaneFinder
 from sayso.hub.polling.transcript_tail import TranscriptTail
 from sayso.system import processes
@@ -96,6 +97,7 @@ class Observer:
         self._missing_since: dict[SessionKey, float] = {}
         self._is_first_round = True
         self._panes = PaneFinder()
+        self._first_messages = FirstMessages()
         self._tails: dict[SessionKey, dict[str, TranscriptTail]] = {}
 
     def observe(self, tracked: dict[SessionKey, TrackedSession]) -> Findings:
@@ -117,6 +119,7 @@ class Observer:
 
         # A session that is not on the board has lost its evidence, so its files are read afresh.
         self._tails = {key: tails for key, tails in self._tails.items() if key in tracked}
+        self._first_messages.keep_only({key for key, session in tracked.items() if not session.facts.title})
         for key in self._present.keys() | tracked.keys():
             try:
                 findings.reports += self._read_transcripts(key, tracked.get(key))
@@ -195,4 +198,6 @@ class Observer:
             events += agent.infer(session.unstarted_calls, session.facts, now)
         if events:
             reports.append(Report(key, now, Source.TRANSCRIPT, events=events))
+        if _MAIN_AGENT in paths and not (session and session.facts.title):
+            reports += self._first_messages.reports(agent, key, paths[_MAIN_AGENT])
         return reports
