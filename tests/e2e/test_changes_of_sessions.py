@@ -1,17 +1,16 @@
 """A session's working tree, its changed files and their diffs, from a real hub."""
 
 import os
-import shutil
 
 import psutil
 import pytest
 
 from sayso.client import blocking
-from sayso.protocol.commands import GetChanges, GetDiff, GetStatus
+from sayso.protocol.commands import GetChanges, GetDiff, GetRequest, GetStatus
 from sayso.protocol.diffs import ChangedFile, ChangedFiles, FileDiff, TreeView
 from sayso.protocol.wire import UserError
 from tests.support import fake_agent
-from tests.support.git import commit, git, init, write
+from tests.support.git import commit, git, has_ended, init, wrap_git, write
 from tests.support.waiting import until
 
 
@@ -49,13 +48,6 @@ def begin_turn(agent):
 
 def has_just_begun(agent):
     return tree_of(agent) and changes(agent, "turn") == ChangedFiles(())
-
-
-def wrap_git(home, script):
-    """Put a script ahead of git on PATH. It goes on to the real git unless it exits."""
-    wrapper = home / "tmp" / "bin" / "git"
-    wrapper.write_text(f'#!/bin/sh\n{script}\nexec {shutil.which("git")} "$@"\n')
-    wrapper.chmod(0o755)
 
 
 def test_totals_follow_the_ends_of_calls_and_turns(shop, fake, sayso):
@@ -204,20 +196,28 @@ def test_a_git_that_hangs_holds_up_no_request_and_ends_with_the_hub(shop, fake, 
     hub = psutil.Process(sayso.serve().pid)
     hook = agent.ask("git commit -m Fix")
     [request] = sayso.wait_requests(1)
-    blocking.call("request", id=request["id"])
+    assert blocking.send(GetRequest(id=request["id"])).blocks[0].text == "git commit -m Fix"
     sayso.run("allow", request["id"])
     assert hook.decision() == {"behavior": "allow"}
 
     hanging = until(hub.children)
     sayso.stop()
-    until(lambda: all(has_ended(process) for process in hanging))
+    until(lambda: all(has_ended(process.pid) for process in hanging))
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+def test_a_card_lists_what_would_be_committed_also_after_an_edit(shop, fake, sayso):
+    write(shop, {"pay.py": "paid\n", ".env": "key\n"})
+    agent = fake()
+    sayso.serve()
+    agent.ask("git add -A && git commit -m Pay")
+    [request] = sayso.wait_requests(1)
+
+    def last_field(command=None):
+        return blocking.send(GetRequest(id=request["id"], command=command)).blocks[-1].text
+
+    # On a busy machine, git may miss the card's time limit.
+    until(lambda: last_field() == "2 files +2 −1\nA .env +1\nM pay.py +1 −1", describe=last_field)
+    until(lambda: last_field("git commit -am Pay") == "1 file +1 −1\nM pay.py +1 −1")
 
 
 def test_a_session_on_another_host(far, fake, sayso):

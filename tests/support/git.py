@@ -1,8 +1,17 @@
-"""Repositories that real git makes."""
+"""Repositories that real git makes, and looking at them as the hub does."""
 
+import shutil
 import subprocess
+import time
+
+import psutil
+
+from sayso.git.preview.card import blocks_by
+from sayso.git.shadow import shadow_of
+from sayso.system.repository import find_working_tree
 
 _SETTINGS = ("user.name=Ann", "user.email=ann@example.com", "protocol.file.allow=always")
+_NO_HURRY = 120
 
 
 def git(folder, *words, check=True):
@@ -36,3 +45,29 @@ def commit(folder, files, message="Change"):
     write(folder, files)
     git(folder, "add", "--all")
     git(folder, "commit", "-m", message)
+
+
+def look(folder, work, *args):
+    """The result of `work(shadow, *args)`."""
+    with shadow_of(find_working_tree(str(folder)), time.monotonic() + _NO_HURRY) as shadow:
+        return work(shadow, *args)
+
+
+def card(line, folder):
+    """The lines of each field that a card gets for a shell line, by label."""
+    blocks = blocks_by(time.monotonic() + _NO_HURRY, line, str(folder))
+    return {block.label: block.text.split("\n") for block in blocks}
+
+
+def wrap_git(home, script):
+    """Put a script ahead of git on PATH. It goes on to the real git unless it exits."""
+    wrapper = home / "tmp" / "bin" / "git"
+    wrapper.write_text(f'#!/bin/sh\n{script}\nexec {shutil.which("git")} "$@"\n')
+    wrapper.chmod(0o755)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

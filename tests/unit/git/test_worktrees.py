@@ -48,6 +48,13 @@ def test_a_bare_repository_gets_its_worktrees_beside_it(shop, home):
     assert git(home / "api-main", "status", "--short", "--branch") == "## main"
 
 
+def test_from_a_sparse_checkout_it_has_all_files(shop, home):
+    git(shop, "sparse-checkout", "set", "--sparse-index", "docs")
+    worktrees.add(str(shop), "fix")
+    assert (home / "shop-fix" / "src" / "cart.py").exists()
+    assert git(home / "shop-fix", "status", "--short") == ""
+
+
 def test_an_existing_worktree_is_used_with_its_work(shop, home):
     path = worktrees.add(str(shop), "fix")
     write(home / "shop-fix", {"work.py": "work\n"})

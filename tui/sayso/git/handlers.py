@@ -70,7 +70,7 @@ class GitHandlers:
         """The baseline, or a sentence on why there is none."""
         self._git.notice(session)  # its turn may have begun only just now
         tree = await anyio.to_thread.run_sync(
-            require_working_tree, folder_of(session), abandon_on_cancel=True
+            require_working_tree, folder_of(session), abandon_on_cancel=True, limiter=self._limiter
         )
         baseline = await self._git.baselines.get(session.key)
         if isinstance(baseline, turn.Baseline) and baseline.root != tree.root:

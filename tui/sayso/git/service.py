@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import anyio
@@ -25,7 +26,7 @@ _DEBOUNCE = 0.3
 # After a count, a tree rests this many times as long as that took, so a large one cannot keep a core busy.
 _REST_FACTOR = 5
 _MAX_REST = 30.0
-_MAX_COUNTS_AT_ONCE = 2
+_MAX_AT_ONCE = 2
 
 
 class _Progress(NamedTuple):
@@ -66,14 +67,16 @@ class GitService:
         self._progress: dict[SessionKey, _Progress] = {}
         self._roots: dict[SessionKey, str] = {}
         self._trees: dict[str, _Tree] = {}  # by root
-        self._limiter = anyio.CapacityLimiter(_MAX_COUNTS_AT_ONCE)
+        # Its own, so that a disk that hangs cannot take the threads that requests need.
+        self._locating = anyio.CapacityLimiter(_MAX_AT_ONCE)
+        self._counting = anyio.CapacityLimiter(_MAX_AT_ONCE)
         self._tasks: TaskGroup | None = None
         board.on_session_closed.append(self._on_session_closed)
 
     async def run(self) -> None:
-        await anyio.to_thread.run_sync(remove_abandoned, abandon_on_cancel=True)
         async with anyio.create_task_group() as tasks:
             self._tasks = tasks
+            tasks.start_soon(partial(anyio.to_thread.run_sync, remove_abandoned, abandon_on_cancel=True))
             try:
                 async for _ in self._changes.follow():
                     for session in self._board.sessions.values():
@@ -104,7 +107,9 @@ class GitService:
 
     async def _update(self, key: SessionKey, folder: str) -> None:
         """Show the session's tree at once, and then count its changes."""
-        found = await anyio.to_thread.run_sync(_locate, folder, abandon_on_cancel=True)
+        found = await anyio.to_thread.run_sync(
+            _locate, folder, abandon_on_cancel=True, limiter=self._locating
+        )
         if key not in self._progress or self._progress[key].folder != folder:
             return
         if found is None:
@@ -134,7 +139,7 @@ class GitService:
 
     async def _count(self, root: str, tree: _Tree) -> None:
         try:
-            self.set_totals(await look(root, survey, self._limiter))
+            self.set_totals(await look(root, survey, self._counting))
         except UserError:
             # Old totals would be wrong. The cause shows when the user asks for the files.
             self.set_totals(Survey(root, tree.view.branch, []))

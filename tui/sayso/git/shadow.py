@@ -31,7 +31,8 @@ _MAX_INDEX_SIZE = 256 * 1024 * 1024
 _MAX_HEAD_SIZE = 4096
 _ABANDONED_AFTER = 3600
 
-_LINKED_TO_READ = ("refs", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes")
+_COMMON_LINKS = ("refs", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes")
+_OWN_LINKS = ("reftable", "info/sparse-checkout")
 # Plain values that decide what counts as a change. None names a program.
 _KEPT_SETTINGS = (
     "core.autocrlf",
@@ -40,8 +41,11 @@ _KEPT_SETTINGS = (
     "core.filemode",
     "core.ignorecase",
     "core.precomposeunicode",
+    "core.sparsecheckout",
+    "core.sparsecheckoutcone",
     "core.symlinks",
     "core.trustctime",
+    "index.sparse",
 )
 # The user's files of patterns, with their default names.
 _PATTERN_FILES = {"core.excludesfile": "ignore", "core.attributesfile": "attributes"}
@@ -98,7 +102,9 @@ class Shadow:
 
     def list_files(self, *words: str, cwd: str = "") -> Output:
         self._copy_index()
-        return self.git("ls-files", "-z", "--full-name", "--exclude-standard", *words, cwd=cwd)
+        # Otherwise git expands a sparse index, and in doing so touches the repository's objects.
+        sparse = ["--sparse"] if self.settings.is_on("index.sparse") else []
+        return self.git("ls-files", "-z", "--full-name", "--exclude-standard", *sparse, *words, cwd=cwd)
 
     def resolve(self, revision: str) -> str:
         """The hash of the commit. Empty if there is none."""
@@ -136,15 +142,16 @@ class Shadow:
         """The files of a linked worktree, which do as well for a main one."""
         common = self._common_folder
         own = self._git_folder
-        for folder in (own, common / "info", common / "objects" / "info"):
+        for folder in (own / "info", common / "info", common / "objects" / "info"):
             folder.mkdir(parents=True)
         (common / "config").write_text(self._format())
-        for name in _LINKED_TO_READ:
+        for name in _COMMON_LINKS:
             (common / name).symlink_to(f"{self.tree.common_folder}/{name}")
         (common / "borrowed").symlink_to(f"{self.tree.common_folder}/objects")
         (common / "objects" / "info" / "alternates").write_text("../borrowed\n")
         (own / "commondir").write_text("..\n")
-        (own / "reftable").symlink_to(f"{self.tree.git_folder}/reftable")
+        for name in _OWN_LINKS:
+            (own / name).symlink_to(f"{self.tree.git_folder}/{name}")
         _copy(f"{self.tree.git_folder}/HEAD", own / "HEAD", _MAX_HEAD_SIZE)
         # With the lock taken, git does not spend time on refreshing the copy of the index.
         (own / "index.lock").touch()

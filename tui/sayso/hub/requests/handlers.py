@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import anyio
 
+from sayso.core.actions import Shell
 from sayso.core.board import Board
+from sayso.git.preview import card
 from sayso.hub.requests import answers, detail, grants
 from sayso.hub.requests.holder import Holder
 from sayso.hub.settings.rulebook import Rulebook
@@ -48,7 +50,13 @@ class RequestHandlers:
                 return body
             return grants.with_rules(body, held.query, in_force)
 
-        return await anyio.to_thread.run_sync(describe, abandon_on_cancel=True)
+        body = await anyio.to_thread.run_sync(describe, abandon_on_cancel=True)
+        action = request.ask.action
+        if not isinstance(action, Shell):
+            return body
+        line = action.command if edited is None else edited
+        git_blocks = await card.blocks(line, request.ask.cwd or request.project)
+        return replace(body, blocks=(*body.blocks, *git_blocks))
 
     @handles(commands.Allow)
     async def allow(self, command: commands.Allow, caller: Caller) -> None:
