@@ -184,7 +184,7 @@ def test_without_git_a_row_still_has_its_branch(shop, fake, sayso, home, monkeyp
     agent.beat("idle")
     monkeypatch.setenv("PATH", str(home / "tmp" / "bin"))
     sayso.serve()
-    wait_tree(agent, str(shop), str(shop), "main")
+    wait_tree(agent, str(shop), str(shop), "main", 0, 0, 0, "git is not installed, or is not on Sayso's PATH")
     with pytest.raises(UserError, match="git is not installed"):
         changes(agent)
 

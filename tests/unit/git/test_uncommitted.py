@@ -7,7 +7,7 @@ import pytest
 
 from sayso.git import patches, uncommitted, worktrees
 from sayso.git.process import GitError
-from sayso.git.service import survey
+from sayso.git.uncommitted import Totals
 from sayso.protocol.diffs import ChangedFile, FileDiff
 from tests.support.git import card, commit, git, init, look, wrap_git, write
 
@@ -144,7 +144,8 @@ def test_before_the_first_commit(home):
     fresh = home / "fresh"
     write(fresh, {"a.py": "a\n", "b.py": "b\n"})
     expected = [ChangedFile("a.py", "new", 1), ChangedFile("b.py", "new", 1)]
-    assert look(fresh, survey) == (str(fresh), "main", expected)
+    assert changes(fresh) == expected
+    assert look(fresh, uncommitted.count) == Totals(str(fresh), "main", 2, 2, 0)
     git(fresh, "add", "a.py")
     assert changes(fresh) == expected
     assert diff(fresh, "a.py").text == "@@ -0,0 +1,1 @@\n+a\n"
@@ -220,16 +221,16 @@ def test_another_format_of_repository(home, option):
     shop = home / "shop"
     git(home, "init", "--initial-branch=main", option, shop, check=False)
     if not shop.exists():
-        # An older git has no reftable, and the rest must still hold.
+        # git before 2.45 has no reftable, and then this tests the ordinary format.
         git(home, "init", "--initial-branch=main", shop)
     write(shop, {"a.py": "a\n"})
-    assert look(shop, survey)[1:] == ("main", [ChangedFile("a.py", "new", 1)])
+    assert look(shop, uncommitted.count) == Totals(str(shop), "main", 1, 1, 0)
     commit(shop, {})
     worktrees.add(str(shop), "fix")
     assert git(home / "shop-fix", "status", "--short", "--branch") == "## fix"
     write(home / "shop-fix", {"a.py": "b\n"})
-    assert look(home / "shop-fix", survey)[1:] == ("fix", [ChangedFile("a.py", "modified", 1, 1)])
-    assert look(shop, survey)[1:] == ("main", [])
+    assert look(home / "shop-fix", uncommitted.count) == Totals(str(home / "shop-fix"), "fix", 1, 1, 1)
+    assert changes(shop) == []
     git(shop, "fsck")
 
 

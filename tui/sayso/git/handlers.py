@@ -12,7 +12,7 @@ from sayso.core.session import Session
 from sayso.core.text import one_line
 from sayso.git import files, listing, names, turn, uncommitted
 from sayso.git.looking import look, require_working_tree
-from sayso.git.service import GitService, folder_of, survey
+from sayso.git.service import GitService, folder_of
 from sayso.git.shadow import Shadow
 from sayso.protocol import commands
 from sayso.protocol.diffs import ChangedFile, ChangedFiles, FileDiff
@@ -36,14 +36,13 @@ class GitHandlers:
     async def get_changes(self, command: commands.GetChanges, caller: Caller) -> ChangedFiles:
         session = self._session(command.agent, command.session_id)
         if command.extent == "uncommitted":
-            found = await look(folder_of(session), survey, self._limiter)
-            self._git.set_totals(found)
-            return _listed(found.changes)
+            listed, totals = await look(folder_of(session), _list_uncommitted, self._limiter)
+            self._git.set_totals(totals)
+            return listed
         baseline = await self._baseline(session)
         if isinstance(baseline, str):
             return ChangedFiles((), note=baseline)
-        changes = await look(baseline.root, partial(turn.changes, baseline=baseline), self._limiter)
-        return _listed(changes, turn.caveat(baseline))
+        return await look(baseline.root, partial(_list_turn, baseline=baseline), self._limiter)
 
     @handles(commands.GetDiff)
     async def get_diff(self, command: commands.GetDiff, caller: Caller) -> FileDiff:
@@ -81,6 +80,15 @@ class GitHandlers:
         if session := self._board.sessions.get(SessionKey(agent, session_id)):
             return session
         raise UserError("that session has ended")
+
+
+def _list_uncommitted(shadow: Shadow) -> tuple[ChangedFiles, uncommitted.Totals]:
+    changes = uncommitted.changes(shadow)
+    return _listed(changes), uncommitted.totals_of(shadow, changes)
+
+
+def _list_turn(shadow: Shadow, baseline: turn.Baseline) -> ChangedFiles:
+    return _listed(turn.changes(shadow, baseline), turn.caveat(baseline))
 
 
 def _listed(changes: list[ChangedFile], note: str = "") -> ChangedFiles:

@@ -14,8 +14,9 @@ from sayso.core.session import Session
 from sayso.git import names, uncommitted
 from sayso.git.baselines import Baselines
 from sayso.git.looking import look
-from sayso.git.shadow import Shadow, remove_abandoned
-from sayso.protocol.diffs import ChangedFile, TreeView
+from sayso.git.shadow import remove_abandoned
+from sayso.git.uncommitted import Totals
+from sayso.protocol.diffs import TreeView
 from sayso.protocol.wire import UserError
 from sayso.system import git
 from sayso.system.changes import Changes, Published
@@ -37,14 +38,6 @@ class _Progress(NamedTuple):
     turn_ended_at: float
     call_ended_at: float
     is_idle: bool
-
-
-class Survey(NamedTuple):
-    """A working tree as git has just found it."""
-
-    root: str
-    branch: str
-    changes: list[ChangedFile]  # all that is uncommitted
 
 
 @dataclass
@@ -94,14 +87,15 @@ class GitService:
             self._tasks.start_soon(self.baselines.take, session.key, progress.folder)
         self._tasks.start_soon(self._update, session.key, progress.folder)
 
-    def set_totals(self, found: Survey) -> None:
-        if tree := self._trees.get(found.root):
+    def set_totals(self, totals: Totals) -> None:
+        if tree := self._trees.get(totals.root):
             tree.view = replace(
                 tree.view,
-                branch=found.branch,
-                files=len(found.changes),
-                added=sum(change.added for change in found.changes),
-                removed=sum(change.removed for change in found.changes),
+                branch=totals.branch,
+                files=totals.files,
+                added=totals.added,
+                removed=totals.removed,
+                problem=totals.problem,
             )
             self._publish()
 
@@ -139,10 +133,10 @@ class GitService:
 
     async def _count(self, root: str, tree: _Tree) -> None:
         try:
-            self.set_totals(await look(root, survey, self._counting))
-        except UserError:
-            # Old totals would be wrong. The cause shows when the user asks for the files.
-            self.set_totals(Survey(root, tree.view.branch, []))
+            totals = await look(root, uncommitted.count, self._counting)
+        except UserError as error:
+            totals = Totals(root, tree.view.branch, problem=str(error))
+        self.set_totals(totals)
 
     def _on_session_closed(self, key: SessionKey, why: str) -> None:
         self._progress.pop(key, None)
@@ -157,12 +151,6 @@ class GitService:
 
 def folder_of(session: Session) -> str:
     return session.facts.cwd or session.facts.project or ""
-
-
-def survey(shadow: Shadow) -> Survey:
-    root = shadow.tree.root
-    branch = git.branch(root) or names.to_text(shadow.branch) or shadow.head[: git.SHORT_HASH_LENGTH]
-    return Survey(root, branch, uncommitted.changes(shadow))
 
 
 def _progress_of(session: Session) -> _Progress:

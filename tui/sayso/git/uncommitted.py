@@ -1,8 +1,22 @@
 """All that differs between HEAD and the working tree."""
 
-from sayso.git import listing, patches
+from typing import NamedTuple
+
+from sayso.git import listing, names, patches
 from sayso.git.shadow import Shadow
 from sayso.protocol.diffs import ChangedFile, FileDiff
+from sayso.system import git
+
+
+class Totals(NamedTuple):
+    """What a row shows of a working tree."""
+
+    root: str
+    branch: str
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+    problem: str = ""
 
 
 def base_of(shadow: Shadow) -> str:
@@ -11,6 +25,21 @@ def base_of(shadow: Shadow) -> str:
 
 def changes(shadow: Shadow) -> list[ChangedFile]:
     return listing.since(shadow, base_of(shadow))
+
+
+def count(shadow: Shadow) -> Totals:
+    return totals_of(shadow, changes(shadow))
+
+
+def totals_of(shadow: Shadow, found: list[ChangedFile]) -> Totals:
+    root = shadow.tree.root
+    return Totals(
+        root,
+        branch=git.branch(root) or names.to_text(shadow.branch) or shadow.head[: git.SHORT_HASH_LENGTH],
+        files=len(found),
+        added=sum(change.added for change in found),
+        removed=sum(change.removed for change in found),
+    )
 
 
 def diff(shadow: Shadow, path: str) -> FileDiff | None:

@@ -18,6 +18,7 @@ class TreeView:
     files: Integer = 0
     added: Integer = 0
     removed: Integer = 0
+    problem: str = ""  # why nothing could be counted, such as "git took too long"
 
 
 @dataclass(frozen=True, slots=True)
