@@ -22,6 +22,7 @@ _COMMAND_MODULES = {
     "hosts": "hosts",
     "log": "log",
     "mcp": "mcp",
+    "new": "new",
     "notify": "notify",
     "pet": "pet",
     "popup": "tmux",

@@ -12,10 +12,11 @@ from sayso.system.remote_shell import Host
 # Not 0, with which a login that never ran our script can end too.
 _DETACHED = 73
 _MAX_PLACE_LENGTH = 80
+PRESS_ENTER = "Press Enter to close."
 _KEEP_ERROR_ON_SCREEN = (
-    'place=$1; success=$2; shift 2; "$@"; status=$?; [ $status = $success ] && exit; '
-    'printf "\\nThe visit to %s has failed or was cut off (status %s).\\n" "$place" $status; '
-    'echo "Press Enter to close."; read line'
+    'complaint=$1; success=$2; shift 2; "$@"; status=$?; [ $status = $success ] && exit; '
+    'printf "\\n%s (status %s).\\n" "$complaint" $status; '
+    f'echo "{PRESS_ENTER}"; read line'
 )
 _REQUIRE_TERMINAL = (
     '[ -t 0 ] || { echo "There is no terminal here. Let the command or the server give one."; exit 1; }'
@@ -36,16 +37,14 @@ def visit_command(host: Host, socket: str, pane: str) -> list[str]:
 
 
 def staying_on_failure(place: str, command: Sequence[str], *, success: int = 0) -> list[str]:
+    """`keeping_errors`, for a command that visits this place."""
+    complaint = f"The visit to {one_line(place, _MAX_PLACE_LENGTH)} has failed or was cut off"
+    return keeping_errors(command, complaint, success=success)
+
+
+def keeping_errors(command: Sequence[str], complaint: str, *, success: int = 0) -> list[str]:
     """The command, made to keep its window open until Enter if it ends with any other status."""
-    return [
-        "sh",
-        "-c",
-        _KEEP_ERROR_ON_SCREEN,
-        "sh",
-        one_line(place, _MAX_PLACE_LENGTH),
-        str(success),
-        *command,
-    ]
+    return ["sh", "-c", _KEEP_ERROR_ON_SCREEN, "sh", complaint, str(success), *command]
 
 
 def _attach_script(socket: str, pane: str) -> str:

@@ -21,6 +21,11 @@ def own_server() -> str | None:
     return socket_of(os.environ.get("TMUX", ""))
 
 
+def default_server() -> str:
+    """The socket that plain `tmux` uses outside tmux. No server may be there."""
+    return os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}", "default")
+
+
 def own_pane() -> str | None:
     return os.environ.get("TMUX_PANE")
 

@@ -64,6 +64,20 @@ def _nearest_sayso_pane(server: str, client: Client) -> str | None:
     return nearest
 
 
+def session_for_windows(server: str) -> str:
+    """This process's session, or else one that has a Sayso, or else the latest used. Raises TmuxError."""
+    rows = all_panes(server, "pane_id", "session_id", "session_activity", _PID_OPTION)
+    if not rows:
+        raise TmuxError("tmux has no session")
+
+    def suitability(row: list[str]) -> tuple[bool, bool, int]:
+        pane, _session, activity, pid = row
+        return server == own_server() and pane == own_pane(), _is_running(pid), int(activity)
+
+    _pane, session, _activity, _pid = max(rows, key=suitability)
+    return session
+
+
 def _is_at_sayso(server: str, client: Client) -> bool:
     return _is_running(run(server, "display-message", "-p", "-t", client.pane, f"#{{{_PID_OPTION}}}"))
 
@@ -113,12 +127,17 @@ def popup(server: str, client: Client) -> None:
         raise TmuxError(f"tmux: {result.stderr.strip()} (a popup needs tmux 3.2)")
 
 
-def new_window(server: str, client: Client, name: str, folder: str, command: Sequence[str]) -> str:
-    """Run the command in a new window, and take the client there. Returns the pane."""
-    options = ["-t", f"{client.session}:", "-n", literal(name), "-c", literal(folder)]
+def background_window(server: str, session: str, name: str, folder: str, command: Sequence[str]) -> str:
+    """Run the command in a new window, and move no client. Returns the pane."""
+    options = ["-t", f"{session}:", "-n", literal(name), "-c", literal(folder)]
     # With `env` first there are always two words, and so tmux uses no shell.
     words = ["env", *map(escape_semicolon, command)]
-    pane = run(server, "new-window", "-dPF", "#{pane_id}", *options, *words)
+    return run(server, "new-window", "-dPF", "#{pane_id}", *options, *words)
+
+
+def new_window(server: str, client: Client, name: str, folder: str, command: Sequence[str]) -> str:
+    """Run the command in a new window, and take the client there. Returns the pane."""
+    pane = background_window(server, client.session, name, folder, command)
     clients.go(server, client, pane)
     return pane
 
