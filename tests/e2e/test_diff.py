@@ -96,7 +96,7 @@ def test_a_session_on_another_host_is_read_and_commented_on(far, fake, sayso, tm
     pane.press("Enter")
     pane.wait_for("Comments queued")
     (message,) = blocking.call("status")["messages"]
-    assert message["text"].endswith("item.count for item in items)\nIs count ever 0?")
+    assert message["text"].endswith("item.count for item in items)\nComment: Is count ever 0?")
 
     far.cable.cut()
     screen = pane.wait_for("Cannot read the changes: the link to box is down", timeout=30)

@@ -305,17 +305,17 @@ async def test_all_comments_go_as_one_message_and_come_back_if_it_fails(open_dif
         (message,) = user.app.model.snapshot.messages
         assert message.text == (
             "Comments on your changes:\n\n"
-            "cart.py, removed line 8:\n"
-            "> -    net = sum(item.price for item in items)\n"
-            "Keep\n\n"
-            "cart.py, lines 8-9:\n"
-            "> -    net = sum(item.price for item in items)\n"
-            "> +    net = sum(item.price * item.count for item in items)\n"
-            ">      return net * (1 + TAX)\n"
-            "Round it\n\n"
-            "new.py, line 1:\n"
-            "> +@cache\n"
-            "Unused"
+            "In cart.py, removed line 8:\n"
+            "| -    net = sum(item.price for item in items)\n"
+            "Comment: Keep\n\n"
+            "In cart.py, lines 8-9:\n"
+            "| -    net = sum(item.price for item in items)\n"
+            "| +    net = sum(item.price * item.count for item in items)\n"
+            "|      return net * (1 + TAX)\n"
+            "Comment: Round it\n\n"
+            "In new.py, line 1:\n"
+            "| +@cache\n"
+            "Comment: Unused"
         )
         assert "Round it" not in user.text()
         await tell(user, agent, "Stop")

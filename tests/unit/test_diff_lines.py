@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from pygments.lexer import RegexLexer
 from pygments.token import Keyword, Text
 
+from sayso.agents import AGENTS
+from sayso.agents.kit import input_box
 from sayso.ui.render import syntax
 from sayso.ui.screens.diff import hunks
 from sayso.ui.screens.diff.colouring import Colouring
@@ -39,8 +41,14 @@ def test_a_line_is_told_from_its_look_alikes_by_its_neighbours():
 def test_a_long_range_is_quoted_by_its_ends_and_mentions_no_file():
     lines = added("see @secrets.txt", *map(str, range(30)), "x" * 900)
     message = as_message([Comment("a.txt", hunks.excerpt(lines, range(32)), "Ask @ann")])
-    assert message.splitlines()[2:4] == ["a.txt, lines 1-32:", "> +see \\@secrets.txt"]
-    assert message.endswith(f"> …\n> +27\n> +28\n> +29\n> +{'x' * 200}…\nAsk @ann")
+    assert message.splitlines()[2:4] == ["In a.txt, lines 1-32:", "| +see \\@secrets.txt"]
+    assert message.endswith(f"| …\n| +27\n| +28\n| +29\n| +{'x' * 200}…\nComment: Ask @ann")
+
+
+def test_no_line_of_the_message_is_taken_for_the_start_of_an_input_box():
+    comment = Comment("!a.html", hunks.excerpt(added(">"), range(1)), "> why")
+    screen = "› " + as_message([comment]).replace("\n", "\n  ")
+    assert input_box.draft(AGENTS["codex"], screen) == "Comments on your changes:"
 
 
 def test_each_side_of_a_change_is_coloured_as_its_own_text():

@@ -10,6 +10,11 @@ from sayso.protocol.snapshot import Delivery, MessageView
 from sayso.ui.model import Model
 from sayso.ui.screens.diff.hunks import DiffLine, Excerpt
 
+# The hub finds an input box by the `>` or `!` that starts a row, so no line of the message may start with
+# one. Each starts with one of these, and never with a path, code or the user's words.
+QUOTE_MARK = "| "
+COMMENT_MARK = "Comment: "
+_PLACE_MARK = "In "
 _OPENING = "Comments on your changes:"
 _MAX_QUOTED_LINES = 8
 _MAX_QUOTED_LENGTH = 200
@@ -87,10 +92,10 @@ def comments_of(model: Model, session_key: str) -> Comments:
 def as_message(comments: Iterable[Comment]) -> str:
     paragraphs = [_OPENING]
     for comment in sorted(comments, key=lambda comment: (comment.path, comment.first_number)):
-        heading = f"{one_line(comment.path, _MAX_PATH_LENGTH)}, {comment.place}:"
+        heading = f"{_PLACE_MARK}{one_line(comment.path, _MAX_PATH_LENGTH)}, {comment.place}:"
         cited = "\n".join([heading, *quote(comment.excerpt.lines)])
         # An input box takes `@name` for a file to attach, and the agent wrote these words.
-        paragraphs.append(_MENTION.sub(r"\\@", cited) + f"\n{comment.text}")
+        paragraphs.append(_MENTION.sub(r"\\@", cited) + f"\n{COMMENT_MARK}{comment.text}")
     return "\n\n".join(paragraphs)
 
 
@@ -99,9 +104,9 @@ def quote(lines: Sequence[DiffLine]) -> Iterator[str]:
     if len(lines) > _MAX_QUOTED_LINES:
         half = _MAX_QUOTED_LINES // 2
         yield from quote(lines[:half])
-        yield "> …"
+        yield f"{QUOTE_MARK}…"
         yield from quote(lines[-half:])
         return
     for line in lines:
         ellipsis = "…" if len(line.text) > _MAX_QUOTED_LENGTH else ""
-        yield f"> {line.sign}{visible(line.text[:_MAX_QUOTED_LENGTH])}{ellipsis}"
+        yield f"{QUOTE_MARK}{line.sign}{visible(line.text[:_MAX_QUOTED_LENGTH])}{ellipsis}"

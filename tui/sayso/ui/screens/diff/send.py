@@ -10,7 +10,7 @@ from sayso.protocol.wire import UserError
 from sayso.ui.render.lines import PLAIN, Line, paragraph, split
 from sayso.ui.screens.base import View
 from sayso.ui.screens.diff import text
-from sayso.ui.screens.diff.comments import Comments, as_message
+from sayso.ui.screens.diff.comments import COMMENT_MARK, QUOTE_MARK, Comments, as_message
 from sayso.ui.screens.page import title_block
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.document import Document
@@ -44,12 +44,11 @@ class SendScreen(View):
 
     def _lines(self, width: int) -> Iterator[Line]:
         style = self.model.palette.style
-        own_words = {comment.text for comment in self._comments}
         for line in split(self._message):
-            if line in own_words:
+            if line.startswith(COMMENT_MARK):
                 yield Line([(line, style("amber"))])
-            elif line.startswith("> "):
-                yield Line([(line.removeprefix("> "), style("muted"))], ("> ", style("muted")))
+            elif line.startswith(QUOTE_MARK):
+                yield Line([(line.removeprefix(QUOTE_MARK), style("muted"))], (QUOTE_MARK, style("muted")))
             else:
                 yield Line([(line, PLAIN)])
 
