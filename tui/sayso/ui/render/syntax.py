@@ -1,6 +1,7 @@
 """Syntax colours for source code, from Pygments' tokens."""
 
 import contextlib
+import gc
 import signal
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -94,9 +95,12 @@ def _time_limit() -> Iterator[None]:
 
     # The handler stays, since by default a late signal would end the process.
     signal.signal(signal.SIGVTALRM, stop)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _MAX_PROCESSOR_SECONDS)
+    # A collection could use up the time, and the exception would then land in a finalizer.
+    gc.disable()
+    signal.setitimer(signal.ITIMER_VIRTUAL, _MAX_PROCESSOR_SECONDS, _MAX_PROCESSOR_SECONDS)
     try:
         yield
     finally:
         is_running = False
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        gc.enable()

@@ -16,7 +16,7 @@ from sayso.ui.screens.diff.hunks import ADDED, REMOVED, UNCHANGED, DiffLine
 _MIN_WIDTH_FOR_BOTH_NUMBERS = 70
 _SIGN_COLOURS = {ADDED: "green", REMOVED: "red", UNCHANGED: "muted"}
 # How much of a colour is mixed into a line's background.
-_EDITED_TINT = 0.26
+_EDITED_TINT = 0.2
 _CURSOR_TINT = 0.1
 
 
