@@ -16,7 +16,7 @@ from rich.text import Text
 
 from sayso.client import blocking
 from sayso.protocol import wire
-from sayso.ui.key_guard import SETTLING
+from sayso.ui.key_guard import PAUSE
 from sayso.ui.render.palette import PALETTES
 from tests.support.waiting import until
 
@@ -36,6 +36,13 @@ def _keys_are_lit(screen):
     return colour is None or colour.downgrade(ColorSystem.EIGHT_BIT).number not in _UNLIT
 
 
+def _card(screen):
+    """The screen without the queue, which names other requests."""
+    rows = screen.splitlines()
+    left = max(0, rows[0].find("╭")) if rows else 0
+    return "\n".join(row[left:] for row in rows if not row.lstrip().startswith("next "))
+
+
 def _without_countdowns(pane):
     return _COUNTDOWN.sub("", pane.text(ansi=True))
 
@@ -44,7 +51,7 @@ def _press_and_wait(pane, key):
     """Return once Sayso has acted on the key, since another key before then would cancel it."""
     before = _without_countdowns(pane)
     pane.press(key)
-    counts_from = time.monotonic() + SETTLING + 0.05
+    counts_from = time.monotonic() + PAUSE + 0.05
     # A digit may choose the option that is already chosen. It cannot be cancelled either.
     if not key.isdigit():
         until(lambda: _without_countdowns(pane) != before, describe=lambda: f"no effect:\n{pane.text()}")
@@ -130,14 +137,14 @@ class Sayso:
 
         def is_ready():
             screen = Text.from_ansi(pane.text(ansi=True))
-            return shown in screen.plain and "Typing is" not in screen.plain and _keys_are_lit(screen)
+            return shown in _card(screen.plain) and "Typing is" not in screen.plain and _keys_are_lit(screen)
 
         def stays_ready():
             # A key counts only after a pause in the keys, which the screen does not show. The second
             # look also rules out a half-drawn screen, with the new text above the last card's lit keys.
             if not is_ready():
                 return False
-            time.sleep(SETTLING + 0.1)
+            time.sleep(PAUSE + 0.05)
             return is_ready()
 
         until(stays_ready, describe=lambda: f"no lit card shows {shown!r}:\n{pane.text()}")

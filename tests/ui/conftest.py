@@ -16,7 +16,7 @@ from sayso.hub import embedded
 from sayso.setup import launcher
 from sayso.ui.app import SaysoApp
 from sayso.ui.clock import UiClock
-from sayso.ui.key_guard import SETTLING
+from sayso.ui.key_guard import PAUSE
 from sayso.ui.model import Model
 from sayso.ui.screens.guarded import GuardedView
 from sayso_hooks import relay
@@ -160,7 +160,7 @@ class User:
         while True:
             await self.sees_a_decision_to_make()
             now = self.clock.now()
-            if self._accepts(now) and guard.quiet_for(now) > SETTLING and not guard.is_amid_typing(now):
+            if self._accepts(now) and guard.is_quiet():
                 return
             await self.waits(_STEP)
 
@@ -175,11 +175,16 @@ class User:
             self.app.post_message(event)
             await self.settle()
 
+    async def types(self, text, gap):
+        """A newline is Enter."""
+        for character in text:
+            await self.press("enter" if character == "\n" else character)
+            await self.waits(gap - KEY_GAP)
+
     async def answers(self, key):
         await self.pauses()
         await self.press(key)
-        while getattr(self.app.screen, "pending_key", ""):
-            await self.waits(_STEP)
+        await self.waits(PAUSE + KEY_GAP)
 
     async def clicks(self, text):
         await self.waits(KEY_GAP)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sayso.ui.card.screen import ENDING_DURATION
-from sayso.ui.key_guard import SETTLING
+from sayso.ui.card.walking import ENDING_DURATION
+from sayso.ui.key_guard import PAUSE
 from sayso.ui.widgets.document import Document
 
 pytestmark = pytest.mark.anyio
@@ -35,23 +35,6 @@ async def test_arrivals_wait_their_turn_and_tab_walks_the_queue(fake, start):
         await user.answers("n")
         assert (await user.decision(one))["behavior"] == "deny"
         await user.sees("in its own pane")
-
-
-async def test_a_key_counts_only_once_the_card_has_settled(fake, start):
-    agent = fake()
-    async with start() as user:
-        one, two = await queue(user, agent, "one", "two")
-        await user.answers("y")
-        assert await user.decision(one) == ALLOW
-        await user.sees("$ two")
-        await user.sees_a_decision_to_make()
-        await user.waits(SETTLING - 0.15)
-        # The last key is long enough ago, so only the card's age can refuse this one.
-        assert user.app.model.guard.quiet_for(user.clock.now()) > SETTLING
-        await user.press("y")
-        await user.sees("Key ignored")
-        await user.waits(1)
-        assert two.waiting
 
 
 async def test_a_card_that_ends_elsewhere_leaves_an_inert_notice(fake, start):
@@ -173,7 +156,7 @@ async def test_a_double_click_does_not_confirm_a_risk(fake, start):
         await user.pauses()
         await user.clicks("y allow")
         await user.sees("y again")
-        await user.waits(SETTLING - 0.05)
+        await user.waits(PAUSE - 0.05)
         await user.clicks("y allow")
         await user.sees("Key ignored")
         assert hook.waiting
@@ -186,7 +169,7 @@ async def test_a_first_answer_shows_as_pending_and_any_key_cancels_it(fake, star
         await user.pauses()
         await user.press("y")
         await user.sees("Allow… any key cancels")
-        await user.waits(SETTLING - 0.05)
+        await user.waits(PAUSE - 0.05)
         await user.press("u")
         await user.waits(0.1)
         assert not user.app.screen.pending_key

@@ -101,7 +101,7 @@ async def test_the_next_card_never_shows_the_rows_of_a_scrolled_one(fake, start,
         layout.pause()
         await user.press("tab")
         await user.sees("$ second 0")
-        assert "first" not in user.text()
+        assert "first" not in user.text().partition("╰")[0]
 
 
 async def test_the_cursor_is_followed_through_many_long_options(fake, start):

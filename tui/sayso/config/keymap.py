@@ -66,6 +66,7 @@ BINDINGS = {
         Binding("skip", ("s",), "skip", "Skip a question", "card"),
         Binding("lasting", ("t",), "how long", "How long a new rule lasts", "card"),
         Binding("hand_back", ("h",), "hand back", "Let the agent ask in its own pane", "card"),
+        Binding("earlier", ("shift+tab",), "earlier", "The request before; a number key goes to any", "card"),
         Binding("open", ("enter",), "open", "Open the request, or the session's details", "board"),
         Binding("filter", ("/",), "filter", "Filter the sessions", "board"),
         Binding("message", ("m",), "message", "Send a message to the session", "board"),

@@ -83,6 +83,10 @@ class SessionView:
         return replace(self, pid=place.pid, pane=place.pane, tmux=place.tmux) if place else self
 
     @property
+    def branch(self) -> str:
+        return self.tree.branch if self.tree else ""
+
+    @property
     def address(self) -> SessionAddress:
         return {"agent": self.agent, "session_id": self.session_id, "host": self.host}
 

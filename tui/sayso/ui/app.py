@@ -26,9 +26,10 @@ from sayso.protocol.wire import UserError
 from sayso.system import crash, install
 from sayso.ui import terminal, textual_compat
 from sayso.ui.clock import Timer
+from sayso.ui.key_guard import Stroke
 from sayso.ui.model import Model, ModelApp
 from sayso.ui.render.palette import PALETTES
-from sayso.ui.screens.base import View, note_input
+from sayso.ui.screens.base import View, key_name
 from sayso.ui.screens.board import BoardScreen
 from sayso.ui.terminal_check import TerminalCheck
 from sayso.ui.terminal_watcher import TerminalWatcher
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 _IDLE_SYNC_INTERVAL = 30.0
 _COUNTDOWN_MARGIN = 0.01
 _FIRST_FRAME_TIMEOUT = 0.5
+_CATCH_UP_TIMEOUT = 1.0
 
 
 class SaysoApp(ModelApp, inherit_bindings=False):
@@ -138,10 +140,33 @@ class SaysoApp(ModelApp, inherit_bindings=False):
     # The terminal
 
     async def on_event(self, event: events.Event) -> None:
+        is_typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if self._terminal_watcher.is_stalled and isinstance(event, events.InputEvent):
-            return  # the user cannot see what it would act on
-        note_input(self.model, event)
+            # The user cannot see what it would act on.
+            if is_typed:
+                self.model.guard.press("", Stroke.TEXT, event.time)
+            return
+        if is_typed:
+            await self._let_screen_catch_up()
+            self._note_input(event)
         await super().on_event(event)
+
+    async def _let_screen_catch_up(self) -> None:
+        """The last key may yet open a field or a screen, which must get the next."""
+        waited_for = None
+        with anyio.move_on_after(_CATCH_UP_TIMEOUT):
+            while self.screen_stack and self.screen is not waited_for:
+                waited_for = self.screen
+                caught_up = anyio.Event()
+                if waited_for.call_later(caught_up.set):
+                    await caught_up.wait()
+
+    def _note_input(self, event: events.Event) -> None:
+        screen = self.screen if self.screen_stack else None
+        if isinstance(event, events.Key) and isinstance(screen, View):
+            self.model.guard.press(key_name(event), screen.stroke_of(event), event.time)
+        else:
+            self.model.guard.press("paste", Stroke.OTHER, event.time)
 
     def on_cursor_position(self, reply: events.CursorPosition) -> None:
         self._terminal_watcher.note_reply(reply)

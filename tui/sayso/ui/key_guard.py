@@ -1,89 +1,147 @@
-"""Telling a key that was meant as an answer from typing, a paste or a key held down."""
+"""Telling a key that was meant as an answer from typing, a paste or a key held down.
+
+An answer is one press, or a double one, with a pause before it and after it. So it is pending until the
+pause after it is over, and any other key cancels it.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 
-# An answer has this much silence before it and after it. The letters of a word come closer together.
-SETTLING = 0.35
+# The letters of a word come closer together than this, and steady presses come further apart.
+PAUSE = 0.4
 # Once there has been typing, a shorter gap may be one between words.
 TYPING_PAUSE = 1.0
-# For this long after working a card, the user is taken to be reading, and the next key need not wait.
-ATTENTION = 3.0
-# The characters of a paste without brackets come closer together than this.
-_PASTE_GAP = 0.012
-# A held key starts to repeat within the delay, so its first repeat looks like a new press.
-# Later repeats come within the gap.
-_REPEAT_DELAY = 0.8
+# A key that comes sooner after something has appeared was pressed for what was there before.
+SETTLING = 0.35
+# No finger presses a key twice as fast as this. A paste without brackets does.
+_MIN_DOUBLE_GAP = 0.05
+# The repeats of a held key come within this gap.
 _REPEAT_GAP = 0.12
 
 
+class Stroke(Enum):
+    """What a key means on the screen that gets it."""
+
+    ANSWER = auto()
+    AGAIN = auto()  # the key of the pending answer. Only the guard finds this
+    LEAVE = auto()  # it leads to an agent's pane, where the rest of a sentence could answer a prompt
+    OPEN = auto()  # it opens a form, which approves nothing
+    OTHER = auto()
+    TEXT = auto()  # it means nothing here, so the user may think that another pane has the keys
+    ARROW = auto()  # it scrolls, and is part of no word, so it changes nothing
+
+
+class State(Enum):
+    """What the latest keys look like."""
+
+    QUIET = auto()
+    BUSY = auto()  # a key has just come
+    OPENED = auto()  # a lone key has just opened a form
+    PRESSED = auto()  # an answer is pending
+    DOUBLED = auto()  # the same, and its key came twice
+    TYPING = auto()
+    BETWEEN_WORDS = auto()
+
+
+QUIET, BUSY, OPENED, PRESSED, DOUBLED, TYPING, BETWEEN_WORDS = State
+
+# fmt: off
+_NEXT = {
+    #               ANSWER   AGAIN    LEAVE    OPEN    OTHER   TEXT
+    QUIET:         (PRESSED, PRESSED, PRESSED, OPENED, BUSY,   TYPING),
+    BUSY:          (BUSY,    BUSY,    PRESSED, BUSY,   BUSY,   TYPING),
+    OPENED:        (PRESSED, PRESSED, TYPING,  BUSY,   BUSY,   TYPING),
+    PRESSED:       (TYPING,  DOUBLED, TYPING,  TYPING, BUSY,   TYPING),
+    DOUBLED:       (TYPING,  TYPING,  TYPING,  TYPING, BUSY,   TYPING),
+    TYPING:        (TYPING,  TYPING,  TYPING,  TYPING, TYPING, TYPING),
+    BETWEEN_WORDS: (BUSY,    BUSY,    BUSY,    TYPING, BUSY,   TYPING),
+}
+# fmt: on
+
+
+def _after_silence(state: State, seconds: float) -> State:
+    if seconds < PAUSE:
+        return state
+    if state is TYPING and seconds < TYPING_PAUSE:
+        return BETWEEN_WORDS
+    return QUIET
+
+
 @dataclass(frozen=True, slots=True)
-class _KeyPress:
-    key: str
-    at: float
+class Pending:
+    """What to do about an answer, once it is known whether it counts."""
 
-
-_NO_PRESS = _KeyPress("", -math.inf)
+    count: Callable[[], None]
+    cancel: Callable[[], None]
 
 
 class KeyGuard:
-    """Remembers recent input. It sees every key and paste, on any screen, before the screens do."""
+    """It is told of every key and paste, on any screen, before the screen acts on it."""
 
-    def __init__(self) -> None:
-        self._last = _NO_PRESS
-        self._previous = _NO_PRESS
-        self._typed_at = -math.inf
-        self._attended_at = -math.inf
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.state = QUIET  # as the last key left it
+        self.has_cancelled = False  # the last key cancelled an answer, and should do nothing else
+        # The last form was opened amid other keys, so it may hold a sentence that began with its key.
+        self.is_form_hasty = False
+        self._now = now
+        self._key = ""
+        self._at = -math.inf
+        self._gap = math.inf  # before the last key
+        self._pending: Pending | None = None
 
-    def note_key(self, key: str, at: float) -> None:
-        self._previous = self._last
-        self._last = _KeyPress(key, at)
+    def press(self, key: str, stroke: Stroke, at: float) -> None:
+        self.has_cancelled = False
+        if stroke is Stroke.ARROW:
+            return
+        self._gap = at - self._at
+        self._count_after(self._gap)
+        before = _after_silence(self.state, self._gap)
+        if before is PRESSED and key == self._key and self._gap >= _MIN_DOUBLE_GAP:
+            stroke = Stroke.AGAIN
+        self.state = _NEXT[before][list(Stroke).index(stroke)]
+        self._key = key
+        self._at = at
+        if stroke is Stroke.OPEN:
+            self.is_form_hasty = before is not QUIET
+        elif before is OPENED:
+            self.is_form_hasty = True
+        pending = self._pending
+        if pending and self.state is not DOUBLED:
+            self._pending = None
+            self.has_cancelled = True
+            pending.cancel()
 
-    def note_typing(self, at: float) -> None:
-        """A character came that means nothing here, so the user may think that another pane has the keys."""
-        self._typed_at = at
-        self.lose_attention()
+    @property
+    def may_answer(self) -> bool:
+        """Whether the last key is an answer, unless another follows."""
+        return self.state in (PRESSED, DOUBLED)
 
-    def note_attention(self, at: float) -> None:
-        """The user did something that only a reader of the card would do."""
-        if at - self._typed_at >= ATTENTION:
-            self._attended_at = at
+    def hold(self, pending: Pending) -> None:
+        """Make the last key's answer pending. The caller runs `count_if_due` after a pause."""
+        self._pending = pending
 
-    def lose_attention(self) -> None:
-        self._attended_at = -math.inf
+    def count_if_due(self) -> None:
+        self._count_after(self.quiet_for())
 
-    def quiet_for(self, now: float) -> float:
-        return now - self._last.at
+    def _count_after(self, silence: float) -> None:
+        pending = self._pending
+        if pending and silence >= PAUSE:
+            self._pending = None
+            pending.count()
 
-    def is_amid_typing(self, at: float) -> bool:
-        return at - self._typed_at < TYPING_PAUSE
+    @property
+    def has_pending(self) -> bool:
+        return self._pending is not None
 
-    def is_last(self, at: float) -> bool:
-        """Whether no key has come since the one that was pressed at this time."""
-        return self._last.at <= at
+    def quiet_for(self) -> float:
+        return self._now() - self._at
 
-    def is_alone(self, at: float) -> bool:
-        """Whether no typing came just before the key that was pressed at this time, or since."""
-        follows_a_pause = at - self._previous.at >= SETTLING
-        return follows_a_pause and self.is_last(at) and not self.is_amid_typing(at)
+    def is_quiet(self) -> bool:
+        """Whether an answer key could count now."""
+        return _after_silence(self.state, self.quiet_for()) is QUIET
 
     def is_repeat(self) -> bool:
         """Whether the last key came as fast as those of a held key, or of a paste."""
-        return self._last.at - self._previous.at < _REPEAT_GAP
-
-    def look_ahead(self) -> float:
-        """How long to wait for a further key, which would show that the last was no answer."""
-        if not self._is_reading():
-            return SETTLING
-        if self._may_be_held():
-            return _REPEAT_GAP
-        return _PASTE_GAP
-
-    def _is_reading(self) -> bool:
-        is_recent = self._last.at - self._attended_at < ATTENTION
-        no_key_in_between = self._previous.at <= self._attended_at
-        return is_recent and no_key_in_between
-
-    def _may_be_held(self) -> bool:
-        is_same_key = self._last.key == self._previous.key
-        return is_same_key and self._last.at - self._previous.at < _REPEAT_DELAY
+        return self._gap < _REPEAT_GAP

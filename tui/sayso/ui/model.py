@@ -42,7 +42,7 @@ class Model:
         self.is_secondary = is_secondary  # a popup or a companion, which sounds no alerts
         self.tmux_client = tmux_client  # the one that it was opened on, if that is known
         self.clock = clock or UiClock()
-        self.guard = KeyGuard()
+        self.guard = KeyGuard(self.clock.now)
         self.config = config_file.watch()
         self.snapshot = Snapshot()
         self.loaded = False

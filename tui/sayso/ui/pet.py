@@ -22,6 +22,7 @@ from sayso.storage.paths import tilde
 from sayso.tmux import clients, windows
 from sayso.tmux.server import TmuxError, own_server
 from sayso.ui.app import SaysoApp
+from sayso.ui.key_guard import Stroke
 from sayso.ui.model import Model
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import PLAIN, Line, Part, Row, fit, paragraph, width_of, wrap
@@ -40,6 +41,7 @@ class PetScreen(GuardedView):
     """The companion under its bubble. A small, harmless request can be answered here."""
 
     SCOPE = "card"
+    ANSWERS = ("allow", "deny")
     DEFAULT_CSS = "PetScreen Toast { display: none; }"
 
     def __init__(self, companion: Companion) -> None:
@@ -227,13 +229,14 @@ class PetScreen(GuardedView):
 
     # Keys
 
+    def stroke_of(self, event: events.Key) -> Stroke:
+        if event.is_printable and self.action_of(event) not in (*self.ANSWERS, "go"):
+            return Stroke.TEXT
+        return super().stroke_of(event)
+
     def on_key(self, event: events.Key) -> None:
-        key = key_name(event)
-        keymap = self.model.keymap
-        if key in keymap.keys("quit"):
+        if key_name(event) in self.model.keymap.keys("quit"):
             self.app.exit()
-        elif event.is_printable and keymap.action(self.SCOPE, key) not in ("allow", "deny", "go"):
-            self.model.guard.note_typing(event.time)
 
     def on_click(self) -> None:
         with self.surviving_upgrade():

@@ -1,15 +1,55 @@
 """The queue of cards alone, for a tmux popup. It ends when the card is left or the queue is empty."""
 
+from collections.abc import Iterator
+
+from textual import events
+from textual.app import ComposeResult
 from textual.screen import Screen
 
 from sayso.protocol.snapshot import SessionView
 from sayso.ui.app import SaysoApp
+from sayso.ui.key_guard import PAUSE, TYPING_PAUSE
+from sayso.ui.render.lines import Line
 from sayso.ui.screens.base import View
+from sayso.ui.widgets.text_block import TextBlock
 
 
 class _Backdrop(View):
+    """It stays until the keys have stopped, so that a late one does not reach the pane beneath."""
+
+    DEFAULT_CSS = "_Backdrop { align: center middle; } _Backdrop TextBlock { width: 24; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown_at: float | None = None
+
+    def compose(self) -> ComposeResult:
+        yield TextBlock(self._lines)
+
+    def _lines(self, width: int) -> Iterator[Line]:
+        if self._shown_at is not None:
+            text = "Closing…" if self.model.snapshot.requests else "Nothing else is waiting."
+            yield Line([(text.center(width), self.model.palette.style("muted"))])
+
+    def on_screen_suspend(self) -> None:
+        self._shown_at = None
+
+    def perform(self, action: str, key: events.Key | None) -> None:
+        """No key does anything here."""
+
     def sync(self) -> None:
-        if self.model.loaded and self.is_active and not self.model.new_requests():
+        if not (self.model.loaded and self.is_active) or self.model.new_requests():
+            return
+        now = self.model.clock.now()
+        if self._shown_at is None:
+            self._shown_at = now
+        super().sync()
+        # After Esc the user expects the pane. After an answer they may expect another card.
+        pause = PAUSE if self.model.snapshot.requests else TYPING_PAUSE
+        left = pause - min(now - self._shown_at, self.model.guard.quiet_for())
+        if left > 0:
+            self.call_after(left, self.sync)
+        else:
             self.app.exit()
 
 

@@ -12,6 +12,7 @@ from textual.geometry import Offset
 
 from sayso.ui import textual_compat
 from sayso.ui.clock import Timer
+from sayso.ui.key_guard import Stroke
 from sayso.ui.model import ModelApp
 from sayso.ui.screens.guarded import GuardedView
 from sayso.ui.terminal_queries import is_function_key
@@ -51,7 +52,7 @@ class TerminalWatcher:
 
     def note_reply(self, reply: events.CursorPosition) -> None:
         if is_function_key(Offset(reply.x, reply.y)):
-            self._app.model.guard.note_key("f3", reply.time)
+            self._app.model.guard.press("f3", Stroke.OTHER, reply.time)
             return
         check = self._app.terminal_check
         had_answered = check.has_answered
@@ -79,7 +80,7 @@ class TerminalWatcher:
         self.is_stalled = False
         # What is on screen is out of date, and so is any key that was pressed at it.
         model = self._app.model
-        model.guard.note_typing(model.clock.now())
+        model.guard.press("", Stroke.TEXT, model.clock.now())
         self._redraw()
 
     # Resizes

@@ -1,17 +1,21 @@
 """What a card shows: a request's form or how it ended, between a head, a foot and the keys."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
 
+from sayso.protocol.conversation import Task
 from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.ui.card import text
-from sayso.ui.card.forms.base import HAND_BACK, Form
+from sayso.ui.card.forms.base import HAND_BACK, Form, TextEntry
+from sayso.ui.card.queue import QueuePanel, next_line
 from sayso.ui.render.lines import BLANK, Line
+from sayso.ui.render.task import task_lines
 from sayso.ui.screens.guarded import GuardedView
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
@@ -28,23 +32,16 @@ _STILL_DRAWING = "Still drawing. Try again in a moment."
 _TALL_HEIGHT = 18
 _TINY_HEIGHT = 13
 _MIN_READABLE_WIDTH = 16
+_QUEUE_WIDTH = 100  # from this many columns on, the queue stands beside the card
 _MAX_EDITOR_ROWS = 6
 _ROWS_AROUND_EDITOR = 9
-
-
-@dataclass(frozen=True, slots=True)
-class _TextEntry:
-    """What Enter does with the text in the field, or in the editor if there is one."""
-
-    verb: str
-    on_submit: Callable[[str], None]
-    editor: "Editor | None" = None
 
 
 class CardDisplay(GuardedView):
     """Draws one request. `CardScreen` adds the queue and the keys."""
 
-    VERTICAL_BREAKPOINTS = [(0, "short"), (_TALL_HEIGHT, "tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "tiny"), (_TINY_HEIGHT, "short"), (_TALL_HEIGHT, "tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (60, "roomy"), (_QUEUE_WIDTH, "beside-queue")]  # noqa: RUF012
 
     def __init__(self, request: RequestView) -> None:
         super().__init__()
@@ -52,16 +49,22 @@ class CardDisplay(GuardedView):
         # Kept by request, so that a half-made answer survives a look at the next one.
         self._forms: dict[str, Form] = {}
         self._ending: EndingView | None = None
-        self._entry: _TextEntry | None = None
+        self._tasks: dict[str, Task] = {}  # by request
+        self._answered: set[str] = set()  # requests that are as good as gone
+        self._presented_by = -math.inf  # the time of the user's key that brought this request up
+        self._entry: TextEntry | None = None
+        self._editor: Editor | None = None  # it stands in for the field
         self._was_tiny = False  # when the body was last laid out
 
     def compose(self) -> ComposeResult:
-        with Frame():
+        yield QueuePanel(lambda: self._queue, lambda: self.request.id, lambda: self._has_options)
+        with Frame(rows_beneath=lambda: 1 if self.query_one("#next").display else 0):
             yield TextBlock(self._head, id="head")
             yield Document(self._body)
             yield TextBlock(self._foot, id="foot")
             yield Field()
             yield Hints(self.hints)
+        yield TextBlock(self._next_line, id="next")
 
     def on_resize(self) -> None:
         if self._remark == TOO_SMALL:
@@ -73,7 +76,9 @@ class CardDisplay(GuardedView):
         self._redraw_around_body()
 
     def on_unmount(self) -> None:
-        self._forms.clear()  # Textual's caches may keep the screen for a long time
+        # Textual's caches may keep the screen for a long time.
+        self._forms.clear()
+        self._tasks.clear()
 
     def on_document_moved(self) -> None:
         if self._remark == _STILL_DRAWING and self.query_one(Document).is_drawn:
@@ -83,6 +88,21 @@ class CardDisplay(GuardedView):
     @property
     def _form(self) -> Form | None:
         return None if self._ending else self._forms.get(self.request.id)
+
+    @property
+    def _has_options(self) -> bool:
+        return self._form is not None and self._form.has_options
+
+    @property
+    def _queue(self) -> list[RequestView]:
+        requests = self.model.snapshot.requests
+        return [each for each in requests if each.id == self.request.id or each.id not in self._answered]
+
+    def _next_request(self) -> RequestView | None:
+        """After the last comes the first."""
+        others = [request for request in self._queue if request.id != self.request.id]
+        later = [request for request in others if request.opened > self.request.opened]
+        return next(iter(later or others), None)
 
     @property
     def _is_tiny(self) -> bool:
@@ -104,7 +124,6 @@ class CardDisplay(GuardedView):
         return "" if self.query_one(Document).is_drawn else _STILL_DRAWING
 
     def show_form(self, form: Form, *, from_top: bool = True) -> None:
-        is_new = self._shown_at is None or form is not self._form
         self._forms[self.request.id] = form
         form.confirming = ""
         self._remark = ""
@@ -114,9 +133,14 @@ class CardDisplay(GuardedView):
         self._redraw_all()
         if not from_top:
             body.show_current()
-        if is_new:
-            self.disarm()
-            self.call_after_refresh(self.arm)
+        if self._has_subject:
+            self.note_change()
+        else:
+            self.call_after_refresh(self._arm_for, self.request.id)
+
+    def _arm_for(self, request_id: str) -> None:
+        if request_id == self.request.id and self._form:
+            self.arm(self._presented_by)
 
     # Typing on the card
 
@@ -124,34 +148,35 @@ class CardDisplay(GuardedView):
     def is_typing(self) -> bool:
         return self._entry is not None
 
-    def ask_text(
-        self, placeholder: str, verb: str, on_submit: Callable[[str], None], value: str = ""
-    ) -> None:
-        self.query_one(Field).open(placeholder, value)
-        self._set_entry(_TextEntry(verb, on_submit))
+    def ask_text(self, entry: TextEntry) -> None:
+        self.query_one(Field).open(entry.placeholder, entry.value)
+        self._set_entry(entry)
 
     def _open_editor(self, command: str, on_submit: Callable[[str], None]) -> None:
         # Late, since Textual's TextArea is slow to import and few cards are edited.
         from sayso.ui.widgets.editor import Editor
 
-        editor = Editor(command)
-        editor.styles.height = max(1, min(_MAX_EDITOR_ROWS, self.app.size.height - _ROWS_AROUND_EDITOR))
-        self.query_one(Frame).mount(editor, before=self.query_one(Field))
-        self._set_entry(_TextEntry("done", on_submit, editor))
+        self._editor = Editor(command)
+        rows = self.app.size.height - _ROWS_AROUND_EDITOR
+        self._editor.styles.height = max(1, min(_MAX_EDITOR_ROWS, rows))
+        self.query_one(Frame).mount(self._editor, before=self.query_one(Field))
+        self.set_focus(self._editor)  # now, since the next key may already be here
+        self._set_entry(TextEntry("", "done", on_submit))
 
     def _submit_entry(self) -> None:
         if entry := self._entry:
-            typed = entry.editor.text if entry.editor else self.query_one(Field).value
+            typed = self._editor.text if self._editor else self.query_one(Field).value
             self._close_entry()
             entry.on_submit(typed)
 
     def _close_entry(self) -> None:
         self.query_one(Field).close()
-        if self._entry and self._entry.editor:
-            self._entry.editor.remove()
+        if self._editor:
+            self._editor.remove()
+            self._editor = None
         self._set_entry(None)
 
-    def _set_entry(self, entry: _TextEntry | None) -> None:
+    def _set_entry(self, entry: TextEntry | None) -> None:
         self._entry = entry
         self._remark = ""
         self._redraw_all()
@@ -163,20 +188,21 @@ class CardDisplay(GuardedView):
         self.query_one(Frame).refresh(layout=True)
         self._redraw_around_body()
 
-    def _forget_ended_forms(self) -> None:
-        for request_id in list(self._forms):
-            if request_id != self.request.id and not self.model.request(request_id):
-                del self._forms[request_id]
+    def _forget_ended_requests(self) -> None:
+        kept = {self.request.id, *(request.id for request in self.model.snapshot.requests)}
+        self._forms = {key: form for key, form in self._forms.items() if key in kept}
+        self._tasks = {key: task for key, task in self._tasks.items() if key in kept}
+        self._answered &= kept
 
     def _redraw_around_body(self) -> None:
-        self._forget_ended_forms()
+        self._forget_ended_requests()
         frame = self.query_one(Frame)
         frame.set_class(self._ending is not None, "ended")
         frame.set_class(bool(self._form and self._form.detail.risks), "risky")
         if self._remark == TOO_SMALL:
             subtitle = Text(TOO_SMALL)  # the foot may be off screen
         else:
-            subtitle = text.queue_position(self.request, self.model)
+            subtitle = text.queue_position(self.request, self._queue)
         frame.set_titles(text.title(self.request), subtitle)
         super().sync()
 
@@ -187,23 +213,34 @@ class CardDisplay(GuardedView):
         yield text.heading(self.request, self.model, width)
         if not self._is_tiny:
             yield from text.origin(self.request, self.model, width)
+            yield from self._task_lines(width)
+
+    def _task_lines(self, width: int) -> Iterator[Line]:
+        task = self._tasks.get(self.request.id, Task())
+        return task_lines(task, self.model.palette, width, rows=2 if self.has_class("beside-queue") else 1)
 
     def _body(self, width: int) -> Iterable[Line]:
         self._was_tiny = self._is_tiny
         if self._ending:
             return text.ending_body(self.request, self._ending, self.model, width)
-        if self._entry and self._entry.editor:
+        if self._editor:
             return []
         if self._form is None:
             return [BLANK]
-        origin = text.origin(self.request, self.model, width) if self._is_tiny else ()
-        return chain(self._form.lines(width), text.cut_from_head(self.request, self.model, width), origin)
+        parts = [self._form.lines(width), text.cut_from_head(self.request, self.model, width)]
+        if self._is_tiny:
+            parts += [self._task_lines(width), text.origin(self.request, self.model, width)]
+        return chain(*parts)
 
     def _foot(self, width: int) -> Iterable[Line]:
         body = self.query_one(Document)
         if self._is_tiny:
             return [text.one_row_foot(self._remark, body, self.model, width)]
         return text.foot(self._remark, body, self.model, width)
+
+    def _next_line(self, width: int) -> Iterator[Line]:
+        if following := self._next_request():
+            yield next_line(following, self.model, width)
 
     # The keys on show
 
@@ -227,9 +264,9 @@ class CardDisplay(GuardedView):
         # Shown with no form, its body could not be loaded. Handing back is then the only answer.
         return [] if self._shown_at is None else [HAND_BACK]
 
-    def _entry_hints(self, entry: _TextEntry) -> list[Hint]:
+    def _entry_hints(self, entry: TextEntry) -> list[Hint]:
         hints = [Hint("submit", entry.verb, key="enter")]
-        if entry.editor and not self._is_tiny:
+        if self._editor and not self._is_tiny:
             hints.append(Hint("", "new line", key="ctrl+j"))
         hints.append(Hint("back", "cancel", key="esc"))
         return hints
@@ -237,5 +274,5 @@ class CardDisplay(GuardedView):
     def _leaving_hints(self) -> list[Hint]:
         if self._form and self._form.parent:
             return [Hint("back")]
-        has_others = any(request.id != self.request.id for request in self.model.snapshot.requests)
-        return [Hint("go"), Hint("next", colour="blue" if has_others else "line"), Hint("back", "board")]
+        next_colour = "blue" if self._next_request() else "line"
+        return [Hint("go"), Hint("next", colour=next_colour), Hint("back", "board")]

@@ -1,252 +1,122 @@
 """The card: one screen over the queue of requests. An answer names the request that was on screen."""
 
-import anyio
+from collections.abc import Callable
+
 from textual import events
 
 from sayso.config.keymap import BINDINGS
-from sayso.core.request import Outcome
-from sayso.protocol.commands import GetRequest, Release
-from sayso.protocol.snapshot import EndingView, RequestView
+from sayso.protocol.commands import Release
+from sayso.protocol.snapshot import RequestView
 from sayso.protocol.wire import UserError
-from sayso.ui.card.display import CardDisplay
-from sayso.ui.card.forms import form_for
-from sayso.ui.card.forms.base import GUARDED, AnswerCommand, Form
-from sayso.ui.card.forms.tool import ToolForm
-from sayso.ui.clock import Timer
-from sayso.ui.key_guard import TYPING_PAUSE
+from sayso.ui.card.forms.base import AnswerCommand, Form
+from sayso.ui.card.queue import NUMBER_KEYS
+from sayso.ui.card.walking import WalkingCard
+from sayso.ui.key_guard import DOUBLED, TYPING, Stroke
 from sayso.ui.screens.base import key_name
+from sayso.ui.screens.guarded import pending_remark
 from sayso.ui.widgets.document import Document
 
-# How long a card says that its request has ended elsewhere.
-ENDING_DURATION = 2.0
-_ENDING_RECHECK_INTERVAL = 0.25
-_BODY_TIMEOUT = 0.05
-_TIMER_MARGIN = 0.01
-_OPTION_KEYS = tuple("123456789")
-_TYPING_IGNORED = "Typing is ignored here."
+_ENDED = "Key ignored: this request has ended."
+_NOT_OFFERED = "Key ignored: this card does not take it."
 
 
-class CardScreen(CardDisplay):
-    """Walks the queue, and turns keys into answers."""
+class CardScreen(WalkingCard):
+    """Turns keys into answers.
+
+    The next request shows at once, and the answer goes out after the guard's pause. If another key comes
+    first, the card goes back.
+    """
 
     SCOPE = "card"
 
     def __init__(self, request: RequestView) -> None:
         super().__init__(request)
-        self._is_answered = False
-        self._body_loaded = anyio.Event()
-        self._ending_timer: Timer | None = None
+        self._enter_is_next = False  # a hasty reason has had its first Enter
 
-    async def on_mount(self) -> None:
-        self._present(self.request)
-        # A body that comes quickly is drawn with the frame, and not after it.
-        with anyio.move_on_after(_BODY_TIMEOUT):
-            await self._body_loaded.wait()
+    # What a key means
 
-    @property
-    def _is_open(self) -> bool:
-        return self._ending is None and not self._is_answered
+    def stroke_of(self, event: events.Key) -> Stroke:
+        if self.is_typing:
+            return Stroke.ANSWER if self._enter_is_next and event.key == "enter" else Stroke.OTHER
+        if key_name(event) in NUMBER_KEYS:
+            return Stroke.OTHER
+        action = self.action_of(event)
+        kind = self._form or Form
+        if action in kind.ANSWERS:
+            return Stroke.ANSWER
+        if action in kind.OPENERS and self._label_of(action):
+            return Stroke.OPEN
+        has_effect = hasattr(self, f"do_{action}") or hasattr(self._form, f"do_{action}")
+        if event.is_printable and (action in kind.OPENERS or not has_effect):
+            return Stroke.TEXT
+        return super().stroke_of(event)
 
-    # The queue
-
-    def sync(self) -> None:
-        self.model.mark_requests_presented()
-        if current := self.model.request(self.request.id):
-            self.request = current
-        elif self._ending is None:
-            self._end()
-        self._redraw_around_body()
-
-    def _present(self, request: RequestView) -> None:
-        self._forms = {key: form for key, form in self._forms.items() if self.model.request(key)}
-        self.request = request
-        self._ending = None
-        self._is_answered = False
-        self.disarm()
-        self._close_entry()
-        if form := self._form:
-            self.show_form(form)
-        else:
-            self.run_worker(self._load(), exclusive=True)
-
-    async def _load(self, edited: str | None = None) -> None:
-        request_id = self.request.id
-        try:
-            detail = await self.model.link.send(GetRequest(id=request_id, command=edited))
-        except UserError as error:
-            if request_id == self.request.id:
-                self.remark(str(error))
-                self.arm()
-            return
-        if request_id != self.request.id or self._ending:
-            return
-        form = form_for(self, detail) if edited is None else ToolForm(self, detail, edited)
-        if self._form:
-            # Esc leads to the agent's own command, however many edits there were.
-            form.parent = self._form.parent or self._form
-        self.show_form(form)
-        self._body_loaded.set()
-
-    def _end(self) -> None:
-        if self._is_answered and self.is_active:
-            self._advance()
-            return
-        # The ending takes the form's place for a while, so that a late key cannot hit the next request.
-        self._ending = self._find_ending()
-        self.model.guard.lose_attention()
-        self._close_entry()
-        self._leave_ending_after(ENDING_DURATION)
-
-    def _find_ending(self) -> EndingView:
-        for ending in self.model.snapshot.endings:
-            if ending.id == self.request.id:
-                return ending
-        return EndingView(self.request.id, Outcome.HANDED_BACK, by="sayso", why="it is no longer open")
-
-    def _leave_ending_after(self, delay: float) -> None:
-        if self._ending_timer:
-            self._ending_timer.cancel()
-        self._ending_timer = self.call_after(delay, self._leave_ending)
-
-    def _leave_ending(self) -> None:
-        if self._ending is None:
-            return
-        keys_have_stopped = self.model.guard.quiet_for(self.model.clock.now()) >= TYPING_PAUSE
-        if keys_have_stopped and self.is_active:
-            self._advance()
-        else:
-            self._leave_ending_after(_ENDING_RECHECK_INTERVAL)
-
-    def _advance(self) -> None:
-        """Show the next request, or after the last the first. Close if none is left."""
-        current = self.model.request(self.request.id)
-        others = [request for request in self.model.snapshot.requests if request.id != self.request.id]
-        later = [request for request in others if request.opened > self.request.opened]
-        if later:
-            self._present(later[0])
-        elif others:
-            self._present(others[0])
-        elif current is None:
-            self.close()
-        elif self._ending:
-            self._present(current)  # it only seemed to end, while its link was down
-
-    # What forms ask for
-
-    def show_form(self, form: Form, *, from_top: bool = True) -> None:
-        super().show_form(form, from_top=from_top)
-        self.repeating = ""
-        self.note_change()
-
-    def answer(self, command: AnswerCommand) -> None:
-        self._is_answered = True
-        self.app.run_worker(self._send(command), group="answers")
-
-    async def _send(self, command: AnswerCommand) -> None:
-        try:
-            await self.model.link.send(command)
-        except UserError as error:
-            if command.id == self.request.id and self.is_active:
-                self._is_answered = False
-                self.remark(str(error))
-            else:
-                self.shell.say(str(error), error=True)
-
-    def edit_command(self, command: str) -> None:
-        def preview(edited: str) -> None:
-            if edited != command:
-                self.disarm()
-                self.run_worker(self._load(edited), exclusive=True)
-
-        self._open_editor(command, preview)
-
-    # Keys that are no action: options' numbers, and stray typing
+    def _label_of(self, action: str) -> str:
+        """Empty unless the card offers the action now."""
+        return next((hint.text for hint in self._offered() if hint.action == action), "")
 
     def on_key(self, event: events.Key) -> None:
         """Textual calls this first, and then `View.on_key`, which runs the key's action."""
+        guard = self.model.guard
         if self.is_typing or not event.is_printable:
             return
-        key = key_name(event)
-        if self._has_options and key in _OPTION_KEYS:
-            if not self.model.guard.is_amid_typing(event.time):
-                self._choose(_OPTION_KEYS.index(key))
-        elif not self._has_action(key):
-            self._note_typing(event.time)
+        if guard.state is TYPING:
+            self._note_typing()
+        elif key_name(event) in NUMBER_KEYS and not guard.has_cancelled:
+            self._choose(NUMBER_KEYS.index(key_name(event)))
 
-    def on_document_chosen(self, event: Document.Chosen) -> None:
-        self._choose(event.index)
-
-    @property
-    def _has_options(self) -> bool:
-        return self._form is not None and self._form.has_options
-
-    def _has_action(self, key: str) -> bool:
-        action = self.model.keymap.action(self.SCOPE, key)
-        if not action:
-            return False
-        return hasattr(self, f"do_{action}") or hasattr(self._form, f"do_{action}")
-
-    def _choose(self, index: int) -> None:
-        if self._form is None or self.is_typing:
-            return
-        if self.armed:
-            self._form.choose(index)
-        else:
-            self.ignore()
-
-    def _note_typing(self, at: float) -> None:
-        self.model.guard.note_typing(at)
+    def _note_typing(self) -> None:
         self.repeating = ""
         if self._form:
-            self._form.confirming = ""
-            self.remark(_TYPING_IGNORED)
-            self.call_after(TYPING_PAUSE + _TIMER_MARGIN, self._clear_typing_remark)
+            self._form.note_typing()
+        self.ignore()
 
-    def _clear_typing_remark(self) -> None:
-        if self._remark == _TYPING_IGNORED and not self.model.guard.is_amid_typing(self.model.clock.now()):
-            self.remark("")
+    def on_document_chosen(self, event: Document.Chosen) -> None:
+        if not self.is_typing:
+            self._choose(event.index)
 
-    # Actions
+    def _choose(self, index: int) -> None:
+        """An option, or on a card that has none, a request of the queue."""
+        if self._form and self._form.has_options and self.armed:
+            self._form.choose(index)
+        elif self._has_options or not self.armed:
+            self.ignore()
+        elif index < len(self._queue):
+            self._go_to_request(self._queue[index])
 
     def accepts(self, at: float) -> bool:
         return self._is_open and super().accepts(at)
 
     def ignore(self) -> None:
-        if self._is_open and self._remark != _TYPING_IGNORED:
+        if self._ending:
+            self.remark(_ENDED)
+        else:
             super().ignore()
 
     def perform(self, action: str, key: events.Key | None) -> None:
-        if key and key.is_printable and self.model.guard.is_amid_typing(key.time):
+        guard = self.model.guard
+        if key and key.is_printable and guard.state is TYPING:
             return
-        if action in GUARDED:
-            self._perform_guarded(action, key)
+        if key and guard.state is DOUBLED and self._unsent:
+            return  # the first half was the answer, and this one must not reach the next request
+        kind = self._form or Form
+        if action in kind.ANSWERS:
+            self._perform_answer(action, key)
+        elif action in kind.OPENERS:
+            self._open(action, key)
         else:
-            self._perform_unguarded(action, key)
+            self._perform_other(action, key)
 
-    def _perform_guarded(self, action: str, key: events.Key | None) -> None:
-        for hint in self._offered():
-            if hint.action == action:
-                self.guard(key, hint.text, lambda: self._decide(action))
-                return
-
-    def _decide(self, action: str) -> None:
-        # Checked again, since the form may have turned a page while the key was pending.
-        if not any(hint.action == action for hint in self._offered()):
+    def _open(self, action: str, key: events.Key | None) -> None:
+        if not (self._is_open and self._label_of(action)):
+            self.ignore()
             return
-        if BINDINGS[action].allows and (why := self._why_unreadable):
-            self.remark(why)
-            return
-        self.model.guard.note_attention(self.model.clock.now())
-        if self._form:
-            with self.surviving_upgrade():
-                getattr(self._form, f"do_{action}")()
-        else:
-            self.answer(Release(id=self.request.id))
-        if self._is_open:
-            self.note_change()  # it asks for a second press, or for text
+        if key is None:
+            self.model.guard.press("click", Stroke.OPEN, self.model.clock.now())
+        with self.surviving_upgrade():
+            getattr(self._form, f"do_{action}")()
 
-    def _perform_unguarded(self, action: str, key: events.Key | None) -> None:
-        position_before = self._reading_position()
+    def _perform_other(self, action: str, key: events.Key | None) -> None:
         form_method = getattr(self._form, f"do_{action}", None)
         scrolls = action in ("up", "down") and not self._has_options
         if scrolls or form_method is None:
@@ -255,31 +125,108 @@ class CardScreen(CardDisplay):
             form_method()
         else:
             self.ignore()
-        if key and key.is_printable:
-            self.model.guard.lose_attention()  # a letter that scrolls may as well begin a word
-        elif self._reading_position() != position_before:
-            self.model.guard.note_attention(self.model.clock.now())
 
-    def _reading_position(self) -> tuple[str, int]:
-        return self.request.id, self.query_one(Document).scroll_offset.y
+    # Answering
+
+    def _perform_answer(self, action: str, key: events.Key | None) -> None:
+        label = self._label_of(action)
+        name = key_name(key) if key else ""
+        if self._form and not label:
+            self.remark(_NOT_OFFERED)
+        elif not self.takes(key, label):
+            return
+        elif BINDINGS[action].allows and (why := self._why_unreadable):
+            self.remark(why)
+        elif self._form:
+            self._decide(getattr(self._form, f"do_{action}"), label, name)
+        elif action == "hand_back":
+            self._decide(lambda: self.answer(Release(id=self.request.id)), label, name)
+
+    def show_form(self, form: Form, *, from_top: bool = True) -> None:
+        self.repeating = ""
+        super().show_form(form, from_top=from_top)
+
+    def _decide(self, act: Callable[[], None], label: str, key: str) -> None:
+        """With no key, as for a click, there is no pause to wait for."""
+        request = self.request
+        form = self._form
+        act()
+        remark = ""
+        if self._unsent:
+            self._answered.add(request.id)
+            remark = pending_remark(label)
+            if following := self._next_request():
+                self._present(following, is_asked_for=True)
+                remark = f"Last card: {label}… any key cancels"
+        else:
+            self.note_change()  # it asks for a second press
+        if key:
+            self.hold_answer(key, remark, self._send_answer, lambda: self._take_back(request, form))
+        else:
+            self._send_answer()
+
+    def _take_back(self, request: RequestView, form: Form | None) -> None:
+        self._unsent = None
+        self._answered.discard(request.id)
+        if form:
+            form.confirming = ""
+        self._go_to_request(request)
+
+    def _send_answer(self) -> None:
+        if command := self._unsent:
+            self._unsent = None
+            self.app.run_worker(self._send(command), group="answers")
+
+    async def _send(self, command: AnswerCommand) -> None:
+        try:
+            await self.model.link.send(command)
+        except UserError as error:
+            self._answered.discard(command.id)
+            if command.id == self.request.id and self.is_active:
+                self.remark(str(error))
+            else:
+                self.shell.say(str(error), error=True)
+
+    # Text
+
+    def on_input_changed(self) -> None:
+        self._enter_is_next = False
 
     def on_input_submitted(self) -> None:
-        self.do_submit()
+        entry = self._entry
+        guard = self.model.guard
+        if not (entry and entry.is_answer and guard.is_form_hasty):
+            self.do_submit()
+        elif not self._enter_is_next:
+            # "run any tests" and Enter, typed into the wrong pane, gets as far as this.
+            self._enter_is_next = True
+            self.remark(f"Press Enter again to {entry.verb}.")
+        elif guard.may_answer and self.armed:
+            self._enter_is_next = False
+            self._decide(self._submit_entry, entry.verb, "enter")
+        else:
+            self.ignore()
 
     def on_editor_done(self) -> None:
         self.do_submit()
 
     def do_submit(self) -> None:
-        if self.armed:
+        if self._entry is None:
+            return
+        if not self._entry.is_answer:
             self._submit_entry()
+        elif self.armed:
+            self._decide(self._submit_entry, self._entry.verb, "")
+        else:
+            self.ignore()
+
+    # Leaving
 
     def do_go(self) -> None:
         self.shell.go_to(self.request.session_key, self.request.place)
 
-    def do_next(self) -> None:
-        self._advance()
-
     def do_back(self) -> None:
+        self._enter_is_next = False
         if self.is_typing:
             self._close_entry()
         elif self._form and self._form.parent:

@@ -14,7 +14,7 @@ from sayso.protocol.snapshot import EndingView, RequestView, on_host
 from sayso.storage.paths import tilde
 from sayso.ui.model import Model
 from sayso.ui.render import blocks
-from sayso.ui.render.lines import BLANK, Line, fit, fits, paragraph, spread, wrap
+from sayso.ui.render.lines import BLANK, Line, Part, fit, fits, paragraph, spread, wrap
 from sayso.ui.widgets.document import Document
 
 _URGENT_SECONDS = 10
@@ -43,18 +43,18 @@ def title(request: RequestView) -> Text:
     return Text(one_line(_title_text(request)))
 
 
-def queue_position(request: RequestView, model: Model) -> Text:
-    queue = [queued.id for queued in model.snapshot.requests]
-    if request.id not in queue:
+def queue_position(request: RequestView, queue: Sequence[RequestView]) -> Text:
+    ids = [queued.id for queued in queue]
+    if request.id not in ids:
         return Text()
-    position = f"{queue.index(request.id) + 1} of {len(queue)}"
+    position = f"{ids.index(request.id) + 1} of {len(ids)}"
     return Text(f"may be settled · {position}" if request.may_be_settled else position)
 
 
 # The head
 
 
-def _tool_name(request: RequestView) -> str:
+def tool_name(request: RequestView) -> str:
     return _KIND_NAMES.get(request.kind, request.tool)
 
 
@@ -64,16 +64,18 @@ def _after_expiry(request: RequestView) -> str:
     return f"{agents.title(request.agent)} asks in its own pane"
 
 
-def heading(request: RequestView, model: Model, width: int) -> Line:
-    """The tool and the countdown."""
+def time_left(request: RequestView, model: Model, *, bold: bool = False) -> Part:
     style = model.palette.style
     if request.deadline is None:
-        countdown = (_NO_LIMIT, style("amber", bold=True))
-    else:
-        left = model.until(request.deadline)
-        colour = "red" if left <= _URGENT_SECONDS else "amber"
-        countdown = (durations.countdown(left), style(colour, bold=True))
-    return Line(spread([(_tool_name(request), style("blue", bold=True))], [countdown], width))
+        return _NO_LIMIT, style("amber", bold=bold)
+    left = model.until(request.deadline)
+    return durations.countdown(left), style("red" if left <= _URGENT_SECONDS else "amber", bold=bold)
+
+
+def heading(request: RequestView, model: Model, width: int) -> Line:
+    """The tool and the countdown."""
+    tool = (tool_name(request), model.palette.style("blue", bold=True))
+    return Line(spread([tool], [time_left(request, model, bold=True)], width))
 
 
 def _asker(request: RequestView) -> str:
@@ -83,7 +85,11 @@ def _asker(request: RequestView) -> str:
 def origin(request: RequestView, model: Model, width: int) -> Iterator[Line]:
     """Who asks and where, and what a gate will do."""
     style = model.palette.style
-    yield Line(fit([(_asker(request), style("violet")), (tilde(request.cwd), style("muted"))], width))
+    parts = [(_asker(request), style("violet")), (tilde(request.cwd), style("muted"))]
+    if session := model.session(request.session_key):
+        extras = [(session.branch, style("cyan")), (session.name, style("text"))]
+        parts += [(f"  {extra}", extra_style) for extra, extra_style in extras if extra]
+    yield Line(fit(parts, width))
     if request.prompt.is_gate:
         yield from paragraph(f"Gate: at 0:00, {_after_expiry(request)}.", style("violet"))
 
@@ -93,8 +99,8 @@ def cut_from_head(request: RequestView, model: Model, width: int) -> Iterator[Li
     cut = {}
     if not fits(_title_text(request), width - _TITLE_INSET):
         cut["from"] = _title_text(request)
-    if not fits(f"{_tool_name(request)} {_NO_LIMIT}", width):
-        cut["tool"] = _tool_name(request)
+    if not fits(f"{tool_name(request)} {_NO_LIMIT}", width):
+        cut["tool"] = tool_name(request)
     if not fits(_asker(request) + tilde(request.cwd), width):
         cut["subagent"] = request.subagent
         cut["folder"] = tilde(request.cwd)

@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from sayso.system import install
 from sayso.ui.clock import Timer
-from sayso.ui.key_guard import SETTLING
+from sayso.ui.key_guard import PAUSE, TYPING, Pending, Stroke
 from sayso.ui.model import Model, ModelApp, app_of
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
@@ -27,21 +27,6 @@ def key_name(event: events.Key) -> str:
     if event.is_printable and event.character and not event.character.isspace():
         return event.character
     return event.key
-
-
-def note_input(model: Model, event: events.Event) -> None:
-    """Tell the key guard of a key or a paste, as it comes from the terminal."""
-    if event.is_forwarded:
-        return
-    if isinstance(event, events.Paste):
-        model.guard.note_key("paste", event.time)
-    elif isinstance(event, events.Key):
-        key = key_name(event)
-        # Scrolling a card is reading, unless the key is a letter in the middle of a word.
-        scrolls = model.keymap.action("", key) in _SCROLL_ACTIONS
-        is_in_a_word = len(key) == 1 and model.guard.quiet_for(model.clock.now()) < SETTLING
-        if is_in_a_word or not scrolls:
-            model.guard.note_key(key, event.time)
 
 
 class View(Screen[None], inherit_bindings=False):
@@ -95,7 +80,8 @@ class View(Screen[None], inherit_bindings=False):
 
     def on_compose(self) -> None:
         # Textual sets these after the first layout, so the second would move what is being read.
-        self._add_breakpoint_class(self.app.size.width, self.app.HORIZONTAL_BREAKPOINTS or [])
+        by_width = self.HORIZONTAL_BREAKPOINTS or self.app.HORIZONTAL_BREAKPOINTS or []
+        self._add_breakpoint_class(self.app.size.width, by_width)
         self._add_breakpoint_class(self.app.size.height, self.VERTICAL_BREAKPOINTS or [])
 
     def _add_breakpoint_class(self, cells: int, breakpoints: list[tuple[int, str]]) -> None:
@@ -112,12 +98,13 @@ class View(Screen[None], inherit_bindings=False):
         self.workers.cancel_node(self)
 
     def on_key(self, event: events.Key) -> None:
-        if self.is_typing:
-            action = "back" if event.key == "escape" else None
+        action = self.action_of(event)
+        if not (action and self.is_active) or self.model.guard.has_cancelled:
+            return
+        event.stop()
+        if self.stroke_of(event) is Stroke.LEAVE:
+            self._go_after_pause()
         else:
-            action = self.model.keymap.action(self.SCOPE, key_name(event))
-        if action and self.is_active:
-            event.stop()
             with self.surviving_upgrade():
                 self.perform(action, event)
 
@@ -125,6 +112,44 @@ class View(Screen[None], inherit_bindings=False):
         if self.is_active:
             with self.surviving_upgrade():
                 self.perform(event.action, None)
+
+    # The key guard
+
+    def action_of(self, event: events.Key) -> str | None:
+        if self.is_typing:
+            return "back" if event.key == "escape" else None
+        return self.model.keymap.action(self.SCOPE, key_name(event))
+
+    def stroke_of(self, event: events.Key) -> Stroke:
+        action = self.action_of(event)
+        if action in _SCROLL_ACTIONS and not event.is_printable:
+            return Stroke.ARROW
+        if action == "go" and any(session.blocked for session in self.model.snapshot.sessions):
+            return Stroke.LEAVE
+        if action is None and event.is_printable and not self.is_typing:
+            return Stroke.TEXT
+        return Stroke.OTHER
+
+    def count_when_due(self) -> None:
+        """Count the guard's pending answer once the pause after it is over."""
+        guard = self.model.guard
+        guard.count_if_due()
+        if guard.has_pending:
+            self.call_after(PAUSE - guard.quiet_for(), self.count_when_due)
+
+    def _go_after_pause(self) -> None:
+        def say_why_not() -> None:
+            self.shell.say("Key ignored: it came amid others.", error=True)
+
+        if self.model.guard.may_answer:
+            self.model.guard.hold(Pending(self._go, say_why_not))
+            self.call_after(PAUSE, self.count_when_due)
+        elif self.model.guard.state is not TYPING:
+            say_why_not()
+
+    def _go(self) -> None:
+        with self.surviving_upgrade():
+            self.perform("go", None)
 
     # Actions
 

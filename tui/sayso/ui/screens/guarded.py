@@ -1,22 +1,35 @@
 """A screen on which a key makes a decision, and so counts only if it was plainly meant."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import ClassVar
 
 from textual import events
 from textual.worker import WorkType
 
-from sayso.ui.key_guard import SETTLING
+from sayso.ui.key_guard import DOUBLED, PAUSE, SETTLING, TYPING, TYPING_PAUSE, Pending, Stroke
 from sayso.ui.screens.base import View, key_name
 
 _TOO_SOON = "Key ignored: too soon. Press it again."
 _NOT_SHOWN = "Key ignored: the terminal was behind. Press it again."
 _UNCONFIRMED = "This terminal does not confirm what it shows. Press it again."
+_TYPING_IGNORED = "Typing is ignored here."
+_CANCELLED = "Key ignored: another came right after it."
 _WORKERS = "until shown"
+_TIMER_MARGIN = 0.01
+
+
+def pending_remark(label: str) -> str:
+    return f"{label.capitalize()}… any key cancels"
 
 
 class GuardedView(View):
-    """A subclass calls `arm` once it has drawn its subject, and passes each decision to `guard`."""
+    """A subclass calls `arm` once it has drawn its subject, and passes each decision to `guard`.
+
+    Those are the actions in `ANSWERS`.
+    """
+
+    ANSWERS: ClassVar[Collection[str]] = ()
 
     def __init__(self) -> None:
         super().__init__()
@@ -24,6 +37,7 @@ class GuardedView(View):
         self.repeating = ""  # the label of what has had its first press, on a terminal that never answers
         self._has_subject = False
         self._shown_at: float | None = None
+        self._asked_at = -math.inf  # when the user's own key called the subject up
         self._up_to_date_at = math.inf  # when the terminal showed the subject's last change
         self._remark = ""
 
@@ -33,14 +47,32 @@ class GuardedView(View):
         self.sync()
 
     def ignore(self) -> None:
-        is_behind = self._has_subject and self._up_to_date_at == math.inf
-        self.remark(_NOT_SHOWN if is_behind else _TOO_SOON)
+        """Say why the last key did not count."""
+        if self.model.guard.state is TYPING:
+            self.remark(_TYPING_IGNORED)
+            self.call_after(TYPING_PAUSE + _TIMER_MARGIN, self._clear_typing_remark)
+        elif self._has_subject and self._up_to_date_at == math.inf:
+            self.remark(_NOT_SHOWN)
+        else:
+            self.remark(_TOO_SOON)
+
+    def _clear_typing_remark(self) -> None:
+        if self._remark != _TYPING_IGNORED:
+            return
+        if self.model.guard.is_quiet():
+            self.remark("")
+        else:
+            self.call_after(PAUSE, self._clear_typing_remark)
 
     # What the terminal has shown
 
-    def arm(self) -> None:
-        """Keys count from a moment after the terminal has shown what they decide."""
+    def arm(self, asked_at: float = -math.inf) -> None:
+        """Keys count from a moment after the terminal has shown what they decide.
+
+        What the user asked for is no surprise, and needs no such moment unless it is slow to come.
+        """
         self.disarm()
+        self._asked_at = asked_at
         self._has_subject = True
         self.note_change()
 
@@ -69,7 +101,8 @@ class GuardedView(View):
             self.run_worker(work, group=_WORKERS, exclusive=True)
 
     async def _wait_until_shown(self) -> None:
-        self._note_shown(await self.shell.terminal_check.until_shown(self, is_new=self._shown_at is None))
+        is_news = self._shown_at is None and self._asked_at == -math.inf
+        self._note_shown(await self.shell.terminal_check.until_shown(self, is_new=is_news))
 
     def _note_shown(self, at: float) -> None:
         self._up_to_date_at = at
@@ -97,68 +130,96 @@ class GuardedView(View):
 
     def accepts(self, at: float) -> bool:
         """Whether a key that was pressed at this time could count."""
-        return self._shown_at is not None and at - self._shown_at >= SETTLING
+        if self._shown_at is None:
+            return False
+        is_expected = self._shown_at - self._asked_at < TYPING_PAUSE
+        return at - self._shown_at >= (0 if is_expected else SETTLING)
 
     # Keys and clicks
 
+    def stroke_of(self, event: events.Key) -> Stroke:
+        return Stroke.ANSWER if self.action_of(event) in self.ANSWERS else super().stroke_of(event)
+
     def guard(self, key: events.Key | None, label: str, decide: Callable[[], None]) -> None:
         """Decide on a key, once it is clear that the key stands alone. With no key, it was a click."""
+
+        def decide_if_shown() -> None:
+            if self.is_active:
+                decide()
+
+        if not self.takes(key, label):
+            return
         if key is None:
-            self._guard_click(label, decide)
+            decide()
         else:
-            self._guard_key(key, label, decide)
+            self.hold_answer(key_name(key), pending_remark(label), decide_if_shown)
+
+    def takes(self, key: events.Key | None, label: str) -> bool:
+        """Whether a key or a click may be an answer. If it may not, the screen says why."""
+        if key and self.model.guard.state is DOUBLED:
+            is_meant = self.model.guard.has_pending  # its first half was looked at
+        elif key:
+            is_meant = self.model.guard.may_answer and self._was_seen(key.time)
+        else:
+            is_meant = self._is_click_meant()
+        if not is_meant:
+            self.ignore()
+            return False
+        if self.shell.terminal_check.has_answered or self.app.is_headless or self.repeating == label:
+            return True
+        self.repeating = label
+        self.remark(_UNCONFIRMED)
+        self.note_change()
+        return False
 
     def _was_seen(self, at: float) -> bool:
         return self.is_active and self.accepts(at) and self._up_to_date_at <= at
 
-    def _guard_click(self, label: str, decide: Callable[[], None]) -> None:
+    def _is_click_meant(self) -> bool:
         guard = self.model.guard
         now = self.model.clock.now()
+        is_alone = guard.is_quiet()
         # The second half of a double click must not confirm the first.
-        guard.note_key("click", now)
-        if self._was_seen(now) and guard.is_alone(now):
-            self._count_press(label, decide)
-        else:
-            self.ignore()
+        guard.press("click", Stroke.OTHER, now)
+        return is_alone and self._was_seen(now) and not self.shell.terminal_check.is_tmux_stalled()
 
-    def _guard_key(self, key: events.Key, label: str, decide: Callable[[], None]) -> None:
-        guard = self.model.guard
-        if not (self._was_seen(key.time) and guard.is_alone(key.time)):
-            self.ignore()
-            return
-        pending_remark = f"{label.capitalize()}… any key cancels"
+    def hold_answer(
+        self, key: str, remark: str, send: Callable[[], None], undo: Callable[[], None] = lambda: None
+    ) -> None:
+        """Send after a pause, with the remark on show until then. If the key does not count, undo."""
 
-        def finish() -> None:
+        def end() -> None:
             self.pending_key = ""
-            if self._remark == pending_remark:
+            if self._remark == remark:
                 self.remark("")
-            if self._was_seen(key.time) and guard.is_last(key.time):
-                self._count_press(label, decide)
+
+        def count() -> None:
+            end()
+            if self.shell.terminal_check.is_tmux_stalled():
+                undo()
+                self.rearm()
+                self.remark(_NOT_SHOWN)
             else:
+                send()
+
+        def cancel() -> None:
+            end()
+            undo()
+            if self.model.guard.state is TYPING:
                 self.ignore()
+            else:
+                self.remark(_CANCELLED)
 
-        self.pending_key = key_name(key)
-        delay = guard.look_ahead()
-        if delay >= SETTLING:
-            self.remark(pending_remark)
-        if delay >= SETTLING and not self.app.is_headless:
-            self.run_worker(self._find_clients_then(finish, self.model.clock.now() + delay))
+        self.pending_key = key
+        if remark:
+            self.remark(remark)
+        self.model.guard.hold(Pending(count, cancel))
+        if self.app.is_headless:
+            self.call_after(PAUSE, self.count_when_due)
         else:
-            self.call_after(delay, finish)
+            self.run_worker(self._find_clients_then_count(self.model.clock.now() + PAUSE), group="clients")
 
-    async def _find_clients_then(self, finish: Callable[[], None], due: float) -> None:
-        """After a pause, the key may come from another tmux client. The look-ahead leaves time to ask."""
+    async def _find_clients_then_count(self, due: float) -> None:
+        """The key may come from another tmux client than the last. The pause leaves time to ask."""
         await self.shell.terminal_check.find_tmux_clients()
-        self.call_after(due - self.model.clock.now(), finish)
-
-    def _count_press(self, label: str, decide: Callable[[], None]) -> None:
-        check = self.shell.terminal_check
-        if check.is_tmux_stalled():
-            self.rearm()
-            self.ignore()
-        elif check.has_answered or self.app.is_headless or self.repeating == label:
-            decide()
-        else:
-            self.repeating = label
-            self.remark(_UNCONFIRMED)
-            self.note_change()
+        self.call_after(due - self.model.clock.now(), self.count_when_due)

@@ -19,6 +19,7 @@ class ChangeScreen(GuardedView, Page):
     """Shows the files, warnings and diffs, and writes them on a deliberate key."""
 
     SCOPE = "change"
+    ANSWERS = ("write",)
     heading = "Write this change?"
 
     def __init__(self, plans: Sequence[tuple[str, Edits]], write: Callable[[], None]) -> None:

@@ -24,7 +24,6 @@ class Editor(TextArea):
 
     def on_mount(self) -> None:
         self.move_cursor(self.document.end)
-        self.screen.set_focus(self)
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "enter":

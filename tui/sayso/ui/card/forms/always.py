@@ -143,6 +143,11 @@ class AlwaysForm(Form):
             self._cursor = index
             self.redraw()
 
+    def note_typing(self) -> None:
+        super().note_typing()
+        if self.parent and self.card.model.guard.is_form_hasty:
+            self.card.show_form(self.parent)  # its key was the first letter
+
     def do_down(self) -> None:
         self.choose((self._cursor + 1) % self._row_count)
 

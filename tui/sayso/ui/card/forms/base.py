@@ -1,7 +1,8 @@
 """The two sides of a card: the form, and what the card does for it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
 
 from sayso.protocol.commands import Allow, Deny, Release
 from sayso.protocol.results import RequestDetail
@@ -13,9 +14,18 @@ from sayso.ui.widgets.hints import Hint
 
 AnswerCommand = Allow | Deny | Release
 
-# These send an answer or lead to one, so they count only when pressed alone and after a pause.
-GUARDED = frozenset({"allow", "deny", "reason", "stop", "always", "edit", "hand_back"})
 HAND_BACK = Hint("hand_back")
+
+
+@dataclass(frozen=True, slots=True)
+class TextEntry:
+    """Text that the user is asked for, and what Enter does with it."""
+
+    placeholder: str
+    verb: str
+    on_submit: Callable[[str], None]
+    value: str = ""
+    is_answer: bool = False  # Enter answers the request
 
 
 class Card(Protocol):
@@ -28,14 +38,17 @@ class Card(Protocol):
     def answer(self, command: AnswerCommand) -> None: ...
     def remark(self, text: str) -> None: ...
     def show_form(self, form: "Form", *, from_top: bool = True) -> None: ...
-    def ask_text(
-        self, placeholder: str, verb: str, on_submit: Callable[[str], None], value: str = ""
-    ) -> None: ...
+    def ask_text(self, entry: TextEntry) -> None: ...
     def edit_command(self, command: str) -> None: ...
 
 
 class Form:
-    """A card's body and keys. An action runs `do_<action>`, and a guarded one only if `hints` offers it."""
+    """A card's body and keys. An action runs `do_<action>`."""
+
+    # These answer, and so pass the key guard. They and the next work only if `hints` offers them.
+    ANSWERS: ClassVar[tuple[str, ...]] = ("allow", "deny", "stop", "hand_back")
+    # These only open a further form, and so work at once.
+    OPENERS: ClassVar[tuple[str, ...]] = ("reason", "always", "edit")
 
     def __init__(self, card: Card, detail: RequestDetail) -> None:
         self.card = card
@@ -43,6 +56,7 @@ class Form:
         self.request_id = card.request.id
         self.parent: Form | None = None  # where Esc leads
         self.confirming = ""  # the action that has had its first press
+        self._reason = ""  # kept, in case its answer is cancelled
 
     @property
     def palette(self) -> Palette:
@@ -62,6 +76,10 @@ class Form:
     def choose(self, index: int) -> None:
         """A number key or a click picked an option."""
 
+    def note_typing(self) -> None:
+        """The keys are a sentence that was meant for another pane."""
+        self.confirming = ""
+
     def redraw(self) -> None:
         self.card.show_form(self, from_top=False)
 
@@ -73,7 +91,11 @@ class Form:
         self.card.remark(f"Risky. Press {self.card.model.keymap.shown(action)} again to allow.")
         return False
 
-    def deny_with_reason(self, reason: str) -> None:
+    def ask_reason(self, placeholder: str, verb: str) -> None:
+        self.card.ask_text(TextEntry(placeholder, verb, self._deny_with_reason, self._reason, is_answer=True))
+
+    def _deny_with_reason(self, reason: str) -> None:
+        self._reason = reason
         self.card.answer(Deny(id=self.request_id, reason=reason))
 
     def do_deny(self) -> None:

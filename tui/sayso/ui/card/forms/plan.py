@@ -13,6 +13,9 @@ from sayso.ui.widgets.hints import Hint
 class PlanForm(Form):
     """The plan's text. Denying it means that the agent keeps planning."""
 
+    ANSWERS = (*Form.ANSWERS, "always")
+    OPENERS = ("reason",)
+
     def lines(self, width: int) -> Iterator[Line]:
         return blocks.render(self.detail.blocks, width, self.palette)
 
@@ -34,4 +37,4 @@ class PlanForm(Form):
         self.card.answer(Allow(id=self.request_id, accept_edits=True))
 
     def do_reason(self) -> None:
-        self.card.ask_text("What should change?", verb="keep planning", on_submit=self.deny_with_reason)
+        self.ask_reason("What should change?", verb="keep planning")

@@ -8,7 +8,7 @@ from sayso.core.actions import Question
 from sayso.core.text import one_line
 from sayso.protocol.commands import Allow
 from sayso.protocol.results import RequestDetail
-from sayso.ui.card.forms.base import HAND_BACK, Card, Form
+from sayso.ui.card.forms.base import HAND_BACK, Card, Form, TextEntry
 from sayso.ui.card.forms.options import OptionRow
 from sayso.ui.render import blocks
 from sayso.ui.render.lines import BLANK, PLAIN, Line, paragraph
@@ -187,7 +187,7 @@ class QuestionsForm(Form):
             else:
                 self.redraw()
 
-        self.card.ask_text("Your answer", verb="keep", on_submit=keep, value=draft.own_words)
+        self.card.ask_text(TextEntry("Your answer", verb="keep", on_submit=keep, value=draft.own_words))
 
     def do_allow(self) -> None:
         answers = tuple(draft.answer for draft in self._drafts)

@@ -53,7 +53,7 @@ class ToolForm(Form):
             self.card.answer(Allow(id=self.request_id, command=self._edited))
 
     def do_reason(self) -> None:
-        self.card.ask_text("Tell the agent why not", verb="deny", on_submit=self.deny_with_reason)
+        self.ask_reason("Tell the agent why not", verb="deny")
 
     def do_stop(self) -> None:
         self.card.answer(Deny(id=self.request_id, stop=True))

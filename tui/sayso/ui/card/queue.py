@@ -1,0 +1,109 @@
+"""The queue of requests: beside the card on a wide screen, and in one line on a narrow one."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rich.style import Style
+from textual import events
+from textual.message import Message
+
+from sayso import agents
+from sayso.protocol.snapshot import RequestView, on_host
+from sayso.ui.card import text
+from sayso.ui.model import Model, app_of
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, spread
+from sayso.ui.screens import board_text
+from sayso.ui.widgets.text_block import TextBlock
+
+NUMBER_KEYS = tuple("123456789")
+_HEAD_ROWS = 2
+_FOOT_ROWS = 1
+
+
+def _what(request: RequestView, model: Model) -> list[Part]:
+    style = model.palette.style
+    parts = []
+    if request.risks:
+        parts.append(("▲ ", style("red")))
+    if request.summary:
+        return [*parts, (request.summary, PLAIN)]
+    return [*parts, (text.tool_name(request), PLAIN)]
+
+
+def next_line(request: RequestView, model: Model, width: int) -> Line:
+    muted = model.palette.style("muted")
+    left = [("next ", muted), (f"{on_host(request.host, request.project)}: ", muted), *_what(request, model)]
+    return Line(fit(left, width))
+
+
+class QueuePanel(TextBlock):
+    """Each request with who asks, what for, and its time left. It keeps the current one in view."""
+
+    class Picked(Message):
+        """A request was clicked."""
+
+        def __init__(self, request: RequestView) -> None:
+            super().__init__()
+            self.request = request
+
+    def __init__(
+        self,
+        queue: Callable[[], Sequence[RequestView]],
+        current_id: Callable[[], str],
+        numbers_are_taken: Callable[[], bool],
+    ) -> None:
+        super().__init__(self._lines)
+        self._queue = queue
+        self._current_id = current_id
+        self._numbers_are_taken = numbers_are_taken
+        self._requests_by_row: dict[int, RequestView] = {}
+
+    def _lines(self, width: int) -> Iterator[Line]:
+        model = app_of(self).model
+        queue = self._queue()
+        room = self.app.size.height - _HEAD_ROWS - _FOOT_ROWS
+        item_height = 3 if 3 * len(queue) <= room else 2
+        shown = self._range_in_view(queue, max(1, room // item_height))
+        yield Line([(" ", PLAIN), *board_text.title(model, [], width - 2).parts])
+        yield self._more("↑", shown.start)
+        self._requests_by_row = {}
+        for position, index in enumerate(shown):
+            top = _HEAD_ROWS + position * item_height
+            self._requests_by_row |= {top: queue[index], top + 1: queue[index]}
+            yield from self._item(index, queue[index], width)
+            if item_height == 3:
+                yield BLANK
+        yield self._more("↓", len(queue) - shown.stop)
+
+    def _range_in_view(self, queue: Sequence[RequestView], count: int) -> range:
+        current = next((index for index, each in enumerate(queue) if each.id == self._current_id()), 0)
+        first = max(0, min(current - count // 2, len(queue) - count))
+        return range(first, min(first + count, len(queue)))
+
+    def _more(self, arrow: str, count: int) -> Line:
+        if not count:
+            return BLANK
+        return Line([(f"   {arrow} {count} more", app_of(self).model.palette.style("muted"))])
+
+    def _item(self, index: int, request: RequestView, width: int) -> Iterator[Line]:
+        model = app_of(self).model
+        style = model.palette.style
+        number = NUMBER_KEYS[index] if index < len(NUMBER_KEYS) else " "
+        who = [
+            (f"{number} ", style("line") if self._numbers_are_taken() else style("blue", bold=True)),
+            (on_host(request.host, ""), style("cyan")),
+            (request.project, style("text", bold=True)),
+            (f"  {agents.title(request.agent)}", style("muted")),
+        ]
+        rows = [
+            spread(who, [text.time_left(request, model)], width - 2),
+            fit([("  ", PLAIN), *_what(request, model)], width - 2),
+        ]
+        for row in rows:
+            if request.id == self._current_id():
+                yield Line([("▌", style("blue")), *row], fill=Style(bgcolor=model.palette.raised))
+            else:
+                yield Line([(" ", PLAIN), *row])
+
+    def on_click(self, event: events.Click) -> None:
+        if request := self._requests_by_row.get(event.y):
+            self.post_message(self.Picked(request))

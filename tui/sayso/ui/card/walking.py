@@ -1,0 +1,174 @@
+"""Which request the card shows: loading it, its ending, and moving on to the next."""
+
+import contextlib
+import math
+
+import anyio
+
+from sayso.core.request import Outcome
+from sayso.protocol.commands import GetRequest, GetTask
+from sayso.protocol.snapshot import EndingView, RequestView
+from sayso.protocol.wire import UserError
+from sayso.ui.card.display import CardDisplay
+from sayso.ui.card.forms import form_for
+from sayso.ui.card.forms.base import AnswerCommand
+from sayso.ui.card.forms.tool import ToolForm
+from sayso.ui.card.queue import QueuePanel
+from sayso.ui.clock import Timer
+from sayso.ui.key_guard import TYPING_PAUSE
+
+# How long a card says that its request has ended elsewhere.
+ENDING_DURATION = 2.0
+_ENDING_RECHECK_INTERVAL = 0.25
+_BODY_TIMEOUT = 0.05
+# The task stands above the body, so the body waits this long for it, and does not move afterwards.
+_TASK_TIMEOUT = 0.1
+
+
+class WalkingCard(CardDisplay):
+    """Walks the queue. `CardScreen` adds the keys."""
+
+    def __init__(self, request: RequestView) -> None:
+        super().__init__(request)
+        self._unsent: AnswerCommand | None = None
+        self._body_loaded = anyio.Event()
+        self._ending_timer: Timer | None = None
+
+    async def on_mount(self) -> None:
+        self._present(self.request)
+        # A body that comes quickly is drawn with the frame, and not after it.
+        with anyio.move_on_after(_BODY_TIMEOUT):
+            await self._body_loaded.wait()
+
+    @property
+    def _is_open(self) -> bool:
+        return self._ending is None and self.request.id not in self._answered
+
+    def sync(self) -> None:
+        self.model.mark_requests_presented()
+        if current := self.model.request(self.request.id):
+            self.request = current
+        elif self._ending is None:
+            self._end()
+        self._redraw_around_body()
+
+    # Loading
+
+    def _present(self, request: RequestView, *, is_asked_for: bool = False) -> None:
+        self.request = request
+        self._presented_by = self.model.clock.now() if is_asked_for else -math.inf
+        self._ending = None
+        self.disarm()
+        self._close_entry()
+        if form := self._form:
+            self.show_form(form)
+        else:
+            self.run_worker(self._load(), exclusive=True)
+
+    async def _load(self, edited: str | None = None) -> None:
+        request = self.request
+        task_loaded = anyio.Event()
+        self.run_worker(self._load_task(request, task_loaded), group="task", exclusive=True)
+        try:
+            detail = await self.model.link.send(GetRequest(id=request.id, command=edited))
+        except UserError as error:
+            if request.id == self.request.id:
+                self.remark(str(error))
+                self.arm()
+            return
+        with anyio.move_on_after(_TASK_TIMEOUT):
+            await task_loaded.wait()
+        if request.id != self.request.id or self._ending:
+            return
+        form = form_for(self, detail) if edited is None else ToolForm(self, detail, edited)
+        remark = self._remark if self.pending_key else ""
+        if self._form:
+            # Esc leads to the agent's own command, however many edits there were.
+            form.parent = self._form.parent or self._form
+        self.show_form(form)
+        if remark:
+            self.remark(remark)
+        self._body_loaded.set()
+
+    async def _load_task(self, request: RequestView, loaded: anyio.Event) -> None:
+        command = GetTask(agent=request.agent, session_id=request.session_id, host=request.host)
+        # A card does without, as it must from an older host.
+        with contextlib.suppress(UserError):
+            self._tasks[request.id] = await self.model.link.send(command)
+        loaded.set()
+        if self._form and request.id == self.request.id:
+            self._redraw_all()
+
+    # What forms ask for
+
+    def answer(self, command: AnswerCommand) -> None:
+        """`CardScreen` sends it, once the key is known to count."""
+        self._unsent = command
+
+    def edit_command(self, command: str) -> None:
+        def preview(edited: str) -> None:
+            if edited != command:
+                self.disarm()
+                self._presented_by = self.model.clock.now()
+                self.run_worker(self._load(edited), exclusive=True)
+
+        self._open_editor(command, preview)
+
+    # Endings
+
+    def _end(self) -> None:
+        if self.request.id in self._answered and self.is_active and not self.pending_key:
+            self._advance()
+            return
+        # The ending takes the form's place for a while, so that a late key cannot hit the next request.
+        self._ending = self._find_ending()
+        self._close_entry()
+        self._leave_ending_after(ENDING_DURATION)
+
+    def _find_ending(self) -> EndingView:
+        for ending in self.model.snapshot.endings:
+            if ending.id == self.request.id:
+                return ending
+        return EndingView(self.request.id, Outcome.HANDED_BACK, by="sayso", why="it is no longer open")
+
+    def _leave_ending_after(self, delay: float) -> None:
+        if self._ending_timer:
+            self._ending_timer.cancel()
+        self._ending_timer = self.call_after(delay, self._leave_ending)
+
+    def _leave_ending(self) -> None:
+        if self._ending is None:
+            return
+        if self.model.guard.quiet_for() >= TYPING_PAUSE and self.is_active:
+            self._advance()
+        else:
+            self._leave_ending_after(_ENDING_RECHECK_INTERVAL)
+
+    # Moving on
+
+    def _advance(self, *, is_asked_for: bool = False) -> None:
+        """Show the next request. Close if none is left."""
+        current = self.model.request(self.request.id)
+        if following := self._next_request():
+            self._present(following, is_asked_for=is_asked_for)
+        elif current is None:
+            self.close()
+        elif self._ending:
+            self._present(current)  # it only seemed to end, while its link was down
+
+    def _go_to_request(self, request: RequestView) -> None:
+        if request.id != self.request.id and self.model.request(request.id):
+            self._present(request, is_asked_for=True)
+
+    def on_queue_panel_picked(self, event: QueuePanel.Picked) -> None:
+        if not self.is_typing:
+            self._go_to_request(event.request)
+
+    def do_next(self) -> None:
+        self._advance(is_asked_for=True)
+
+    def do_earlier(self) -> None:
+        others = [request for request in self._queue if request.id != self.request.id]
+        earlier = [request for request in others if request.opened < self.request.opened]
+        if others:
+            self._go_to_request((earlier or others)[-1])
