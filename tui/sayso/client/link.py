@@ -59,6 +59,7 @@ class Link:
     ) -> None:
         self.trouble = ""  # why no hub can be reached
         self.is_attended: Callable[[], bool] = lambda: True  # whether the view can show a card
+        self.on_sent: Callable[[Command[Any]], None] = lambda _: None  # for each that a hub has taken
         self._wait = wait
         self._hosts = hosts
         self._start_hub = start_hub
@@ -83,7 +84,9 @@ class Link:
 
     async def _send_once(self, command: Command[Result]) -> Result:
         call_hub = await self._hub()
-        return read_result(command, await call_hub({**to_message(command), "by": Actor.KEY}))
+        result = read_result(command, await call_hub({**to_message(command), "by": Actor.KEY}))
+        self.on_sent(command)
+        return result
 
     async def _hub(self) -> CallHub:
         with anyio.move_on_after(_START_TIMEOUT):

@@ -30,6 +30,7 @@ class Status:
     activity: str = ""
     blocked: bool = False
     turn_ended: bool = False  # it stands for the end of a turn, and clears once seen
+    is_unseen: bool = False  # the same, but it outlasts the state's fading
 
 
 def status_of(session: Session, now: float) -> Status:
@@ -200,9 +201,14 @@ def _after_turn(session: Session, end: Event, now: float) -> Status:
         state = State.WAITING
     else:
         state = State.DONE
-    if session.seen_at >= end.at or session.is_history(end) or has_faded(state, now - end.at):
+    if session.seen_at >= end.at or session.is_history(end):
         return _status(end, State.IDLE)
-    return replace(_status(end, state, _gist(session, end) or end.label), turn_ended=True)
+    status = replace(_status(end, state, _gist(session, end) or end.label), is_unseen=True)
+    # A question waits for as long as someone is known to be there for the answer.
+    still_asks = state is State.WAITING and session.facts.process is not None
+    if has_faded(state, now - end.at) and not still_asks:
+        return replace(status, state=State.IDLE)
+    return replace(status, turn_ended=True)
 
 
 def _still_at_work(session: Session, end: Event, now: float) -> Status | None:

@@ -21,6 +21,7 @@ from sayso.hub.conversation import ConversationHandlers
 from sayso.hub.dispatcher import Dispatcher
 from sayso.hub.handlers import BoardHandlers, SettingsHandlers
 from sayso.hub.intake import Intake
+from sayso.hub.labels import LabelService
 from sayso.hub.messages.handlers import MessageHandlers
 from sayso.hub.messages.inboxes import Inboxes
 from sayso.hub.messages.interrupts import InterruptHandlers
@@ -67,6 +68,7 @@ class Hub:
         accounts = AccountService(changes, notices.add)
         intake = Intake(board, recorder, poller, accounts, tracer)
         git = GitService(changes, board)
+        labels = LabelService(changes, board, writer)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -100,7 +102,7 @@ class Hub:
         hosts.on_snapshot.append(alerts.on_host_snapshot)
 
         # The socket
-        publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, git, hosts)
+        publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts)
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
             BoardHandlers(board, publisher, intake, hooks.probes, writer),
@@ -108,6 +110,7 @@ class Hub:
             MessageHandlers(outbox),
             InterruptHandlers(board, inboxes, poller.poll_once),
             ConversationHandlers(board),
+            labels,
             GitHandlers(board, git),
             SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
@@ -153,6 +156,7 @@ class Hub:
         self.viewers = viewers
         self.writer = writer
         self._holder = holder
+        self._labels = labels
         self._recorder = recorder
         self._session_rules = session_rules
         self._settings = settings
@@ -162,6 +166,7 @@ class Hub:
     async def start(self) -> None:
         """Read the settings and find the sessions. Hooks are taken meanwhile, and commands wait."""
         await self._settings.reload()
+        await self._labels.load()
         await self._recorder.restore_sessions()
         await self.poller.poll_once()
         self._session_rules.start()

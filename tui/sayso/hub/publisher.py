@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sayso.alerts.service import AlertService
 from sayso.core.board import Board
 from sayso.git.service import GitService
+from sayso.hub.labels import LabelService
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
 from sayso.hub.remote.hosts import Hosts
@@ -41,6 +42,7 @@ class Publisher:
         alerts: AlertService,
         quota: QuotaService,
         git: GitService,
+        labels: LabelService,
         hosts: Hosts,
     ) -> None:
         self._changes = changes
@@ -51,6 +53,7 @@ class Publisher:
         self._alerts = alerts
         self._quota = quota
         self._git = git
+        self._labels = labels
         self._hosts = hosts
         self._built: _Built | None = None
 
@@ -76,8 +79,10 @@ class Publisher:
 
     def _build(self) -> _Built:
         began = time.monotonic()
+        board = snapshot_builder.snapshot(self._board, self._git.trees.value)
         own = replace(
-            snapshot_builder.snapshot(self._board, self._git.trees.value),
+            board,
+            sessions=tuple(map(self._labels.labelled, board.sessions)),
             notices=self._notices.latest.value,
             problems=self._notices.problems.value,
             rules_version=self._rulebook.version.value,

@@ -77,10 +77,20 @@ class SessionView:
     tree: TreeView | None = None  # None outside git
     name: str = ""  # the user's own for it
     pinned: bool = False
+    arrived: Number = 0.0  # on its host's clock
 
     def at_place(self, place: PlaceView | None) -> "SessionView":
         """The session as one of its processes shows it."""
         return replace(self, pid=place.pid, pane=place.pane, tmux=place.tmux) if place else self
+
+    @property
+    def label(self) -> str:
+        return self.name or self.title
+
+    @property
+    def has_question(self) -> bool:
+        """Its turn ended in a question, which is neither answered nor dismissed."""
+        return self.state is State.WAITING and not self.blocked and not self.cut_off
 
     @property
     def branch(self) -> str:

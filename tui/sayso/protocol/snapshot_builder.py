@@ -67,13 +67,14 @@ def _session(board: Board, session: Session, tree: TreeView | None) -> SessionVi
         blocked=status.blocked,
         held=len([request for request in session.pending if request.held]),
         turn_ended=status.turn_ended,
-        new_reply=status.turn_ended and status.since >= board.started,
+        new_reply=status.is_unseen and status.since >= board.started,
         subagents=len(session.live_subagents()),
         hooked=session.hooked_at > 0,
         attach_command=facts.attach_command or (),
         account=facts.account or "",
         hooks_problem=facts.hooks_problem or "",
         tree=tree,
+        arrived=session.first_seen,
     )
 
 

@@ -200,7 +200,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
     def _sync_screen(self, screen: View) -> None:
         def is_card_due() -> bool:
-            return bool(self.model.new_requests()) and not screen.is_typing
+            return bool(self.model.new_requests()) and not (screen.is_typing or screen.keeps_cards_away)
 
         # A board that is about to be covered catches up when it is next shown.
         if not (isinstance(screen, BoardScreen) and is_card_due()):

@@ -18,6 +18,19 @@ _TITLES_BY_SCOPE = {
     "all": "Everywhere",
 }
 
+_ROW_MARKS = (
+    ("new", "green", "A result that you have not seen"),
+    ("★", "amber", "Pinned"),
+    ("+12 −3", "green", "Lines added and removed, and not yet committed"),
+    ("tree", "muted", "Those are the working tree's, which other sessions share"),
+    ("├ └", "muted", "A session of the repository that is named above"),
+    ("+2", "violet", "Subagents at work"),
+    ("×2 9:41", "amber", "Open requests, and the time left for the first"),
+    ("▲", "red", "In the queue, a request with a risk label"),
+    ("✉ 1", "cyan", "Messages that wait for the turn to end"),
+    ("no hooks", "amber", "Its requests cannot reach Sayso"),
+)
+
 
 def _gutter(text: str) -> str:
     return f"{text:<{_GUTTER_WIDTH}} "
@@ -40,6 +53,10 @@ class HelpScreen(Page):
         yield Line([("States", style("text", bold=True))])
         for mark, meaning in LEGEND.items():
             yield from paragraph(meaning, gutter=(_gutter(str(mark)), style(mark.colour)))
+        yield BLANK
+        yield Line([("Marks on a row", style("text", bold=True))])
+        for sample, colour, meaning in _ROW_MARKS:
+            yield from paragraph(meaning, gutter=(_gutter(sample), style(colour)))
 
     @property
     def _covers_a_card(self) -> bool:

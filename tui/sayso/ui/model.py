@@ -4,6 +4,7 @@ from collections import deque
 from typing import TYPE_CHECKING, cast
 
 from textual.dom import DOMNode
+from textual.screen import Screen
 
 from sayso.client.link import Link
 from sayso.config import config_file
@@ -73,6 +74,15 @@ class Model:
 
     def messages_to(self, session_key: str) -> list[MessageView]:
         return [message for message in self.snapshot.messages if message.session_key == session_key]
+
+    def sharing_tree_with(self, session: SessionView) -> int:
+        """How many other sessions are in its working tree."""
+        if session.tree is None:
+            return 0
+        roots = [
+            other.tree.root for other in self.snapshot.sessions if other.tree and other.host == session.host
+        ]
+        return max(0, roots.count(session.tree.root) - 1)
 
     def new_requests(self) -> list[RequestView]:
         """Those that have not been presented yet. Only they open the card by themselves."""
@@ -172,12 +182,17 @@ class ModelApp(CrashReportingApp):
     def go_to(self, session_key: str, place: PlaceView | None = None) -> None:
         raise NotImplementedError
 
+    def decorate(self, screen: Screen[None], scope: str) -> None:
+        """Add what this app shows on every screen."""
+
     def note_visit(self, session: SessionView) -> None:
         """The user has gone to this session's pane."""
         self.mark_seen(session)
 
     def mark_seen(self, session: SessionView) -> None:
-        if session.turn_ended and not session.cut_off:
+        """A question stays, since seeing it does not answer it."""
+        is_unseen = session.turn_ended or session.new_reply
+        if is_unseen and not session.has_question and not session.cut_off:
             self.send(MarkSeen(**session.address))
 
 

@@ -14,20 +14,22 @@ class Toaster:
 
     def __init__(self, app: ModelApp) -> None:
         self._app = app
-        self._showing = 0
+        self._showing: set[str] = set()
 
     def show(self, text: str, *, error: bool = False) -> None:
+        if text in self._showing:
+            return
         severity: SeverityLevel = "warning" if error else "information"
         toast = Notification(visible(text), severity=severity, timeout=_A_YEAR, markup=False)
-        self._showing += 1
+        self._showing.add(text)
         self._app.post_message(Notify(toast))
-        self._app.model.clock.set_timer(self._app, TOAST_DURATION, lambda: self._expire(toast))
+        self._app.model.clock.set_timer(self._app, TOAST_DURATION, lambda: self._expire(toast, text))
 
-    def _expire(self, toast: Notification) -> None:
+    def _expire(self, toast: Notification, text: str) -> None:
         # Given a toast that has run out, Textual removes it.
         toast.timeout = 0
         self._app.post_message(Notify(toast))
-        self._showing -= 1
+        self._showing.discard(text)
         if not self._showing:
             # It leaves each one's empty holder behind.
             for screen in self._app.screen_stack:

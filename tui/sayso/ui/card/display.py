@@ -58,13 +58,19 @@ class CardDisplay(GuardedView):
 
     def compose(self) -> ComposeResult:
         yield QueuePanel(lambda: self._queue, lambda: self.request.id, lambda: self._has_options)
-        with Frame(rows_beneath=lambda: 1 if self.query_one("#next").display else 0):
+        with Frame(rows_outside=self._rows_outside_frame):
             yield TextBlock(self._head, id="head")
             yield Document(self._body)
             yield TextBlock(self._foot, id="foot")
             yield Field()
             yield Hints(self.hints)
         yield TextBlock(self._next_line, id="next")
+
+    def _rows_outside_frame(self) -> int:
+        size = self.app.size
+        docked = [child for child in self.displayed_children if child.styles.dock == "top"]
+        rows = sum(child.get_content_height(size, size, size.width) for child in docked)
+        return rows + 1 if self.query_one("#next").display else rows
 
     def on_resize(self) -> None:
         if self._remark == TOO_SMALL:

@@ -11,22 +11,20 @@ from sayso.protocol.snapshot import RequestView, on_host
 from sayso.ui.card import text
 from sayso.ui.model import Model, app_of
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, spread
+from sayso.ui.render.palette import mark
 from sayso.ui.screens import board_text
 from sayso.ui.widgets.text_block import TextBlock
 
 NUMBER_KEYS = tuple("123456789")
 _HEAD_ROWS = 2
 _FOOT_ROWS = 1
+_STATE_WIDTH = 12
 
 
 def _what(request: RequestView, model: Model) -> list[Part]:
     style = model.palette.style
-    parts = []
-    if request.risks:
-        parts.append(("▲ ", style("red")))
-    if request.summary:
-        return [*parts, (request.summary, PLAIN)]
-    return [*parts, (text.tool_name(request), PLAIN)]
+    risk = "▲ " if request.risks else ""
+    return [(risk, style("red")), (request.summary or text.tool_name(request), PLAIN)]
 
 
 def next_line(request: RequestView, model: Model, width: int) -> Line:
@@ -60,7 +58,7 @@ class QueuePanel(TextBlock):
     def _lines(self, width: int) -> Iterator[Line]:
         model = app_of(self).model
         queue = self._queue()
-        room = self.app.size.height - _HEAD_ROWS - _FOOT_ROWS
+        room = self.size.height - _HEAD_ROWS - _FOOT_ROWS
         item_height = 3 if 3 * len(queue) <= room else 2
         shown = self._range_in_view(queue, max(1, room // item_height))
         yield Line([(" ", PLAIN), *board_text.title(model, [], width - 2).parts])
@@ -73,6 +71,21 @@ class QueuePanel(TextBlock):
             if item_height == 3:
                 yield BLANK
         yield self._more("↓", len(queue) - shown.stop)
+        yield from self._other_sessions(width, rows=room - len(shown) * item_height)
+
+    def _other_sessions(self, width: int, rows: int) -> Iterator[Line]:
+        """As many as there is room for, so that the fleet stays in sight."""
+        model = app_of(self).model
+        style = model.palette.style
+        others = [session for session in model.snapshot.sessions if not session.held]
+        for session in others[: max(0, rows)]:
+            state_mark = mark(session)
+            parts = [
+                (f" {state_mark}".ljust(_STATE_WIDTH), style(state_mark.colour)),
+                (on_host(session.host, session.project), PLAIN),
+                (f"  {session.label}", style("muted")),
+            ]
+            yield Line(fit(parts, width - 1))
 
     def _range_in_view(self, queue: Sequence[RequestView], count: int) -> range:
         current = next((index for index, each in enumerate(queue) if each.id == self._current_id()), 0)

@@ -149,7 +149,7 @@ MARKS = {
     State.FAILED: Mark("✗", "failed", "red"),
     State.WAITING: Mark("◆", "waiting", "amber"),
     State.WORKING: Mark("●", "working", "blue"),
-    State.REVIEW: Mark("◎", "review", "cyan"),
+    State.REVIEW: Mark("◎", "reading", "cyan"),
     State.THINKING: Mark("◐", "thinking", "violet"),
     State.DONE: Mark("✓", "done", "green"),
     State.IDLE: Mark("○", "idle", "muted"),
@@ -170,7 +170,7 @@ def mark(session: SessionView) -> Mark:
 LEGEND = {
     MARKS[State.WAITING]: "A request that you can answer here",
     _BLOCKED: "It asks in its own pane",
-    _QUESTION: "Its reply ends with a question",
+    _QUESTION: "Its reply ends with a question, which stays until you reply or dismiss it",
     MARKS[State.FAILED]: "The turn ended in an error",
     MARKS[State.WORKING]: "A tool or background work is running",
     MARKS[State.REVIEW]: "A read-only tool is running",

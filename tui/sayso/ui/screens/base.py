@@ -34,6 +34,7 @@ class View(Screen[None], inherit_bindings=False):
 
     AUTO_FOCUS = ""
     SCOPE: ClassVar[str] = ""  # the part of the keymap that applies
+    keeps_cards_away: ClassVar[bool] = False  # so does a screen with a field in use
 
     @property
     def shell(self) -> ModelApp:
@@ -79,6 +80,7 @@ class View(Screen[None], inherit_bindings=False):
     # Textual's events
 
     def on_compose(self) -> None:
+        self.call_later(self.shell.decorate, self, self.SCOPE)
         # Textual sets these after the first layout, so the second would move what is being read.
         by_width = self.HORIZONTAL_BREAKPOINTS or self.app.HORIZONTAL_BREAKPOINTS or []
         self._add_breakpoint_class(self.app.size.width, by_width)

@@ -13,13 +13,15 @@ from sayso.protocol.snapshot import SessionView, on_host
 from sayso.storage.toml_file import TomlError
 from sayso.ui.render.lines import Line, Part, paragraph
 from sayso.ui.render.palette import MARKS, mark
-from sayso.ui.screens import board_text
-from sayso.ui.screens.detail import DetailPanel, DetailScreen
+from sayso.ui.screens import board_rows, board_text
+from sayso.ui.screens.board_order import Arrangement, arrange
+from sayso.ui.screens.detail import DetailScreen
+from sayso.ui.screens.detail_panel import DetailPanel
 from sayso.ui.screens.filtered import FILTER_HINTS, FilteredView
 from sayso.ui.screens.session import SessionScreen
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
-from sayso.ui.widgets.hints import Hint, Hints
+from sayso.ui.widgets.hints import Hint, Hints, fit_in_rows
 from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
@@ -33,6 +35,8 @@ def _matches(session: SessionView, words: str) -> bool:
         on_host(session.host, session.project),
         session.cwd,
         session.title,
+        session.name,
+        session.branch,
         session.state,
         mark(session).word,
     )
@@ -46,13 +50,14 @@ class BoardScreen(SessionScreen, FilteredView):
     def __init__(self) -> None:
         super().__init__()
         self._listed: dict[str, SessionView] = {}
+        self._arrangement = Arrangement()
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
         yield TextBlock(self._empty_text, id="empty")
         with Horizontal(id="sessions"):
-            yield Picker(self._rows, item_height=2)
-            yield DetailPanel()
+            yield Picker(self._rows, item_height=2, heading_height=1)
+            yield DetailPanel(is_brief=True)
         yield TextBlock(self._hooks_problem, id="hooks-problem")
         yield Banner(is_typing=lambda: self.is_typing)
         yield Field()
@@ -67,7 +72,8 @@ class BoardScreen(SessionScreen, FilteredView):
         self._listed = {session.key: session for session in sessions if _matches(session, self.filter)}
         self.set_class(not self._listed, "empty")
         self.set_class(self.size.width >= _MIN_WIDTH_FOR_DETAIL, "wide")
-        self.query_one(Picker).show(list(self._listed))
+        self._arrangement = arrange(sessions, self._listed)
+        self.query_one(Picker).show(self._arrangement.items, self._arrangement.headings)
         self._sync_detail()
         super().sync()
 
@@ -79,6 +85,7 @@ class BoardScreen(SessionScreen, FilteredView):
 
     def on_picker_moved(self) -> None:
         self._sync_detail()
+        self.query_one(Hints).repaint()
         if any(session.hooks_problem for session in self._listed.values()):
             self.query_one("#hooks-problem", TextBlock).repaint()
 
@@ -98,8 +105,12 @@ class BoardScreen(SessionScreen, FilteredView):
         state = self.model.snapshot.state
         return [(f"  {companion.small(state)}", self.model.palette.style(MARKS[state].colour))]
 
-    def _rows(self, session_key: str, width: int) -> list[list[Part]]:
-        return board_text.session_rows(self._listed[session_key], self.model, width)
+    def _rows(self, item: str, width: int) -> list[list[Part]]:
+        if group := self._arrangement.headings.get(item):
+            return [board_rows.heading(group, self.model, width)]
+        return board_rows.session_rows(
+            self._listed[item], self._arrangement.groups.get(item), self.model, width
+        )
 
     def _hooks_problem(self, width: int) -> Iterator[Line]:
         under_cursor = [self.session] if self.session else []
@@ -116,22 +127,21 @@ class BoardScreen(SessionScreen, FilteredView):
     def hints(self) -> Sequence[Hint]:
         if self.is_typing:
             return FILTER_HINTS
-        is_roomy = self.size.width > board_text.ROOMY_WIDTH
-        hints = []
-        if self.model.snapshot.sessions:
-            hints += [Hint("open"), Hint("go"), Hint("message")]
-            if is_roomy:
-                hints.append(Hint("filter"))
+        first = [Hint("open"), *self.session_hints()] if self.session else []
         if self.filter:
-            hints.append(Hint("back", "clear filter"))
-        if is_roomy:
-            hints += [Hint("new_agent"), Hint("log"), Hint("rules"), Hint("usage")]
-        return [*hints, Hint("settings"), Hint("help"), Hint("quit")]
+            first.append(Hint("back", "clear filter"))
+        more = [Hint("new_agent"), Hint("settings")]
+        if self.model.snapshot.sessions:
+            more += [Hint("filter"), Hint("rename"), Hint("pin")]
+        more += [Hint("log"), Hint("rules"), Hint("usage")]
+        last = [Hint("help"), Hint("quit")]
+        rows = 1 if self.size.width >= _MIN_WIDTH_FOR_DETAIL else 2
+        return fit_in_rows([*first, *more], last, self.model.keymap, self.size.width - 2, rows)
 
     # The filter
 
     def do_filter(self) -> None:
-        self.open_filter("Filter by project, agent, title or state")
+        self.open_filter("Filter by project, agent, title, branch or state")
 
     def do_back(self) -> None:
         self.clear_filter()
@@ -186,4 +196,12 @@ class BoardScreen(SessionScreen, FilteredView):
         self.shell.toggle_mute()
 
     def do_quit(self) -> None:
-        self.app.exit()
+        from sayso.ui.screens.confirm import ConfirmScreen
+
+        count = len(self.model.snapshot.requests)
+        if not count:
+            self.app.exit()
+            return
+        waiting = "1 request is" if count == 1 else f"{count} requests are"
+        detail = f"{waiting} open. Unless another Sayso is running, the agents then ask in their own panes."
+        self.app.push_screen(ConfirmScreen("Quit Sayso?", detail, "quit", self.app.exit))

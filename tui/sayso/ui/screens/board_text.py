@@ -1,10 +1,8 @@
-"""The board's title, its rows, and what it says when it has none."""
+"""The board's title, and what it says when it has no rows."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from sayso import agents
-from sayso.core import durations
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.ui.model import Model
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
@@ -12,8 +10,6 @@ from sayso.ui.render.palette import LEGEND, mark
 
 # Below this width, rows are shortened and some hints are left to the help.
 ROOMY_WIDTH = 50
-_STATE_WIDTH = 11
-_NARROW_INDENT = 2
 
 
 def title(model: Model, companion: list[Part], width: int) -> Line:
@@ -41,57 +37,6 @@ def _state_counts(model: Model, *, with_words: bool) -> list[Part]:
                 text += f" {state_mark.word}"
             parts.append((text, model.palette.style(state_mark.colour)))
     return parts
-
-
-def session_rows(session: SessionView, model: Model, width: int) -> list[list[Part]]:
-    return [_name_row(session, model, width), _activity_row(session, model, width)]
-
-
-def _name_row(session: SessionView, model: Model, width: int) -> list[Part]:
-    style = model.palette.style
-    state_mark = mark(session)
-    agent = agents.title(session.agent) if width >= ROOMY_WIDTH else session.agent
-    left = [
-        (str(state_mark).ljust(_STATE_WIDTH), style(state_mark.colour, bold=session.blocked)),
-        (on_host(session.host, ""), style("cyan")),
-        (session.project, style("text", bold=True)),
-        (f"  {agent}", style("muted")),
-        (f"  +{session.subagents}" if session.subagents else "", style("violet")),
-    ]
-    right = []
-    if session.new_reply:
-        right.append(("new ", style("green", bold=True)))
-    right.append((f"{durations.age(model.age(session.since)):>3}", style("muted")))
-    return spread(left, right, width)
-
-
-def _activity_row(session: SessionView, model: Model, width: int) -> list[Part]:
-    style = model.palette.style
-    indent = _STATE_WIDTH if width >= ROOMY_WIDTH else _NARROW_INDENT
-    left = [(" " * indent, PLAIN)]
-    if session.blocked and not session.held:
-        left.append(("in its own pane  ", style("amber")))
-    elif session.hooks_problem:
-        left.append(("no hooks  ", style("amber")))
-    needs_reading = session.blocked or session.new_reply
-    left.append((session.activity or session.title, PLAIN if needs_reading else style("muted")))
-    right = _held_requests(session, model) if session.held else _pending_messages(session, model)
-    return spread(left, right, width)
-
-
-def _held_requests(session: SessionView, model: Model) -> list[Part]:
-    text = f"×{session.held} " if session.held > 1 else ""
-    deadlines = [request.deadline for request in model.requests_of(session.key) if request.deadline]
-    if deadlines:
-        text += durations.countdown(model.until(min(deadlines)))
-    return [(text, model.palette.style("amber"))]
-
-
-def _pending_messages(session: SessionView, model: Model) -> list[Part]:
-    pending = [message for message in model.messages_to(session.key) if message.is_pending]
-    if not pending:
-        return []
-    return [(f"✉ {len(pending)}", model.palette.style("cyan"))]
 
 
 def hooks_problem(sessions: Iterable[SessionView], model: Model) -> Iterator[Line]:

@@ -1,7 +1,20 @@
-"""What the board and a session's own screen share."""
+"""What the board and a session's own screen share.
 
+Other screens are imported as they are opened, since the first frame does not need them.
+"""
+
+from textual import events
+
+from sayso import agents
+from sayso.core.states import State
+from sayso.protocol.commands import Interrupt, LabelSession, MarkSeen
 from sayso.protocol.snapshot import SessionView
-from sayso.ui.screens.base import View
+from sayso.ui.key_guard import TYPING, Stroke
+from sayso.ui.screens.base import View, key_name
+from sayso.ui.widgets.hints import Hint
+
+_AT_WORK = (State.WORKING, State.REVIEW, State.THINKING)
+_CARD_ANSWERS = ("allow", "deny")
 
 
 class SessionScreen(View):
@@ -13,12 +26,45 @@ class SessionScreen(View):
     def session(self) -> SessionView | None:
         raise NotImplementedError
 
+    def session_hints(self) -> list[Hint]:
+        """What can be done with the session in its present state."""
+        session = self.session
+        if session is None:
+            return []
+        hints = [Hint("message", "reply" if session.has_question else "")]
+        if session.has_question:
+            hints.append(Hint("dismiss"))
+        if session.tree:
+            hints.append(Hint("changes"))
+        if session.state in _AT_WORK:
+            hints.append(Hint("interrupt"))
+        return [*hints, Hint("go")]
+
+    # The key guard
+
+    def stroke_of(self, event: events.Key) -> Stroke:
+        return Stroke.OPEN if self.action_of(event) in ("interrupt", "quit") else super().stroke_of(event)
+
+    def on_key(self, event: events.Key) -> None:
+        if self.is_typing or self.action_of(event) or self.model.guard.is_repeat():
+            return
+        if self.model.keymap.action("card", key_name(event)) in _CARD_ANSWERS:
+            self.shell.say("Key ignored: no card is showing.", error=True)
+
+    def perform(self, action: str, key: events.Key | None) -> None:
+        # The letters of a sentence would open one screen after another.
+        if key and key.is_printable and self.model.guard.state is TYPING:
+            self.shell.say("Typing is ignored here.", error=True)
+        else:
+            super().perform(action, key)
+
+    # Actions
+
     def do_go(self) -> None:
         if self.session:
             self.shell.go_to(self.session.key)
 
     def do_message(self) -> None:
-        # Late, since the first frame does not need it.
         from sayso.ui.screens.message import MessageScreen
 
         if self.session:
@@ -29,6 +75,43 @@ class SessionScreen(View):
 
         if self.session:
             self.app.push_screen(DiffScreen(self.session))
+
+    def do_rename(self) -> None:
+        from sayso.ui.screens.rename import RenameScreen
+
+        if self.session:
+            self.app.push_screen(RenameScreen(self.session))
+
+    def do_pin(self) -> None:
+        if session := self.session:
+            self.shell.send(LabelSession(pinned=not session.pinned, **session.address))
+
+    def do_dismiss(self) -> None:
+        session = self.session
+        if session and (session.turn_ended or session.new_reply):
+            self.shell.send(MarkSeen(**session.address))
+        elif session:
+            self.shell.say(f"{session.project} has no question and nothing new.")
+
+    def do_interrupt(self) -> None:
+        from sayso.ui.screens.confirm import ConfirmScreen
+
+        session = self.session
+        if session is None:
+            return
+        if session.state not in _AT_WORK:
+            why = "is waiting for an answer" if session.blocked else "is not at work"
+            self.shell.say(f"{session.project} {why}, so there is nothing to interrupt.", error=True)
+            return
+        shell = self.shell
+        self.app.push_screen(
+            ConfirmScreen(
+                question=f"Interrupt {agents.title(session.agent)} in {session.project}?",
+                detail="\n".join(filter(None, [session.label, session.activity])),
+                verb="interrupt",
+                act=lambda: shell.send(Interrupt(**session.address)),
+            )
+        )
 
     def do_peek(self) -> None:
         self.model.peeking = not self.model.peeking

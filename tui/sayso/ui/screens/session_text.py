@@ -1,19 +1,26 @@
 """The lines that describe a session and its messages."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
 
 from sayso import agents
 from sayso.core import durations
 from sayso.core.formatting import compact
+from sayso.core.states import State
 from sayso.core.text import one_line
+from sayso.protocol.conversation import Conversation
+from sayso.protocol.diffs import ChangedFile, ChangedFiles
 from sayso.protocol.results import SessionDetail
 from sayso.protocol.snapshot import Delivery, MessageView, SessionView
 from sayso.storage.paths import tilde
 from sayso.ui.model import Model
 from sayso.ui.render import markdown
 from sayso.ui.render.gauge import gauge
-from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph
+from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread
 from sayso.ui.render.palette import MARKS, Palette, mark
+from sayso.ui.render.task import task_lines
+from sayso.ui.screens.conversation_text import entry_lines
 
 _LABEL_WIDTH = 10
 _STATE_WIDTH = 12
@@ -21,6 +28,23 @@ _GAUGE_WIDTH = 10
 _MAX_ACTIVITY_LENGTH = 120
 _MAX_MESSAGE_LENGTH = 300
 _PEEK_GUTTER = "▎ "
+_BRIEF_FILES = 6
+_MAX_FILES = 30
+_BRIEF_ENTRIES = 10
+
+
+@dataclass(slots=True)
+class Fetched:
+    """What the hub has sent about a session so far."""
+
+    detail: SessionDetail | None = None
+    tokens: int | None = None
+    conversation: Conversation | None = None
+    changes: ChangedFiles | None = None
+
+
+def line_counts(added: int, removed: int, palette: Palette) -> list[Part]:
+    return [(f"+{added}", palette.style("green")), (f" −{removed}", palette.style("red"))]
 
 
 def delivery_text(message: MessageView) -> str:
@@ -42,27 +66,97 @@ def message_lines(session_key: str, model: Model) -> Iterator[Line]:
         yield BLANK
 
 
-def describe(session: SessionView, detail: SessionDetail | None, model: Model, width: int) -> Iterator[Line]:
-    """`detail` is None until the hub has sent it."""
+def describe(
+    session: SessionView, fetched: Fetched, model: Model, width: int, *, is_brief: bool
+) -> Iterator[Line]:
+    """What needs the user comes first, and what is only for reference last."""
     palette = model.palette
-    muted = palette.style("muted")
     session_mark = mark(session)
     since = f"  {durations.ago(model.age(session.since))}, from its {session.source}"
-    yield _heading(session.title or session.project, palette)
-    yield Line([(str(session_mark), palette.style(session_mark.colour, bold=True)), (since, muted)])
+    yield Line(fit(_heading(session.label or session.project, palette).parts, width))
+    yield Line(
+        [(str(session_mark), palette.style(session_mark.colour, bold=True)), (since, palette.style("muted"))]
+    )
+    if session.blocked and not session.held:
+        note = "It is asking in its own pane, so Sayso cannot answer this one."
+        yield from paragraph(note, palette.style("muted"))
+    if fetched.conversation:
+        yield from task_lines(fetched.conversation.task, palette, width, rows=2)
     yield BLANK
     if model.peeking:
-        yield from _peek_lines(session, detail, palette, width)
+        yield from _peek_lines(session, fetched.detail, palette, width)
         yield BLANK
     yield from message_lines(session.key, model)
-    for label, value in _facts(session, detail).items():
-        if value:
-            yield _labelled(label, [(str(value), PLAIN)], palette)
-    if detail:
-        yield from _detail_lines(detail, model, width)
-    if session.blocked and not session.held:
+    yield from _reply_lines(session, fetched, model, width)
+    yield from _change_lines(session, fetched.changes, model, width, is_brief=is_brief)
+    conversation = _conversation_lines(fetched.conversation, model, width, is_brief=is_brief)
+    facts = _fact_lines(session, fetched, palette)
+    # In full it is long, and would bury the facts.
+    yield from chain(conversation, facts) if is_brief else chain(facts, conversation)
+    if fetched.detail:
+        yield from _timeline(fetched.detail, model)
+
+
+def _reply_lines(session: SessionView, fetched: Fetched, model: Model, width: int) -> Iterator[Line]:
+    """During a turn, the conversation has the last reply in its place."""
+    has_conversation = fetched.conversation and fetched.conversation.entries
+    is_news = session.turn_ended or session.new_reply or session.state is State.IDLE
+    if not (fetched.detail and fetched.detail.reply) or (has_conversation and not is_news):
+        return
+    if session.has_question and session.activity != fetched.detail.reply.strip():
+        # It stands at the end of the reply, which may be off screen.
+        cyan = model.palette.style("cyan")
+        yield from paragraph(session.activity, cyan, gutter=("? ", cyan))
         yield BLANK
-        yield from paragraph("It is asking in its own pane, so Sayso cannot answer this one.", muted)
+    yield _heading("Last reply", model.palette)
+    yield from markdown.render(fetched.detail.reply, width, model.palette)
+    yield BLANK
+
+
+def _change_lines(
+    session: SessionView, changes: ChangedFiles | None, model: Model, width: int, *, is_brief: bool
+) -> Iterator[Line]:
+    if not (session.tree and changes and (changes.files or changes.note)):
+        return
+    palette = model.palette
+    muted = palette.style("muted")
+    totals = line_counts(session.tree.added, session.tree.removed, palette)
+    yield Line(spread(_heading("Changes", palette).parts, totals if changes.files else [], width))
+    if others := model.sharing_tree_with(session):
+        sharers = "1 other session" if others == 1 else f"{others} other sessions"
+        yield from paragraph(f"These are the working tree's, which it shares with {sharers}.", muted)
+    files = changes.files[: _BRIEF_FILES if is_brief else _MAX_FILES]
+    for file in files:
+        yield _file_line(file, palette, width)
+    if more := len(changes.files) - len(files) + changes.left_out:
+        yield Line([(f"and {more:,} more", muted)])
+    if changes.note:
+        yield from paragraph(changes.note, muted)
+    yield BLANK
+
+
+def _file_line(file: ChangedFile, palette: Palette, width: int) -> Line:
+    muted = palette.style("muted")
+    status = "" if file.status == "modified" else f"  {file.status}"
+    counts = [(file.note, muted)] if file.note else line_counts(file.added, file.removed, palette)
+    return Line(spread([(file.path, PLAIN), (status, muted)], counts, width))
+
+
+def _conversation_lines(
+    conversation: Conversation | None, model: Model, width: int, *, is_brief: bool
+) -> Iterator[Line]:
+    if conversation is None or (is_brief and not conversation.entries):
+        return
+    muted = model.palette.style("muted")
+    entries = conversation.entries[::-1]
+    order = [("newest first", muted)] if entries else []
+    yield Line(spread(_heading("Conversation", model.palette).parts, order, width))
+    yield from entry_lines(entries[:_BRIEF_ENTRIES] if is_brief else entries, model, width, is_brief=is_brief)
+    if not entries:
+        yield from paragraph(conversation.note or "Nothing has been said yet.", muted)
+    elif conversation.is_cut and not is_brief:
+        yield Line([("The rest is in its transcript.", muted)])
+    yield BLANK
 
 
 def _heading(text: str, palette: Palette) -> Line:
@@ -87,15 +181,29 @@ def _peek_lines(
         yield Line(parts, gutter=(_PEEK_GUTTER, palette.style("line")))
 
 
-def _facts(session: SessionView, detail: SessionDetail | None) -> dict[str, str | int | None]:
+def _fact_lines(session: SessionView, fetched: Fetched, palette: Palette) -> Iterator[Line]:
+    for label, value in _facts(session, fetched).items():
+        if value:
+            yield _labelled(label, [(str(value), PLAIN)], palette)
+    detail = fetched.detail
+    if detail and detail.context_used:
+        parts = _context_parts(detail.context_used, detail.context_window, palette)
+        yield _labelled("context", parts, palette)
+    yield BLANK
+
+
+def _facts(session: SessionView, fetched: Fetched) -> dict[str, str | int | None]:
     """By label, in the order in which they are shown. Empty ones are left out."""
+    detail = fetched.detail
+    has_shown_it = (session.turn_ended or session.new_reply) and detail and detail.reply
     process = []
     if session.pid:
         process.append(f"pid {session.pid}")
     if session.pane:
         process.append(f"pane {session.pane}")
     return {
-        "now": None if session.turn_ended else one_line(session.activity, _MAX_ACTIVITY_LENGTH),
+        "now": None if has_shown_it else one_line(session.activity, _MAX_ACTIVITY_LENGTH),
+        "title": session.title if session.name else None,
         "agent": agents.label(session.agent),
         "host": session.host,
         "folder": tilde(session.cwd),
@@ -104,21 +212,12 @@ def _facts(session: SessionView, detail: SessionDetail | None) -> dict[str, str 
         "mode": session.mode,
         "subagents": session.subagents,
         "process": ", ".join(process),
-        "tokens": compact(detail.tokens) if detail and detail.tokens else None,
+        "tokens": compact(fetched.tokens) if fetched.tokens else None,
     }
 
 
-def _detail_lines(detail: SessionDetail, model: Model, width: int) -> Iterator[Line]:
+def _timeline(detail: SessionDetail, model: Model) -> Iterator[Line]:
     palette = model.palette
-    if detail.context_used:
-        yield _labelled(
-            "context", _context_parts(detail.context_used, detail.context_window, palette), palette
-        )
-    if detail.reply:
-        yield BLANK
-        yield _heading("Last reply", palette)
-        yield from markdown.render(detail.reply, width, palette)
-    yield BLANK
     yield _heading("Timeline", palette)
     for moment in reversed(detail.timeline):
         state_mark = MARKS[moment.state]

@@ -12,9 +12,9 @@ from sayso.ui.widgets.document import Document
 class Frame(Widget):
     """A bordered box as tall as its content. Its one Document gives way when the screen is short."""
 
-    def __init__(self, rows_beneath: Callable[[], int]) -> None:
+    def __init__(self, rows_outside: Callable[[], int]) -> None:
         super().__init__()
-        self._rows_beneath = rows_beneath
+        self._rows_outside = rows_outside
         self._titles: tuple[Text, Text] | None = None
 
     def set_titles(self, title: Text, subtitle: Text) -> None:
@@ -34,6 +34,6 @@ class Frame(Widget):
 
         body = self.query_one(Document)
         others_height = sum(height_of(child) for child in self.displayed_children if child is not body)
-        room = viewport.height - self.styles.gutter.height - self._rows_beneath()
+        room = viewport.height - self.styles.gutter.height - self._rows_outside()
         body.limit_height(max(1, room - others_height))
         return others_height + height_of(body)

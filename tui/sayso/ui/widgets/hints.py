@@ -35,17 +35,35 @@ class Hint:
 
 def fit_in_one_row(hints: Sequence[Hint], keymap: Keymap, width: int) -> list[Hint]:
     """All of them if they fit. Otherwise as many as do, and the help, which lists the rest."""
-
-    def fits(row: Sequence[Hint]) -> bool:
-        return cell_len(_GAP.join(f"{hint.shown_key(keymap)} {hint.text}" for hint in row)) <= width
-
-    if fits(hints):
+    if _row_count(hints, keymap, width) == 1:
         return list(hints)
     for count in reversed(range(1, len(hints))):
         row = [*hints[:count], Hint("help")]
-        if fits(row):
+        if _row_count(row, keymap, width) == 1:
             return row
     return list(hints[:1])
+
+
+def fit_in_rows(
+    hints: Sequence[Hint], last: Sequence[Hint], keymap: Keymap, width: int, rows: int
+) -> list[Hint]:
+    """As many as fit before the `last`, which always show."""
+    shown = list(hints)
+    while shown and _row_count([*shown, *last], keymap, width) > rows:
+        shown.pop()
+    return [*shown, *last]
+
+
+def _row_count(hints: Sequence[Hint], keymap: Keymap, width: int) -> int:
+    count = 1
+    used = -len(_GAP)
+    for hint in hints:
+        length = cell_len(f"{hint.shown_key(keymap)} {hint.text}")
+        used += len(_GAP) + length
+        if used > width:
+            count += 1
+            used = length
+    return count
 
 
 class _ClickArea(NamedTuple):

@@ -1,0 +1,67 @@
+"""The names and pins that the user has given to sessions."""
+
+import errno
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayso.core import jsonio, typed_json
+from sayso.core.typed_json import Integer
+from sayso.fileedit.atomic import write_atomic
+from sayso.storage import paths, state_lock
+from sayso.system.jsonl import read_object
+
+VERSION = 1
+_MAX_SIZE = 1024 * 1024
+# A label outlives its session, which may be resumed. The oldest go when there are more than this.
+_MAX_LABELS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """One session's."""
+
+    name: str = ""
+    pinned: bool = False
+
+
+NO_LABEL = Label()
+
+
+@dataclass(frozen=True, slots=True)
+class _Content:
+    version: Integer = VERSION
+    sessions: dict[str, Label] = field(default_factory=dict)
+
+
+def file() -> Path:
+    return paths.state_dir() / "labels.json"
+
+
+def _read() -> _Content:
+    try:
+        content: _Content = typed_json.build(_Content, read_object(file(), _MAX_SIZE) or {})
+    except ValueError:
+        return _Content()
+    return content
+
+
+def load() -> dict[str, Label]:
+    """By `agent:session id`. Empty if the file is missing, damaged or of another version."""
+    content = _read()
+    return content.sessions if content.version == VERSION else {}
+
+
+def record(new: Iterable[tuple[str, Label]]) -> None:
+    """Raises OSError."""
+    with state_lock.locked():
+        content = _read()
+        if content.version != VERSION:
+            raise OSError(errno.EINVAL, "a later Sayso wrote it")
+        labels = content.sessions
+        for session, label in new:
+            labels.pop(session, None)
+            if label != NO_LABEL:
+                labels[session] = label
+        newest = dict(list(labels.items())[-_MAX_LABELS:])
+        write_atomic(file(), jsonio.dumps(_Content(sessions=newest)))
