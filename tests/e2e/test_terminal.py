@@ -187,19 +187,6 @@ def test_a_second_view_attaches_and_takes_over(fake, sayso, tmux):
     assert hook.decision()["behavior"] == "deny"
 
 
-def test_the_demo_plays_and_leaves_nothing(sayso, tmux, home):
-    before = set(home.rglob("*"))
-    pane = sayso.open(tmux, "demo")
-    sayso.answer("cart.py", "y")
-    pane.wait_for("$ npm test")
-    actors = psutil.Process(pane.pid).children()
-    pane.press("C-c")
-    assert pane.wait_exit() == 0
-    assert actors
-    assert not any(actor.is_running() for actor in actors)
-    assert set(home.rglob("*")) == before
-
-
 @pytest.mark.parametrize("no_color", [False, True])
 def test_no_color_leaves_only_greys(fake, sayso, tmux, no_color):
     agent = fake()

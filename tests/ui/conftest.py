@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -225,4 +226,5 @@ def hooks_wait_for_a_busy_hub(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_agents_on_the_path(home, monkeypatch):
     """Keeps the notice about newly found agents from covering the screen."""
-    monkeypatch.setattr("shutil.which", lambda _: None)
+    which = shutil.which
+    monkeypatch.setattr("shutil.which", lambda name, **how: which(name, **how) if name == "git" else None)

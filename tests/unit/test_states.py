@@ -100,6 +100,20 @@ def test_a_turns_end_is_new_until_seen(kind, question):
     assert (story.row.new_reply, story.row.state) == (False, "idle")
 
 
+def test_a_result_stays_new_after_its_state_has_faded():
+    story = Story()
+    story.happens(Kind.REPLIED, text="It builds.")
+    story.passes(10**5)
+    assert (story.row.state, story.row.new_reply, story.row.activity) == ("idle", True, "It builds.")
+
+
+def test_a_question_does_not_fade_while_its_agent_runs():
+    story = Story()
+    story.happens(Kind.REPLIED, question=True)
+    story.passes(10**6)
+    assert story.row.has_question
+
+
 def test_a_turn_that_ended_before_sayso_started_is_not_new():
     story = Story()
     story.happens(Kind.REPLIED, ago=5)

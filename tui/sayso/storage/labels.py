@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso.core import jsonio, typed_json
+from sayso.core.jsonio import Json
 from sayso.core.typed_json import Integer
 from sayso.fileedit.atomic import write_atomic
 from sayso.storage import paths, state_lock
@@ -38,27 +39,31 @@ def file() -> Path:
     return paths.state_dir() / "labels.json"
 
 
-def _read() -> _Content:
+def _sessions(content: Json) -> dict[str, Label]:
     try:
-        content: _Content = typed_json.build(_Content, read_object(file(), _MAX_SIZE) or {})
+        sessions: dict[str, Label] = typed_json.build(_Content, content).sessions
     except ValueError:
-        return _Content()
-    return content
+        return {}
+    return sessions
+
+
+def _is_later(content: Json) -> bool:
+    return content.get("version", VERSION) != VERSION
 
 
 def load() -> dict[str, Label]:
     """By `agent:session id`. Empty if the file is missing, damaged or of another version."""
-    content = _read()
-    return content.sessions if content.version == VERSION else {}
+    content = read_object(file(), _MAX_SIZE) or {}
+    return {} if _is_later(content) else _sessions(content)
 
 
 def record(new: Iterable[tuple[str, Label]]) -> None:
     """Raises OSError."""
     with state_lock.locked():
-        content = _read()
-        if content.version != VERSION:
+        content = read_object(file(), _MAX_SIZE) or {}
+        if _is_later(content):
             raise OSError(errno.EINVAL, "a later Sayso wrote it")
-        labels = content.sessions
+        labels = _sessions(content)
         for session, label in new:
             labels.pop(session, None)
             if label != NO_LABEL:

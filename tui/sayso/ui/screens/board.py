@@ -158,6 +158,8 @@ class BoardScreen(SessionScreen, FilteredView):
         if requests:
             self.shell.show_card(requests[0].id)
         else:
+            if not self.has_class("wide"):
+                self.model.peeking = False  # the pane would hide the reply
             self.app.push_screen(DetailScreen(self.session.key))
 
     def do_peek(self) -> None:
