@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from sayso.ui.key_guard import SETTLING
+from sayso.ui import key_guard
 from tests.support import asking
 from tests.support.sayso import PROGRAM, is_running
 from tests.support.terminal import QUERY, Terminal
@@ -16,7 +16,7 @@ ALLOW = {"behavior": "allow"}
 BEHIND = "the terminal was behind"
 UNCONFIRMED = "does not confirm what it shows"
 # Longer than the guard's waits before and after a key.
-PAUSE = 2 * SETTLING + 0.1
+PAUSE = 2 * key_guard.PAUSE + 0.1
 SHIFT_F3 = b"\x1b[1;2R"
 
 
@@ -85,7 +85,7 @@ def test_a_card_that_was_never_sent_is_not_allowed(fake, sayso, open_sayso):
     for _ in range(2):
         press(terminal, b"y")
     time.sleep(PAUSE)
-    assert "make-second" not in terminal.text()
+    assert "$ make-second" not in terminal.text()
     assert second.waiting
     terminal.resume()
     terminal.wait_for(BEHIND)
@@ -99,7 +99,7 @@ def test_only_the_reply_to_this_cards_query_arms_it(fake, sayso, open_sayso):
     first, second = show_and_queue(agent, sayso, terminal)
     earlier_replies = until(lambda: terminal.held)
     terminal.send(b"\t")
-    terminal.wait_for("make-second")
+    terminal.wait_for("$ make-second")
     terminal.send(earlier_replies + SHIFT_F3 + b"\x1b[9;9R")
     press(terminal, b"y")
     terminal.wait_for(BEHIND)

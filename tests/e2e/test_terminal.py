@@ -70,6 +70,9 @@ def test_typing_at_a_human_speed_never_answers(fake, sayso, tmux):
             ("send-keys", "-t", pane.id, "-l", key, ";", "run-shell", "-d", "0.12", ";") for key in words
         )
         tmux.run(*(word for stroke in strokes for word in stroke))
+        if words.startswith("r"):
+            pane.wait_for("Press Enter again")
+            pane.press("Escape")
     sayso.answer("make all", "y")
     assert hook.decision() == ALLOW
 
@@ -84,7 +87,7 @@ def test_a_held_enter_writes_no_settings(sayso, tmux, home):
     pane.press("Enter")
     pane.wait_for("Write this change?")
     tmux.run(*repeat * 30)
-    until(lambda: tmux.run(*repeat * 10) or "Key ignored" in pane.text(), describe=pane.text)
+    until(lambda: tmux.run(*repeat * 10) or "ignored" in pane.text(), describe=pane.text)
     assert not (home / ".claude" / "settings.json").exists()
     sayso.answer("Write this change?", "Enter")
     until((home / ".claude" / "settings.json").exists)

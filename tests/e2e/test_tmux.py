@@ -120,7 +120,9 @@ def test_the_popup_answers_the_queue_and_closes(fake, sayso, tmux, configured):
         except subprocess.TimeoutExpired:
             mine.type("y")
     assert hook.decision() == {"behavior": "allow"}
-    until(lambda: mine.type("closed\r") or "closed" in shell.text())
+    tmux.wait_for_jobs()
+    mine.type("closed\r")
+    shell.wait_for("closed")
 
 
 def test_a_popup_never_owns_the_socket(fake, sayso, tmux):

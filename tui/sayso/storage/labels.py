@@ -48,7 +48,7 @@ def _sessions(content: Json) -> dict[str, Label]:
 
 
 def _is_later(content: Json) -> bool:
-    return content.get("version", VERSION) != VERSION
+    return bool(content.get("version", VERSION) != VERSION)
 
 
 def load() -> dict[str, Label]:

@@ -9,7 +9,7 @@ from textual.screen import Screen
 from sayso.protocol.snapshot import SessionView
 from sayso.ui.app import SaysoApp
 from sayso.ui.key_guard import PAUSE, TYPING_PAUSE
-from sayso.ui.render.lines import Line
+from sayso.ui.render.lines import PLAIN, Line
 from sayso.ui.screens.base import View
 from sayso.ui.widgets.text_block import TextBlock
 
@@ -28,8 +28,9 @@ class _Backdrop(View):
 
     def _lines(self, width: int) -> Iterator[Line]:
         if self._shown_at is not None:
-            text = "Closing…" if self.model.snapshot.requests else "Nothing else is waiting."
-            yield Line([(text.center(width), self.model.palette.style("muted"))])
+            if not self.model.snapshot.requests:
+                yield Line([("Nothing else is waiting.".center(width), PLAIN)])
+            yield Line([("Closing once keys stop…".center(width), self.model.palette.style("muted"))])
 
     def on_screen_suspend(self) -> None:
         self._shown_at = None

@@ -68,9 +68,10 @@ class CardDisplay(GuardedView):
 
     def _rows_outside_frame(self) -> int:
         size = self.app.size
-        docked = [child for child in self.displayed_children if child.styles.dock == "top"]
-        rows = sum(child.get_content_height(size, size, size.width) for child in docked)
-        return rows + 1 if self.query_one("#next").display else rows
+        others = [child for child in self.displayed_children if child.id in ("next", "guide")]
+        return sum(
+            child.get_content_height(size, size, size.width - child.styles.gutter.width) for child in others
+        )
 
     def on_resize(self) -> None:
         if self._remark == TOO_SMALL:
@@ -203,6 +204,10 @@ class CardDisplay(GuardedView):
     def _redraw_around_body(self) -> None:
         self._forget_ended_requests()
         frame = self.query_one(Frame)
+        has_next = self._next_request() is not None
+        if has_next != frame.has_class("has-next"):
+            frame.set_class(has_next, "has-next")
+            frame.refresh(layout=True)  # the line beneath it takes a row
         frame.set_class(self._ending is not None, "ended")
         frame.set_class(bool(self._form and self._form.detail.risks), "risky")
         if self._remark == TOO_SMALL:

@@ -53,7 +53,7 @@ class SessionScreen(View):
 
     def perform(self, action: str, key: events.Key | None) -> None:
         # The letters of a sentence would open one screen after another.
-        if key and key.is_printable and self.model.guard.state is TYPING:
+        if key and key.is_printable and action != "help" and self.model.guard.state is TYPING:
             self.shell.say("Typing is ignored here.", error=True)
         else:
             super().perform(action, key)

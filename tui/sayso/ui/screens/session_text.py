@@ -116,6 +116,12 @@ def _reply_lines(session: SessionView, fetched: Fetched, model: Model, width: in
 def _change_lines(
     session: SessionView, changes: ChangedFiles | None, model: Model, width: int, *, is_brief: bool
 ) -> Iterator[Line]:
+    if session.tree and session.tree.problem:
+        yield from paragraph(
+            f"Its changes are not known: {session.tree.problem}", model.palette.style("amber")
+        )
+        yield BLANK
+        return
     if not (session.tree and changes and (changes.files or changes.note)):
         return
     palette = model.palette
