@@ -14,6 +14,7 @@ from sayso.agents import AGENTS
 from sayso.client import blocking
 from sayso.core.modes import Mode
 from sayso.core.request import Decision
+from sayso.protocol.wire import UserError
 from sayso.storage import paths
 from tests.support.antigravity_service import FakeService, permission, step
 from tests.support.fake_agent import Hook, enable
@@ -309,3 +310,14 @@ def test_nothing_but_the_services_own_ports_is_contacted(start, sayso, home, mon
     sayso.serve()
     polled(app)
     assert [each.calls() for each in (stranger, elsewhere, tokenless, misleading)] == [[]] * 4
+
+
+def test_an_interrupt_is_sent_to_the_service_that_runs_the_conversation(app, hub):
+    fire("PreInvocation")
+    hub.wait_session(state="thinking")
+    app.set(summaries={"c-1": {"status": "CASCADE_RUN_STATUS_RUNNING"}})
+    polled(app)
+    # The stand-in does not know the call.
+    with pytest.raises(UserError, match="Antigravity did not confirm it"):
+        blocking.call("interrupt", agent="antigravity", session_id="c-1")
+    assert app.calls("CancelCascadeInvocation") == [{"cascadeId": "c-1"}]

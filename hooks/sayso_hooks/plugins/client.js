@@ -172,19 +172,21 @@ const sayso = (() => {
   }
 
   // Passes each message for the session to `deliver`, until the returned function is called.
-  // `rejoined` is called on reaching a hub that has started since.
-  function listen(sessionId, deliver, rejoined) {
+  // `rejoined` is called on reaching a hub that has started since. `interrupt`, if given, stops the turn.
+  function listen(sessionId, deliver, rejoined, interrupt) {
     let hangUp;
     let timer;
     let stopped = false;
     const heard = (word, reply) => {
       if (word === "reply" && typeof reply?.message === "string") quietly(deliver, reply.message);
+      if (word === "reply" && reply?.interrupt === true) quietly(interrupt);
     };
     const ended = () => {
       if (!stopped) timer = setTimeout(open, LISTEN_AGAIN, rejoined).unref();
     };
     const open = (connected) => {
-      hangUp = connect({ event: "listen", role: "listen" }, { session_id: sessionId }, { heard, ended, connected });
+      const payload = { session_id: sessionId, interrupts: Boolean(interrupt) };
+      hangUp = connect({ event: "listen", role: "listen" }, payload, { heard, ended, connected });
     };
     open();
     return () => {

@@ -24,7 +24,7 @@ function start(ctx) {
     const isChild = origin === "subagent";
     const top = isChild ? (sessions.get(parentSession)?.about.session_id ?? parentSession) : id;
     const known = { about: { session_id: top, cwd, subagent: isChild ? id : "" }, calls: new Map(), reply: "" };
-    if (!isChild) known.hangUp = sayso.listen(id, (text) => prompt(id, text));
+    if (!isChild) known.hangUp = sayso.listen(id, (text) => prompt(id, text), undefined, () => cancel(id));
     sessions.set(id, known);
     return known;
   }
@@ -32,6 +32,11 @@ function start(ctx) {
   function prompt(id, text) {
     const message = { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "user" } };
     return ctx.get("agents").get(id).followup(message);
+  }
+
+  // As the page's stop button does, it keeps the messages that are queued.
+  function cancel(id) {
+    return ctx.get("agents").get(id).cancel({ kind: "user" }, { keepInbox: true });
   }
 
   function record(session, { type, data }) {

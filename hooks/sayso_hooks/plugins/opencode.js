@@ -41,7 +41,8 @@ export default async function Sayso({ client, directory }) {
     const offerAgain = () => {
       for (const request of requests.values()) if (rootOf(request.session) === root) sayso.quietly(offer, request);
     };
-    return (root.row ??= followSession(root.id, facts, (text) => send(root, text), offerAgain));
+    const abort = () => client.session.abort({ path: { id: root.id } });
+    return (root.row ??= followSession(root.id, facts, (text) => send(root, text), offerAgain, abort));
   }
 
   // Without its agent, a message would take a session out of plan mode.

@@ -35,12 +35,13 @@ export default function Sayso(pi) {
   let row;
   let facts;
   let lastMessage;
+  let abort;
   let requests = 0;
   // The hub counts each id once, and a reload starts the numbers again.
   const loadedAt = Date.now();
   const shutdown = new AbortController();
 
-  // A context goes stale with its session, so it is read at each event and never kept.
+  // A context goes stale with its session, so it is read again at each event.
   function learn(ctx) {
     facts = {
       cwd: ctx.cwd,
@@ -52,7 +53,8 @@ export default function Sayso(pi) {
       sole: ctx.mode === "tui",
     };
     const deliver = (text) => pi.sendUserMessage(text, { deliverAs: "followUp" });
-    row ??= followSession(ctx.sessionManager.getSessionId(), () => facts, deliver);
+    abort = () => ctx.abort();
+    row ??= followSession(ctx.sessionManager.getSessionId(), () => facts, deliver, undefined, () => abort());
   }
 
   function on(name, handler) {

@@ -1,6 +1,6 @@
 // One session on Sayso's board. Events are named as the hub's own, and each carries the session's facts.
 // What still stands is told again to a hub that starts later.
-function followSession(id, facts, deliver, rejoined) {
+function followSession(id, facts, deliver, rejoined, interrupt) {
   const LONGEST_ARGUMENT = 1000;
   const STILL_THINKING = 60_000;
   const TURN_ENDS = ["replied", "interrupted", "failed", "subagent_ended"];
@@ -22,10 +22,12 @@ function followSession(id, facts, deliver, rejoined) {
     toldAt = Date.now();
   }
 
-  const stop = sayso.listen(id, deliver, () => {
+  function tellAgain() {
     for (const events of standing.values()) for (const again of events.values()) again();
     rejoined?.();
-  });
+  }
+
+  const stop = sayso.listen(id, deliver, tellAgain, interrupt);
 
   return {
     tell,

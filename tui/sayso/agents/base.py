@@ -158,6 +158,11 @@ class Port(Protocol):
     def inbox(self, key: SessionKey, send: Callable[[str], Awaitable[None]]) -> AbstractContextManager[None]:
         """Inside this context, messages for the session go to `send`, which may raise OSError."""
 
+    def interrupter(
+        self, key: SessionKey, stop: Callable[[], Awaitable[None]]
+    ) -> AbstractContextManager[None]:
+        """Inside this context, `stop` interrupts the session's turn. It may raise OSError."""
+
 
 class Ability(StrEnum):
     """What Sayso can do for an agent, as the table of agents lists it."""
@@ -194,6 +199,10 @@ class Agent:
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
     placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed
+    # A pattern for a line near its input box that shows only while Escape would stop a turn.
+    # Without one, or without `takes_pastes`, no key is sent to interrupt it.
+    working_sign = ""
+    second_escape_sign = ""  # the same for the line that asks for a second Escape, if it takes two
 
     takes_back_turns = False  # a turn that is stopped before any output vanishes from its transcript
     # Bytes that mark transcript lines with facts, for when those lines are far from the end.
@@ -319,6 +328,10 @@ class Agent:
 
     def leftovers(self) -> str:
         """Tells the user what remains after removal because only the agent may write it."""
+        return ""
+
+    def interrupt_advice(self) -> str:
+        """What to tell a user whose session has no way to be interrupted, if that can be cured."""
         return ""
 
     # Hooks

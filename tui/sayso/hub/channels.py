@@ -15,7 +15,7 @@ from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.hub.accounts import AccountsByAgent
 from sayso.hub.intake import Intake
-from sayso.hub.messages.inboxes import Inboxes, Send
+from sayso.hub.messages.inboxes import Inboxes, Send, Stop
 from sayso.hub.requests.holder import Holder
 from sayso.system.changes import Changes, Published
 
@@ -109,3 +109,6 @@ class Channel:
 
     def inbox(self, key: SessionKey, send: Send) -> AbstractContextManager[None]:
         return self._inboxes.open(key, send)
+
+    def interrupter(self, key: SessionKey, stop: Stop) -> AbstractContextManager[None]:
+        return self._inboxes.open_interrupter(key, stop)

@@ -1,8 +1,10 @@
 """The channel to the desktop app: its waiting steps are polled, and each is answered once at most."""
 
+import contextlib
 import time
 import uuid
 from dataclasses import dataclass, field
+from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -12,13 +14,14 @@ from sayso.agents.antigravity.service import ServiceClient, ServiceError
 from sayso.agents.antigravity.steps import WaitingStep
 from sayso.agents.base import Port
 from sayso.core.events import Call, Event, Facts, Kind, Process, Report, SessionKey, Source
-from sayso.core.jsonio import Json
+from sayso.core.jsonio import Json, table
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 
 _POLL_INTERVAL = 2.0
 # Polls are frequent while there is a card, so that it does not go stale.
 _POLL_INTERVAL_WITH_CARD = 0.5
+_RUNNING_STATUS = "CASCADE_RUN_STATUS_RUNNING"
 
 _NO_RESPONSE = "Antigravity did not respond, so your answer was not sent."
 _ALREADY_ENDED = "That request had already ended in Antigravity. Your answer was not sent."
@@ -43,6 +46,7 @@ class AntigravityChannel:
         self._port = port
         self._services: dict[Process, ServiceClient] = {}
         self._tracked: dict[WaitingStep, _TrackedStep] = {}
+        self._interrupters = contextlib.ExitStack()
 
     async def run(self) -> None:
         try:
@@ -52,6 +56,7 @@ class AntigravityChannel:
                     has_card = any(not tracked.had_card for tracked in self._tracked.values())
                     await anyio.sleep(_POLL_INTERVAL_WITH_CARD if has_card else _POLL_INTERVAL)
         finally:
+            self._interrupters.close()
             # With the agent turned off, nothing would ever report that these steps have ended.
             if self._port.mode is Mode.OFF:
                 for tracked in list(self._tracked.values()):
@@ -84,18 +89,29 @@ class AntigravityChannel:
         """Each waiting step with the service that lists it, and the services that did not answer."""
         listed: dict[WaitingStep, ServiceClient] = {}
         unreachable: list[ServiceClient] = []
+        conversations: dict[str, ServiceClient] = {}
 
         async def poll_service(service: ServiceClient) -> None:
             try:
-                for step in await _waiting_steps(service):
-                    listed[step] = service
+                listing = await _listing(service)
             except ServiceError:
                 unreachable.append(service)
+                return
+            listed.update(dict.fromkeys(steps.waiting(listing), service))
+            conversations.update(dict.fromkeys(_running(listing), service))
 
         async with anyio.create_task_group() as polls:
             for service in self._services.values():
                 polls.start_soon(poll_service, service)
+        self._offer_interrupts(conversations)
         return listed, unreachable
+
+    def _offer_interrupts(self, conversations: dict[str, ServiceClient]) -> None:
+        self._interrupters.close()
+        for conversation, service in conversations.items():
+            key = SessionKey(self._agent, conversation)
+            stop = partial(_interrupt, service, conversation)
+            self._interrupters.enter_context(self._port.interrupter(key, stop))
 
     async def _show_card(self, tracked: _TrackedStep) -> None:
         report = self._new_report(tracked)
@@ -156,5 +172,20 @@ async def _call(service: ServiceClient, method: str, body: Json) -> Json:
 
 
 async def _waiting_steps(service: ServiceClient) -> list[WaitingStep]:
-    listing = await _call(service, "GetAllCascadeTrajectories", {})
-    return list(steps.waiting(listing))
+    return list(steps.waiting(await _listing(service)))
+
+
+async def _listing(service: ServiceClient) -> Json:
+    return await _call(service, "GetAllCascadeTrajectories", {})
+
+
+def _running(listing: Json) -> list[str]:
+    summaries = table(listing, "trajectorySummaries")
+    return [name for name in summaries if table(summaries, name).get("status") == _RUNNING_STATUS]
+
+
+async def _interrupt(service: ServiceClient, conversation: str) -> None:
+    try:
+        await _call(service, "CancelCascadeInvocation", {"cascadeId": conversation})
+    except ServiceError:
+        raise OSError("Antigravity did not confirm it; check in the app") from None

@@ -67,6 +67,8 @@ class Claude(DialectAgent):
     abilities = tuple(Ability)
     reloads_hooks = True
     takes_pastes = True
+    placeholders = ("Press up to edit queued",)
+    working_sign = r"esc to int|^[·✢✳✶✻✽*] \S.*…"  # a narrow pane cuts off the hint, but not the spinner
     request_markers = past_requests.MARKERS
     variables = (
         "CLAUDE_PID",

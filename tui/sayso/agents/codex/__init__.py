@@ -74,6 +74,7 @@ class Codex(DialectAgent):
     leaving_sandbox_is_usual = True
     request_markers = transcript.REQUEST_MARKERS
     takes_pastes = True
+    working_sign = "esc to int"
     events = (
         "SessionStart",
         "UserPromptSubmit",

@@ -180,8 +180,11 @@ class _ThreadFollower:
                 self._info = table(await self._call_with_retries("thread/read"), "thread")
                 if self._is_active is None:
                     self._set_status(table(self._info, "status"))
-                inbox = self._port.inbox(session_key(self._id), self._send_message)
-                with inbox if self._is_main else contextlib.nullcontext():
+                with contextlib.ExitStack() as stack:
+                    if self._is_main:
+                        key = session_key(self._id)
+                        stack.enter_context(self._port.inbox(key, self._send_message))
+                        stack.enter_context(self._port.interrupter(key, self._interrupt))
                     async with anyio.create_task_group() as tasks:
                         tasks.start_soon(self._track_loader)
                         await self._subscribe_while_active()
@@ -282,6 +285,16 @@ class _ThreadFollower:
 
     async def _send_message(self, message: str) -> None:
         await self._server.call("turn/start", threadId=self._id, input=requests.user_input(message))
+
+    async def _interrupt(self) -> None:
+        # The turn was announced before Sayso subscribed, so its id has to be asked for.
+        listing = await self._server.call(
+            "thread/turns/list", threadId=self._id, limit=1, sortDirection="desc", itemsView="notLoaded"
+        )
+        running = [turn for turn in tables(listing, "data") if text(turn, "status") == "inProgress"]
+        if not running:
+            raise Rejected("its turn has just ended")
+        await self._server.call("turn/interrupt", threadId=self._id, turnId=text(running[0], "id"))
 
     async def _call_with_retries(self, method: str, **params: object) -> Json:
         """Empty if the daemon keeps refusing."""

@@ -49,6 +49,8 @@ class Copilot(FlatFileAgent):
     portable_entries = True
     abilities = (Ability.TOKENS,)
     takes_pastes = True
+    working_sign = "esc esc (interrupt|edit prompt)"
+    second_escape_sign = "esc again to (interrupt|edit prompt)"
     spend_markers = (*spends.USAGE_MARKERS, b'"session.start"')
 
     def required_events(self, mode: Mode) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from sayso.agents.dsh.conversation import DshHistory
 from sayso.agents.dsh.logs import LogFinder, LogSpends
 from sayso.agents.entry import elsewhere
 from sayso.agents.history import History
+from sayso.agents.kit import plugin_file
 from sayso.agents.kit.plugin_file import OwnFileAgent
 from sayso.core import jsonio
 from sayso.core.events import Event, Facts, Kind, Report, SessionKey, Source
@@ -109,6 +110,9 @@ class DeepSeekHarness(OwnFileAgent):
         if installed and not installed.concern:
             return installed
         return Installed(elsewhere(plugin, self.cli_command("hooks enable")))
+
+    def interrupt_advice(self) -> str:
+        return plugin_file.interrupt_advice(self)
 
     def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
         session_id = text(payload, "session_id")

@@ -39,6 +39,7 @@ class Gemini(HookFileAgent):
     abilities = (Ability.TOKENS,)
     reads_comments = True
     takes_pastes = True
+    working_sign = r"\(esc to cancel"
     prompt_marks = ">*"  # the second under --yolo
     spend_markers = spends.MARKERS
 

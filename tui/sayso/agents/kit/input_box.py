@@ -42,6 +42,10 @@ def _screen_lines(screen: str) -> list[_ScreenLine]:
     return list(map(_ScreenLine, text.split("\n"), undimmed.split("\n")))
 
 
+def plain(screen: str) -> str:
+    return _STYLE.sub("", screen)
+
+
 def draft(agent: Agent, screen: str) -> str | None:
     """The start of what is typed in the input box. None if no box shows, as in a menu or an editor."""
     lines = _screen_lines(screen)

@@ -20,9 +20,25 @@ _MARKER = b"// Written by Sayso."
 _MARKER_SEARCH_BYTES = 64
 _PLUGIN_FOLDER = Path(sayso_hooks.__file__).parent / "plugins"
 _PLUGIN = re.compile(rb"(?s)[^\n]*\nconst SAYSO = (?P<settings>[^\n]*);\n\n(?P<code>.*)")
+
+
+class _Fingerprint(NamedTuple):
+    size: int
+    sha256: str
+
+    def starts(self, code: bytes) -> bool:
+        return hashlib.sha256(code[: self.size]).hexdigest() == self.sha256
+
+
 # The first release's client.js knows only the socket in its settings. It works for as long as that does.
-_FIRST_CLIENT_BYTES = 6310
-_FIRST_CLIENT_SHA256 = "24b4146ffcd87c1fbd0078ca46474eb05b8168b5b2fd20c2e557cf575b54126f"
+_FIRST_CLIENT = _Fingerprint(6310, "24b4146ffcd87c1fbd0078ca46474eb05b8168b5b2fd20c2e557cf575b54126f")
+# Its other modules, in a plugin's order. They do all that today's do, except interrupt.
+_FIRST_MODULES = {
+    "session": _Fingerprint(2020, "0f518925fbf32a0f92fd287dc4beeae898d3c01431e83f7c19344aeae8d6a890"),
+    "pi": _Fingerprint(6268, "4da1b008c03d53cc3b1e059d9aa15e42e4a18ff94885ab4a9a8f868ff1bc78f8"),
+    "opencode": _Fingerprint(8842, "5ccfbc933ba7922e033a99457edebcd8dd2a70d5e643ec74713c6e4ebbc13757"),
+    "dsh": _Fingerprint(6046, "1772a05cf41dfb99e4c0937e40d220d856674bf435a9f5dd929f389798f1a83e"),
+}
 
 
 class _Plugin(NamedTuple):
@@ -45,9 +61,20 @@ def _parse(data: bytes) -> _Plugin | None:
     code = found["code"]
     if code.startswith(_module("client")):
         return _Plugin(settings, False, code.removeprefix(_module("client")))
-    if hashlib.sha256(code[:_FIRST_CLIENT_BYTES]).hexdigest() == _FIRST_CLIENT_SHA256:
-        return _Plugin(settings, True, code[_FIRST_CLIENT_BYTES:])
+    if _FIRST_CLIENT.starts(code):
+        return _Plugin(settings, True, _with_todays_modules(code[_FIRST_CLIENT.size :]))
     return None
+
+
+def _with_todays_modules(modules: bytes) -> bytes:
+    """Each of the first release's modules is replaced by today's, since either will do."""
+    replaced = b""
+    for name, first in _FIRST_MODULES.items():
+        code = modules.removeprefix(b"\n")
+        if first.starts(code):
+            replaced += b"\n" + _module(name)
+            modules = code[first.size :]
+    return replaced + modules
 
 
 def _wrong_path(plugin: _Plugin, site: Site) -> str | None:
@@ -84,6 +111,16 @@ def _bundle(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
 def plugin_source(agent: str, mode: Mode, site: Site, *modules: str) -> bytes:
     """One file with no dependencies: the settings, the client, `modules`, then the agent's own module."""
     return _bundle(agent, mode, site, *modules, agent)
+
+
+def interrupt_advice(agent: Agent) -> str:
+    """For an agent whose plugin takes interrupts. Enabling alone keeps an older plugin that works."""
+    disable = agent.cli_command("hooks disable")
+    enable = agent.cli_command("hooks enable")
+    return (
+        f"that session has no plugin of Sayso's that takes interrupts; run `{disable}` and `{enable}`, "
+        f"then restart {agent.title}"
+    )
 
 
 def plugin_client(agent: str, mode: Mode, site: Site) -> bytes | None:

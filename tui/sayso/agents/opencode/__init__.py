@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sayso.agents.base import Ability, Finder
 from sayso.agents.history import History
+from sayso.agents.kit import plugin_file
 from sayso.agents.opencode import requests, spends, store
 from sayso.agents.opencode.conversation import OpenCodeHistory
 from sayso.agents.plugin import PluginAgent
@@ -57,6 +58,9 @@ class OpenCode(PluginAgent):
             'OpenCode runs commands without asking unless opencode.json has "permission": {"bash": "ask"}. '
             "A session appears with its first prompt."
         )
+
+    def interrupt_advice(self) -> str:
+        return plugin_file.interrupt_advice(self)
 
     def facts(self, payload: Json) -> Facts:
         return replace(super().facts(payload), title=store.title(text(payload, "title")))

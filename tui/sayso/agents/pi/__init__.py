@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from sayso.agents.base import Ability, Finder, HookCall, SpendReader
 from sayso.agents.history import History, TranscriptHistory
+from sayso.agents.kit import plugin_file
 from sayso.agents.pi import conversation, sessions
 from sayso.agents.plugin import DENIAL, PluginAgent
 from sayso.agents.tools import Tools, merged, renamed
@@ -62,6 +63,9 @@ class Pi(PluginAgent):
 
     def note(self) -> str:
         return "Pi asks about nothing, so only gate mode gives cards. Type /reload in Pi to change mode."
+
+    def interrupt_advice(self) -> str:
+        return plugin_file.interrupt_advice(self)
 
     def account_of(self, hook: HookCall, facts: Facts) -> str | None:
         # Unless the user has moved it, a transcript is FOLDER/sessions/PROJECT/NAME.

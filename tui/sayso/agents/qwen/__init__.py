@@ -108,6 +108,7 @@ class Qwen(DialectAgent):
     abilities = (Ability.APPROVALS, Ability.EDITS, Ability.TOKENS)
     reads_comments = True
     takes_pastes = True
+    working_sign = r"esc to cancel\)"
     prompt_marks = ">*"  # the second under --yolo
     message_field = "submitted_prompt"  # `prompt` is also set when Qwen goes on by itself
     tools = _TOOLS

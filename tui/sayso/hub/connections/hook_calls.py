@@ -229,16 +229,20 @@ class HookService:
             self._ignore_payload(agent, hook, "could not be read")
 
     async def _listen(self, stream: BufferedByteStream, agent: Agent, payload: bytes) -> None:
-        """A plugin waits for messages to its session."""
+        """A plugin waits for messages to its session, and for interrupts if it says so."""
 
-        async def send_message(message: str) -> None:
+        async def send_reply(**fields: object) -> None:
             try:
-                await _send(stream, wire.reply(jsonio.dumps({"message": message})))
+                await _send(stream, wire.reply(jsonio.dumps(fields)))
             except (anyio.BrokenResourceError, anyio.ClosedResourceError):
                 raise ConnectionError from None
 
-        session_id = jsonio.text(jsonio.load_object(payload) or {}, "session_id")
-        with self._inboxes.open(SessionKey(agent.name, session_id), send_message):
+        listener = jsonio.load_object(payload) or {}
+        key = SessionKey(agent.name, jsonio.text(listener, "session_id"))
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(self._inboxes.open(key, lambda message: send_reply(message=message)))
+            if listener.get("interrupts") is True:
+                stack.enter_context(self._inboxes.open_interrupter(key, lambda: send_reply(interrupt=True)))
             await _until_hang_up(stream)
 
 

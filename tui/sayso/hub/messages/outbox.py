@@ -190,11 +190,4 @@ class Outbox:
         return busy_with(self._session(key), time.time())
 
     def _pane_facts(self, key: SessionKey) -> Facts:
-        """A copy, for a thread."""
-        facts = self._session(key).facts
-        shown_by = [
-            session.facts.client_process or session.facts.process for session in self._board.sessions.values()
-        ]
-        if shown_by.count(facts.client_process or facts.process) > 1:
-            raise UserError("its pane holds several sessions")
-        return replace(facts)
+        return paste.pane_facts(self._board, self._session(key))

@@ -1,11 +1,14 @@
-"""Giving a message to an agent through its pane. All of it blocks, so it runs in a thread."""
+"""Giving a message to an agent through its pane. What touches the pane blocks, so it runs in a thread."""
 
 import re
 import time
+from dataclasses import replace
 
 from sayso.agents import AGENTS
 from sayso.agents.kit import input_box
+from sayso.core.board import Board
 from sayso.core.events import Facts
+from sayso.core.session import Session
 from sayso.core.text import visible
 from sayso.protocol.wire import UserError
 from sayso.system import processes
@@ -14,7 +17,7 @@ from sayso.tmux.panes import Pane
 _PASTE_TIMEOUT = 5.0
 _POLL_INTERVAL = 0.05
 # Some agents take an Enter that closely follows a paste for a part of it.
-_DELAY_AFTER_PASTE = 0.2
+DELAY_AFTER_PASTE = 0.2
 # An input box takes these at its start for a command, a mention or a menu's choice.
 _SPECIAL_START = re.compile(r"[!/#?&$]|\d+\.(\s|$)")
 _LONG_PASTE_NOTE = "[Paste"
@@ -30,9 +33,18 @@ def require_possible(agent: str, facts: Facts) -> None:
         raise UserError("that session is in no known tmux pane")
 
 
+def pane_facts(board: Board, session: Session) -> Facts:
+    """A copy of the facts, for a thread. Call it on the hub's loop. Raises UserError."""
+    facts = session.facts
+    shown_by = [other.facts.client_process or other.facts.process for other in board.sessions.values()]
+    if shown_by.count(facts.client_process or facts.process) > 1:
+        raise UserError("its pane holds several sessions")
+    return replace(facts)
+
+
 def obstacle(agent: str, facts: Facts) -> str:
     """What a paste has to wait for. Raises UserError or TmuxError if it can never be made."""
-    if why := _obstacle_to_keys(agent, facts):
+    if why := obstacle_to_keys(agent, facts):
         return why
     draft = _draft(agent, facts)
     if draft is None:
@@ -46,21 +58,21 @@ def paste(agent: str, facts: Facts, text: str) -> None:
     if why := obstacle(agent, facts):
         raise UserError(why)
     deadline = time.monotonic() + _PASTE_TIMEOUT
-    _pane(facts).paste(as_typed(text))
+    pane_of(facts).paste(as_typed(text))
     while not _shows(agent, facts, text):
         if time.monotonic() > deadline:
             raise UserError("its input box did not take the text")
         time.sleep(_POLL_INTERVAL)
-    time.sleep(_DELAY_AFTER_PASTE)
+    time.sleep(DELAY_AFTER_PASTE)
 
 
 def submit(agent: str, facts: Facts, text: str) -> str:
     """Press Enter, or return why not."""
-    if why := _obstacle_to_keys(agent, facts):
+    if why := obstacle_to_keys(agent, facts):
         return why
     if not _shows(agent, facts, text):
         return "its input box changed"
-    _pane(facts).paste("\r", bracketed=False)
+    pane_of(facts).paste("\r", bracketed=False)
     return ""
 
 
@@ -73,17 +85,17 @@ def as_typed(text: str) -> str:
     return plain + " "
 
 
-def _pane(facts: Facts) -> Pane:
+def pane_of(facts: Facts) -> Pane:
     return Pane(facts.tmux or "", facts.pane or "")
 
 
-def _obstacle_to_keys(agent: str, facts: Facts) -> str:
+def obstacle_to_keys(agent: str, facts: Facts) -> str:
     """What would get the keys in the session's pane, instead of the agent."""
     if facts.input_obstacle:
         return facts.input_obstacle
     require_possible(agent, facts)
     process = facts.client_process or facts.process
-    in_mode, tty = _pane(facts).facts("pane_in_mode", "pane_tty")
+    in_mode, tty = pane_of(facts).facts("pane_in_mode", "pane_tty")
     if process is None or not processes.is_alive(process) or processes.terminal(process.pid) != tty:
         raise UserError("its pane runs something else")
     if not processes.is_in_foreground(process.pid):
@@ -94,10 +106,14 @@ def _obstacle_to_keys(agent: str, facts: Facts) -> str:
 
 
 def _draft(agent: str, facts: Facts) -> str | None:
-    return input_box.draft(AGENTS[agent], _pane(facts).text(styled=True))
+    return input_box.draft(AGENTS[agent], pane_of(facts).text(styled=True))
 
 
 def _shows(agent: str, facts: Facts, text: str) -> bool:
-    """Whether the input box shows this text, or the note that stands for a long paste."""
-    first_word = as_typed(text).split()[0]
-    return (_draft(agent, facts) or "").startswith((first_word[:8], _LONG_PASTE_NOTE))
+    return is_start_of(_draft(agent, facts) or "", as_typed(text))
+
+
+def is_start_of(draft: str, text: str) -> bool:
+    """Whether a draft looks like this text, or like the note that stands for a long paste."""
+    first_word = text.split()[0]
+    return draft.startswith((first_word[:8], _LONG_PASTE_NOTE))
