@@ -27,6 +27,8 @@ from sayso.core.states import State
 _FACT_NAMES = tuple(fact.name for fact in fields(Facts))
 # Transcript lines with the same time are set apart by less than this.
 _WHOLE_SECOND_SLACK = 0.0005
+# A hook starts within this time of what it reports.
+_HOOK_LAG = 1.0
 _LONGEST_TITLE = 120  # of one that is made from a message
 
 
@@ -81,6 +83,7 @@ class Session:
     timeline: deque[StateChange] = field(default_factory=lambda: deque(maxlen=12))
     _fact_times: dict[str, float] = field(default_factory=dict)
     _outer_folder: str = ""
+    _recorded_interrupt_at: float = 0.0  # the newest in its transcript
 
     def update_facts(self, facts: Facts, at: float) -> None:
         for name in _FACT_NAMES:
@@ -182,6 +185,16 @@ class Session:
                 self.reply = _newer(self.reply, event)
         else:
             self.turn_progress = _newer(self.turn_progress, event)
+        if event.kind is Kind.INTERRUPTED and event.source is Source.TRANSCRIPT:
+            self._recorded_interrupt_at = max(self._recorded_interrupt_at, event.at)
+        if self._is_late_interrupt(self.turn):
+            self.turn = self.turn_progress
+
+    def _is_late_interrupt(self, event: Event) -> bool:
+        """After an interrupt, a queued message can start its turn before the interrupt's hook has run."""
+        if event.kind is not Kind.INTERRUPTED or event.source is not Source.HOOK:
+            return False
+        return event.at - _HOOK_LAG < self._recorded_interrupt_at < self.turn_started_at
 
     @property
     def _turn_ended_at(self) -> float:

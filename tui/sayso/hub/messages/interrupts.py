@@ -20,7 +20,7 @@ from sayso.protocol.handler import Caller, handles
 from sayso.protocol.wire import UserError
 from sayso.tmux.server import TmuxError
 
-_STOP_TIMEOUT = 8.0
+_STOP_TIMEOUT = 6.0  # well within the time that a view waits for a reply
 _CHECK_INTERVAL = 0.2
 # A queued message starts a new turn at once, which a repeat of the command must not stop too.
 _REPEAT_WITHIN = 1.5
