@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import ExitStack, closing
 
-from sayso.ui.key_guard import ATTENTION
+from sayso.ui.key_guard import PAUSE
 from tests.bench.figures import Figure, medians
 from tests.bench.terminal import EMPTY_APP, Terminal, idle_agents, time_key
 from tests.support.fake_agent import enable
@@ -15,6 +15,7 @@ from tests.support.sayso import PROGRAM
 IDLE_FOR = 60
 CARDS = 25
 READING = 1.0
+STEADY = 0.5
 
 
 def first_frame(*command):
@@ -66,14 +67,26 @@ def run():
             answered.append(time_key(sayso, "y", hook))
             time.sleep(READING)
         yield Figure("Hook start to card on screen", statistics.median(shown), 0, "ms", 100, False)
-        yield Figure(
-            "Key to hook exit, working through cards", statistics.median(answered), 0, "ms", 30, False
-        )
-        answered = []
-        for _ in range(5):
-            hook = agent.ask()
-            time.sleep(ATTENTION + 1)
-            answered.append(time_key(sayso, "y", hook))
-        yield Figure(
-            "Key to hook exit, the first after a pause", statistics.median(answered), 0, "ms", 30, False
-        )
+        yield Figure("Key to hook exit", statistics.median(answered), 0, "ms", 30, False)
+        yield from _steady_presses(sayso, agent)
+
+
+def _steady_presses(sayso, agent):
+    hooks = []
+    for number in range(CARDS):
+        hooks.append(agent.ask(f"step-{number}-of-many"))
+        sayso.wait_for(f"1 of {number + 1}")
+    time.sleep(READING)
+    waits = []
+    for number in range(1, CARDS + 1):
+        sayso.forget()
+        started = time.perf_counter()
+        sayso.press("y")
+        if number < CARDS:
+            sayso.wait_for("Last card")
+            waits.append((time.perf_counter() - started) * 1000)
+        time.sleep(max(0, started + STEADY - time.perf_counter()))
+    time.sleep(PAUSE)
+    yield Figure("Key to the next card", statistics.median(waits), 0, "ms", 50, False)
+    lost = sum(hook.waiting for hook in hooks)
+    yield Figure(f"Of {CARDS} presses {STEADY} s apart, lost", lost, 0, "", 0, False)

@@ -17,7 +17,7 @@ def _resume_collector() -> None:
     gc.enable()
 
 
-def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> int:
+def show(wait: float | None, hosts: tuple[str, ...] = ()) -> int:
     require_terminal()
     # What start-up loads stays for good, so the collector rests until the first frame, and then skips it.
     # That is why these are imported only now.
@@ -28,5 +28,5 @@ def show(wait: float | None, hosts: tuple[str, ...] = (), caption: str = "") -> 
     from sayso.ui import app
     from sayso.ui.model import Model
 
-    model = Model(embedded.link(wait, hosts), caption=caption)
+    model = Model(embedded.link(wait, hosts))
     return anyio.run(app.run, app.SaysoApp(model, on_first_frame=_resume_collector))

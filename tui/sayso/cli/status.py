@@ -1,5 +1,7 @@
 """The board, once."""
 
+from dataclasses import asdict
+
 import click
 
 from sayso.cli import status_bar
@@ -40,7 +42,7 @@ def status(as_json: bool, for_tmux: bool) -> None:
             on_host(row.host, row.project),
             _state_word(row),
             durations.age(snapshot.wall - row.since),
-            row.activity or row.title,
+            row.activity or row.label,
         )
         for row in snapshot.sessions
     ]
@@ -107,6 +109,9 @@ def _session_json(snapshot: Snapshot, session: SessionView) -> dict[str, object]
         "pane": session.pane,
         "project": session.project,
         "title": session.title,
+        "name": session.name,
+        "pinned": session.pinned,
+        "tree": asdict(session.tree) if session.tree else None,
         "activity": session.activity,
         "blocked": session.blocked,
         "new_reply": session.new_reply,

@@ -57,7 +57,7 @@ class Started:
             if ending := self._ending():
                 handover.discard(self._pane.server, self._buffer)
                 raise UserError(ending)
-            if any(map(self._is_its_session, sessions())):
+            if any(map(self.is_its_session, sessions())):
                 return True
         return False
 
@@ -73,7 +73,7 @@ class Started:
             return f"Prefix {self._index} goes to its tmux window."
         return f"It is in tmux {self._window}, which prefix w lists."
 
-    def _is_its_session(self, session: SessionView) -> bool:
+    def is_its_session(self, session: SessionView) -> bool:
         if session.host or session.agent != self._agent.name:
             return False
         if session.pane and session.tmux:

@@ -1,6 +1,7 @@
 """What the screens share: the latest snapshot, the link, the config, the keys and the clock."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from textual.dom import DOMNode
@@ -49,6 +50,8 @@ class Model:
         self.loaded = False
         self.few_colours = False
         self.peeking = False
+        # What to say of each agent that was started here and is not on the board, and how to know its row.
+        self.awaited: dict[str, Callable[[SessionView], bool]] = {}
         self._received_at = self.clock.now()
         self._presented: set[str] = set()
         self._toasts: deque[Notice] = deque(maxlen=_MAX_TOASTS)
@@ -62,6 +65,9 @@ class Model:
         self.loaded = True
         self._received_at = self.clock.now()
         self._presented &= {request.id for request in snapshot.requests}
+        for text, is_its_session in list(self.awaited.items()):
+            if any(map(is_its_session, snapshot.sessions)):
+                del self.awaited[text]
 
     def session(self, key: str | None) -> SessionView | None:
         return next((session for session in self.snapshot.sessions if session.key == key), None)

@@ -58,7 +58,7 @@ class BoardScreen(SessionScreen, FilteredView):
         with Horizontal(id="sessions"):
             yield Picker(self._rows, item_height=2, heading_height=1)
             yield DetailPanel(is_brief=True)
-        yield TextBlock(self._hooks_problem, id="hooks-problem")
+        yield TextBlock(self._problems, id="problems")
         yield Banner(is_typing=lambda: self.is_typing)
         yield Field()
         yield Hints(self.hints)
@@ -87,7 +87,7 @@ class BoardScreen(SessionScreen, FilteredView):
         self._sync_detail()
         self.query_one(Hints).repaint()
         if any(session.hooks_problem for session in self._listed.values()):
-            self.query_one("#hooks-problem", TextBlock).repaint()
+            self.query_one("#problems", TextBlock).repaint()
 
     # Drawing
 
@@ -112,9 +112,12 @@ class BoardScreen(SessionScreen, FilteredView):
             self._listed[item], self._arrangement.groups.get(item), self.model, width
         )
 
-    def _hooks_problem(self, width: int) -> Iterator[Line]:
+    def _problems(self, width: int) -> Iterator[Line]:
         under_cursor = [self.session] if self.session else []
-        return board_text.hooks_problem([*under_cursor, *self._listed.values()], self.model)
+        yield from board_text.hooks_problem([*under_cursor, *self._listed.values()], self.model)
+        amber = self.model.palette.style("amber")
+        for text in self.model.awaited:
+            yield from paragraph(text, amber, gutter=(" ! ", amber))
 
     def _empty_text(self, width: int) -> Iterator[Line]:
         if self._listed or not self.model.loaded:
@@ -130,6 +133,8 @@ class BoardScreen(SessionScreen, FilteredView):
         first = [Hint("open"), *self.session_hints()] if self.session else []
         if self.filter:
             first.append(Hint("back", "clear filter"))
+        elif self.model.awaited:
+            first.insert(0, Hint("back", "clear notice"))
         more = [Hint("new_agent"), Hint("settings")]
         if self.model.snapshot.sessions:
             more += [Hint("filter"), Hint("rename"), Hint("pin")]
@@ -144,6 +149,8 @@ class BoardScreen(SessionScreen, FilteredView):
         self.open_filter("Filter by project, agent, title, branch or state")
 
     def do_back(self) -> None:
+        if not self.filter:
+            self.model.awaited.clear()
         self.clear_filter()
 
     # Other keys

@@ -337,7 +337,8 @@ async def _report(app: ModelApp, started: Started) -> None:
     follow = partial(started.reaches_board, lambda: app.model.snapshot.sessions)
     try:
         if not await anyio.to_thread.run_sync(follow, abandon_on_cancel=True):
-            app.say(started.absence, error=True)
+            app.model.awaited[started.absence] = started.is_its_session
+            app.sync()
     except UserError as error:
         app.say(str(error), error=True)
 
