@@ -39,6 +39,7 @@ manual: .venv/ready-dev
 
 screenshots: .venv/ready-dev
 	$(BIN)/python -m tests.screenshots
+	$(BIN)/python -m tests.pictures
 
 .venv/ready: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Sayso needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -51,12 +51,13 @@ text {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: 
 
 
 def to_svg(pane, unique="s"):
-    console = Console(
-        file=io.StringIO(), record=True, width=int(pane.format("pane_width")), color_system="truecolor"
-    )
-    console.print(
-        Text.from_ansi(pane.tmux.run("capture-pane", "-peN", "-t", pane.id)), no_wrap=True, crop=True
-    )
+    text = Text.from_ansi(pane.tmux.run("capture-pane", "-peN", "-t", pane.id))
+    return draw(text, int(pane.format("pane_width")), unique)
+
+
+def draw(screen, width, unique="s"):
+    console = Console(file=io.StringIO(), record=True, width=width, color_system="truecolor")
+    console.print(screen, no_wrap=True, crop=True)
     svg = console.export_svg(
         title="", theme=_THEME, code_format=_SVG, font_aspect_ratio=0.602, unique_id=unique
     )

@@ -195,22 +195,23 @@ class User:
         await self.settle()
 
 
+@contextlib.asynccontextmanager
+async def running_app(size=(80, 24), link=None):
+    app = SaysoApp(Model(link or new_link(), clock=ManualClock()))
+    activity = Activity()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(app.model.link.run, app.receive)
+        async with app.run_test(size=size, notifications=True, message_hook=activity.note) as pilot:
+            user = User(pilot, activity)
+            await user.until(lambda: app.model.loaded and app.drawn.is_set())
+            await user.settle()
+            yield user
+        tasks.cancel_scope.cancel()
+
+
 @pytest.fixture
 def start():
-    @contextlib.asynccontextmanager
-    async def start(size=(80, 24)):
-        app = SaysoApp(Model(new_link(), clock=ManualClock()))
-        activity = Activity()
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(app.model.link.run, app.receive)
-            async with app.run_test(size=size, notifications=True, message_hook=activity.note) as pilot:
-                user = User(pilot, activity)
-                await user.until(lambda: app.model.loaded and app.drawn.is_set())
-                await user.settle()
-                yield user
-            tasks.cancel_scope.cancel()
-
-    return start
+    return running_app
 
 
 @pytest.fixture(autouse=True)

@@ -156,6 +156,10 @@ async def test_an_agent_that_stays_off_the_board_is_told(start, monkeypatch):
     async with start(size=(160, 45)) as user:
         await user.press("o", "enter", "enter", "enter")
         await user.sees("is not on the board yet", "Prefix 1")
+        await user.waits(60)
+        assert "is not on the board yet" in user.text()
+        await user.press("escape")
+        await user.stops_seeing("is not on the board yet")
 
 
 async def test_with_no_tmux_it_says_so_before_any_question(start, monkeypatch):

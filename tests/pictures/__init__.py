@@ -1,0 +1,1 @@
+"""Pictures of the main screens with ten sessions. `make screenshots` draws them anew."""
