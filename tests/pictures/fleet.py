@@ -51,22 +51,112 @@ def _session(number, agent, folder, title, state, activity, minutes, tree=None, 
 _ASKS = {"blocked": True, "held": 1}
 _ENDED = {"turn_ended": True, "new_reply": True}
 _PUSH = "git commit -am 'Round once' && git push --force origin main"
-_REPLY = "The receipt now shows **VAT**, at the rate of the buyer's country.\n\n- `tax.py` has the rates\n- 16 tests pass"
+_REPLY = """\
+The receipt now shows **VAT**, at the rate of the buyer's country.
 
-# fmt: off
+- The rates are in tax.py
+- 16 tests pass"""
+
 SESSIONS = (
-    _session(0, "claude", "shop", "Round the checkout total", State.WAITING, f"Bash: {_PUSH}", 1, ("main", 1, 2, 4), **_ASKS),
-    _session(1, "claude", "shop-vat", "Add VAT to the receipt", State.DONE, "The receipt now shows VAT.", 2, ("vat", 3, 23, 1), **_ENDED),
-    _session(2, "codex", "shop-search", "Search by brand", State.WORKING, "Bash: npm test -- search", 1, ("search", 6, 148, 37)),
-    _session(3, "claude", "shop-flaky", "Find the flaky test", State.REVIEW, "Read: tests/cart.py", 0, ("flaky-test",), subagents=2),
-    _session(4, "codex", "api", "Speed up open orders", State.WAITING, "Bash: alembic upgrade head", 0, ("orders-index", 2, 31, 0), **_ASKS),
-    _session(5, "claude", "docs", "Rewrite the install guide", State.WAITING, "Should I publish it?", 7, ("main", 2, 64, 90), **_ENDED),
-    _session(6, "opencode", "mobile", "Make a release build", State.THINKING, "", 3, name="Release 2.4", pinned=True),
-    _session(7, "qwen", "blog", "Draft the launch post", State.WAITING, "WebFetch: https://example.com/brand", 0, **_ASKS),
-    _session(8, "claude", "infra", "Rotate the certificates", State.FAILED, "API Error: 529 Overloaded", 12, host="build", **_ENDED),
+    _session(
+        0,
+        "claude",
+        "shop",
+        "Round the checkout total",
+        State.WAITING,
+        f"Bash: {_PUSH}",
+        1,
+        ("main", 1, 2, 4),
+        **_ASKS,
+    ),
+    _session(
+        1,
+        "claude",
+        "shop-vat",
+        "Add VAT to the receipt",
+        State.DONE,
+        "The receipt now shows VAT.",
+        2,
+        ("vat", 3, 23, 1),
+        **_ENDED,
+    ),
+    _session(
+        2,
+        "codex",
+        "shop-search",
+        "Search by brand",
+        State.WORKING,
+        "Bash: npm test -- search",
+        1,
+        ("search", 6, 148, 37),
+    ),
+    _session(
+        3,
+        "claude",
+        "shop-flaky",
+        "Find the flaky test",
+        State.REVIEW,
+        "Read: tests/cart.py",
+        0,
+        ("flaky-test",),
+        subagents=2,
+    ),
+    _session(
+        4,
+        "codex",
+        "api",
+        "Speed up open orders",
+        State.WAITING,
+        "Bash: alembic upgrade head",
+        0,
+        ("orders-index", 2, 31, 0),
+        **_ASKS,
+    ),
+    _session(
+        5,
+        "claude",
+        "docs",
+        "Rewrite the install guide",
+        State.WAITING,
+        "Should I publish it?",
+        7,
+        ("main", 2, 64, 90),
+        **_ENDED,
+    ),
+    _session(
+        6,
+        "opencode",
+        "mobile",
+        "Make a release build",
+        State.THINKING,
+        "",
+        3,
+        name="Release 2.4",
+        pinned=True,
+    ),
+    _session(
+        7,
+        "qwen",
+        "blog",
+        "Draft the launch post",
+        State.WAITING,
+        "WebFetch: https://example.com/brand",
+        0,
+        **_ASKS,
+    ),
+    _session(
+        8,
+        "claude",
+        "infra",
+        "Rotate the certificates",
+        State.FAILED,
+        "API Error: 529 Overloaded",
+        12,
+        host="build",
+        **_ENDED,
+    ),
     _session(9, "gemini", "notes", "Tidy the meeting notes", State.IDLE, "", 95),
 )
-# fmt: on
 
 
 def _request(session, seconds_left, risks=()):

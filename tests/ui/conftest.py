@@ -228,4 +228,6 @@ def hooks_wait_for_a_busy_hub(monkeypatch):
 def no_agents_on_the_path(home, monkeypatch):
     """Keeps the notice about newly found agents from covering the screen."""
     which = shutil.which
-    monkeypatch.setattr("shutil.which", lambda name, **how: which(name, **how) if name == "git" else None)
+    monkeypatch.setattr(
+        "shutil.which", lambda name, **how: which(name, **how) if name in ("git", "tmux") else None
+    )

@@ -57,8 +57,10 @@ async def test_a_reason_typed_straight_after_its_key_is_kept(fake, start):
     async with start() as user:
         (hook,) = await queue(user, agent, "one")
         await user.pauses()
-        for key in "ruse pnpm":  # all at once, as over a slow link
-            user.app.post_message(events.Key("space" if key == " " else key, key))
+        for key in (*"ruse x", "backspace", *"pnpm"):  # all at once, as over a slow link
+            event = events.Key("space" if key == " " else key, key if len(key) == 1 else None)
+            event.time = user.clock.now()
+            user.app.post_message(event)
         await user.sees("use pnpm")
         await user.press("enter")
         await user.sees("Press Enter again to deny.")

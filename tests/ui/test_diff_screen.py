@@ -1,7 +1,6 @@
 """The diff screen, on real repositories."""
 
 import contextlib
-import shutil
 
 import pytest
 
@@ -15,15 +14,6 @@ pytestmark = pytest.mark.anyio
 
 WIDE = (140, 30)
 NARROW = (40, 20)
-
-
-@pytest.fixture(autouse=True)
-def no_agents_on_the_path(home, monkeypatch):
-    """In place of the usual one, which hides git and tmux too."""
-    which = shutil.which
-    monkeypatch.setattr(
-        "shutil.which", lambda name, **how: which(name, **how) if name in ("git", "tmux") else None
-    )
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ async def test_worktrees_stand_under_their_repository_with_branch_and_changes(fa
         await user.sees("─ shop ─", "2 worktrees", "├ Round the total", "└ Add VAT", "vat +3 −1")
         assert order(user, "Speed up the", "└ Add VAT") == ["└ Add VAT", "Speed up the"]
         await user.press("j")
-        await user.sees("Changes", "tax.py  new", "+2 −0", "+1 −1")
+        await user.sees("Changes", "tax.py  new", "+1 −1")
         assert "shares" not in user.text()
 
 
@@ -125,7 +125,7 @@ async def test_sessions_in_one_working_tree_say_whose_the_changes_are(fake, star
     async with start(WIDE) as user:
         await working(user, fake(), "One thing")
         await working(user, fake(), "Another")
-        await user.sees("main tree +1 −0", "These are the working tree's")
+        await user.sees("main tree +1", "These are the working tree's")
 
 
 async def test_a_group_keeps_its_place_and_the_cursor_its_row_while_one_asks(fake, start, home):
@@ -197,11 +197,12 @@ async def test_a_closing_question_stays_until_it_is_dismissed(fake, start):
 
 async def test_new_goes_only_when_the_reply_was_on_screen(fake, start):
     agent = fake()
-    async with start((40, 20)) as user:
+    async with start((40, 12)) as user:
         await working(user, agent, "Write it")
         await user.press("enter")
         await user.sees("task Write it")
         await user.press("end")
+        await user.sees("Timeline")
         agent.tell("Stop", last_assistant_message="Written.")
         await user.until(lambda: user.app.model.snapshot.sessions[0].new_reply)
         await user.press("escape", "p")

@@ -152,14 +152,16 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         await super().on_event(event)
 
     async def _let_screen_catch_up(self) -> None:
-        """The last key may yet open a field or a screen, which must get the next."""
+        """The last key may yet open or close a field or a screen, which decides where the next goes."""
         waited_for = None
         with anyio.move_on_after(_CATCH_UP_TIMEOUT):
             while self.screen_stack and self.screen is not waited_for:
                 waited_for = self.screen
-                caught_up = anyio.Event()
-                if waited_for.call_later(caught_up.set):
-                    await caught_up.wait()
+                # The way that a key, and what it causes, bubbles up.
+                for node in (waited_for.focused or waited_for).ancestors_with_self[:-1]:
+                    caught_up = anyio.Event()
+                    if node.call_later(caught_up.set):
+                        await caught_up.wait()
 
     def _note_input(self, event: events.Event) -> None:
         screen = self.screen if self.screen_stack else None

@@ -22,6 +22,7 @@ _ROW_MARKS = (
     ("new", "green", "A result that you have not seen"),
     ("★", "amber", "Pinned"),
     ("+12 −3", "green", "Lines added and removed, and not yet committed"),
+    ("±", "muted", "Changes with no lines to count, such as a binary file"),
     ("tree", "muted", "Those are the working tree's, which other sessions share"),
     ("├ └", "muted", "A session of the repository that is named above"),
     ("+2", "violet", "Subagents at work"),

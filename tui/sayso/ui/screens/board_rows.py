@@ -4,11 +4,11 @@ from sayso import agents
 from sayso.core import durations
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.ui.model import Model
+from sayso.ui.render.counts import line_counts
 from sayso.ui.render.lines import PLAIN, Part, fit, spread, width_of
 from sayso.ui.render.palette import mark
 from sayso.ui.screens.board_order import Group
 from sayso.ui.screens.board_text import ROOMY_WIDTH
-from sayso.ui.screens.session_text import line_counts
 
 _STATE_WIDTH = 11
 _NARROW_INDENT = 2
@@ -83,30 +83,31 @@ def _activity_row(session: SessionView, indent: Part, model: Model, width: int) 
         left.append(("no hooks  ", style("amber")))
     needs_reading = session.blocked or session.new_reply or session.has_question
     left.append((session.activity, PLAIN if needs_reading else style("muted")))
-    groups = []
+    right = []
     # In a narrow row, what the user is asked matters more.
     if width >= ROOMY_WIDTH or not (session.blocked or session.has_question):
-        groups += _tree(session, model, width)
-    groups.append(_held_requests(session, model) if session.held else _pending_messages(session, model))
-    right = [part for group in groups if width_of(group) for part in [(" ", PLAIN), *group]]
-    return spread(left, right, width)
+        right += _tree(session, model, width)
+    waiting = _held_requests(session, model) if session.held else _pending_messages(session, model)
+    if right and width_of(waiting):
+        right.append(("  ", PLAIN))
+    return spread(left, [*right, *waiting], width)
 
 
-def _tree(session: SessionView, model: Model, width: int) -> list[list[Part]]:
+def _tree(session: SessionView, model: Model, width: int) -> list[Part]:
     tree = session.tree
     if tree is None:
         return []
     style = model.palette.style
-    branch = [(tree.branch, style("cyan"))]
+    branch = [(f" {tree.branch}", style("cyan"))]
     branch = fit(branch, min(width_of(branch), width // _BRANCH_SHARE))
     if not tree.files:
-        return [branch]
-    counts = line_counts(tree.added, tree.removed, model.palette)
+        return branch
+    # Binary files and renames have no lines to count.
+    counts = line_counts(tree.added, tree.removed, model.palette) or [(" ±", style("muted"))]
     if not model.sharing_tree_with(session):
-        return [branch, counts]
-    if width < ROOMY_WIDTH:
-        return [[("tree", style("muted"))], counts]
-    return [branch, [("tree", style("muted"))], counts]
+        return [*branch, *counts]
+    shared = [(" tree", style("muted")), *counts]
+    return [*branch, *shared] if width >= ROOMY_WIDTH else shared
 
 
 def _held_requests(session: SessionView, model: Model) -> list[Part]:

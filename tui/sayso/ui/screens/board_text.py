@@ -24,7 +24,8 @@ def title(model: Model, companion: list[Part], width: int) -> Line:
     for counts in (long_counts, short_counts):
         if width_of([*left, *counts]) < width:
             return Line(spread(left, counts, width))
-    return Line(fit([name, *short_counts], width))
+    tight_counts = [(f" {text.replace(' ', '')}", count_style) for text, count_style in short_counts]
+    return Line(fit([name, *tight_counts], width))
 
 
 def _state_counts(model: Model, *, with_words: bool) -> list[Part]:

@@ -10,6 +10,7 @@ from sayso.ui.render.lines import Line
 from sayso.ui.screens.detail_panel import DetailPanel
 from sayso.ui.screens.page import title_bar
 from sayso.ui.screens.session import SessionScreen
+from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.hints import Hint, Hints
 from sayso.ui.widgets.text_block import TextBlock
 
@@ -25,6 +26,7 @@ class DetailScreen(SessionScreen):
     def compose(self) -> ComposeResult:
         yield TextBlock(self._title, id="title")
         yield DetailPanel(is_brief=False)
+        yield Banner(is_typing=lambda: False, hosts=False)
         yield Hints(self.hints)
 
     @property

@@ -16,6 +16,7 @@ from sayso.protocol.snapshot import Delivery, MessageView, SessionView
 from sayso.storage.paths import tilde
 from sayso.ui.model import Model
 from sayso.ui.render import markdown
+from sayso.ui.render.counts import line_counts
 from sayso.ui.render.gauge import gauge
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread
 from sayso.ui.render.palette import MARKS, Palette, mark
@@ -28,6 +29,7 @@ _GAUGE_WIDTH = 10
 _MAX_ACTIVITY_LENGTH = 120
 _MAX_MESSAGE_LENGTH = 300
 _PEEK_GUTTER = "▎ "
+_MAX_WIDTH = 100
 _BRIEF_FILES = 6
 _MAX_FILES = 30
 _BRIEF_ENTRIES = 10
@@ -41,10 +43,6 @@ class Fetched:
     tokens: int | None = None
     conversation: Conversation | None = None
     changes: ChangedFiles | None = None
-
-
-def line_counts(added: int, removed: int, palette: Palette) -> list[Part]:
-    return [(f"+{added}", palette.style("green")), (f" −{removed}", palette.style("red"))]
 
 
 def delivery_text(message: MessageView) -> str:
@@ -71,6 +69,7 @@ def describe(
 ) -> Iterator[Line]:
     """What needs the user comes first, and what is only for reference last."""
     palette = model.palette
+    width = min(width, _MAX_WIDTH)
     session_mark = mark(session)
     since = f"  {durations.ago(model.age(session.since))}, from its {session.source}"
     yield Line(fit(_heading(session.label or session.project, palette).parts, width))
@@ -87,9 +86,11 @@ def describe(
         yield from _peek_lines(session, fetched.detail, palette, width)
         yield BLANK
     yield from message_lines(session.key, model)
-    yield from _reply_lines(session, fetched, model, width)
+    reply = _news(session, fetched)
+    if reply:
+        yield from _reply_lines(session, reply, model, width)
     yield from _change_lines(session, fetched.changes, model, width, is_brief=is_brief)
-    conversation = _conversation_lines(fetched.conversation, model, width, is_brief=is_brief)
+    conversation = _conversation_lines(fetched.conversation, reply, model, width, is_brief=is_brief)
     facts = _fact_lines(session, fetched, palette)
     # In full it is long, and would bury the facts.
     yield from chain(conversation, facts) if is_brief else chain(facts, conversation)
@@ -97,19 +98,23 @@ def describe(
         yield from _timeline(fetched.detail, model)
 
 
-def _reply_lines(session: SessionView, fetched: Fetched, model: Model, width: int) -> Iterator[Line]:
-    """During a turn, the conversation has the last reply in its place."""
+def _news(session: SessionView, fetched: Fetched) -> str:
+    """The last reply, if it is to stand at the top. During a turn, the conversation has it in its place."""
     has_conversation = fetched.conversation and fetched.conversation.entries
-    is_news = session.turn_ended or session.new_reply or session.state is State.IDLE
-    if not (fetched.detail and fetched.detail.reply) or (has_conversation and not is_news):
-        return
-    if session.has_question and session.activity != fetched.detail.reply.strip():
+    is_between_turns = session.turn_ended or session.state is State.IDLE
+    if fetched.detail and (is_between_turns or not has_conversation):
+        return fetched.detail.reply.strip()
+    return ""
+
+
+def _reply_lines(session: SessionView, reply: str, model: Model, width: int) -> Iterator[Line]:
+    if session.has_question and session.activity != reply:
         # It stands at the end of the reply, which may be off screen.
         cyan = model.palette.style("cyan")
         yield from paragraph(session.activity, cyan, gutter=("? ", cyan))
         yield BLANK
     yield _heading("Last reply", model.palette)
-    yield from markdown.render(fetched.detail.reply, width, model.palette)
+    yield from markdown.render(reply, width, model.palette)
     yield BLANK
 
 
@@ -149,12 +154,14 @@ def _file_line(file: ChangedFile, palette: Palette, width: int) -> Line:
 
 
 def _conversation_lines(
-    conversation: Conversation | None, model: Model, width: int, *, is_brief: bool
+    conversation: Conversation | None, shown_reply: str, model: Model, width: int, *, is_brief: bool
 ) -> Iterator[Line]:
     if conversation is None or (is_brief and not conversation.entries):
         return
     muted = model.palette.style("muted")
     entries = conversation.entries[::-1]
+    if len(entries) > 1 and entries[0].text == shown_reply:
+        entries = entries[1:]
     order = [("newest first", muted)] if entries else []
     yield Line(spread(_heading("Conversation", model.palette).parts, order, width))
     yield from entry_lines(entries[:_BRIEF_ENTRIES] if is_brief else entries, model, width, is_brief=is_brief)

@@ -4,6 +4,7 @@ from textual import events
 from textual.widgets import Input
 
 from sayso.core.text import visible
+from sayso.ui.widgets.own_keys import run_binding
 
 
 def _on_one_line(text: str) -> str:
@@ -43,6 +44,9 @@ class Field(Input):
         self.can_focus = False
         self.remove_class("open")
         self.screen.set_focus(None)
+
+    async def on_key(self, event: events.Key) -> None:
+        await run_binding(self, event)
 
     def on_paste(self, event: events.Paste) -> None:
         # Input would drop all lines but the first, and would send control characters to the terminal.

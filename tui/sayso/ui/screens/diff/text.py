@@ -8,6 +8,7 @@ from rich.style import Style
 
 from sayso.protocol.diffs import ChangedFile, Extent
 from sayso.protocol.snapshot import SessionView, on_host
+from sayso.ui.render.counts import line_counts
 from sayso.ui.render.lines import PLAIN, Line, Part, fit, spread
 from sayso.ui.render.palette import Palette
 from sayso.ui.screens.page import title_bar
@@ -44,12 +45,7 @@ def session_name(session: SessionView) -> str:
 
 
 def _line_counts(files: Sequence[ChangedFile], palette: Palette) -> list[Part]:
-    parts = []
-    if added := sum(file.added for file in files):
-        parts.append((f" +{added:,}", palette.style("green")))
-    if removed := sum(file.removed for file in files):
-        parts.append((f" −{removed:,}", palette.style("red")))
-    return parts
+    return line_counts(sum(file.added for file in files), sum(file.removed for file in files), palette)
 
 
 def title(

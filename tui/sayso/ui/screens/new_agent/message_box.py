@@ -1,8 +1,5 @@
 """The box in which the first message is written."""
 
-from textual import events
-
-from sayso.core.text import visible
 from sayso.ui.widgets.editor import Editor
 
 
@@ -28,11 +25,3 @@ class MessageBox(Editor):
         self.can_focus = False
         self.remove_class("open")
         self.screen.set_focus(None)
-
-    def on_paste(self, event: events.Paste) -> None:
-        # TextArea would send control characters to the terminal.
-        event.prevent_default()
-        event.stop()
-        lines = event.text.replace("\r\n", "\n").replace("\r", "\n")
-        text = "\t".join(map(visible, lines.split("\t")))
-        self.replace(text, *self.selection, maintain_selection_offset=False)

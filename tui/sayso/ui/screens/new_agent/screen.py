@@ -7,6 +7,7 @@ from enum import Enum
 from functools import partial
 
 import anyio
+from textual import events
 from textual.app import ComposeResult
 
 from sayso.agents import AGENTS
@@ -21,9 +22,9 @@ from sayso.system import git
 from sayso.system.repository import find_repository
 from sayso.ui.model import ModelApp
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph, spread, width_of
+from sayso.ui.screens.base import View
 from sayso.ui.screens.new_agent import folders
 from sayso.ui.screens.new_agent.message_box import MessageBox
-from sayso.ui.screens.new_agent.ordered_keys import OrderedKeysView
 from sayso.ui.screens.page import title_block
 from sayso.ui.widgets.banner import Banner
 from sayso.ui.widgets.field import Field
@@ -45,7 +46,7 @@ class Step(Enum):
     MESSAGE = "What should it do first?"
 
 
-class NewAgentScreen(OrderedKeysView):
+class NewAgentScreen(View):
     """Shows the answers so far, and under them the current question."""
 
     SCOPE = "board"
@@ -257,20 +258,17 @@ class NewAgentScreen(OrderedKeysView):
 
     # Keys
 
-    def take_key(self, key: str) -> bool:
-        self._note_typing()
-        if key == "enter":
-            self.do_open()
-        elif self._step is Step.FOLDER and key in ("up", "down", "tab"):
-            self.perform("complete" if key == "tab" else key, None)
-        else:
-            return False
-        return True
+    def on_key(self, event: events.Key) -> None:
+        if self._step is Step.FOLDER and event.key in ("up", "down", "tab"):
+            self.perform("complete" if event.key == "tab" else event.key, None)
+
+    def on_input_submitted(self) -> None:
+        self.do_open()
+
+    def on_editor_done(self) -> None:
+        self.do_open()
 
     def on_input_changed(self) -> None:
-        self._note_typing()
-
-    def _note_typing(self) -> None:
         typed = self.query_one(Field).value
         if self._step in self._typed and typed != self._typed[self._step]:
             self._typed[self._step] = typed
