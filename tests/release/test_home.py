@@ -153,6 +153,7 @@ def test_the_screen_has_the_users_theme_companion_and_keys(old_home, sayso, tmux
 
     pane.press("z")
     until(lambda: seconds_muted() == 0)
+    pane.wait_gone(" muted")
     pane.press("z")
     until(lambda: 7000 < seconds_muted() <= 7200, describe=seconds_muted)
 

@@ -261,7 +261,7 @@ async def test_an_interrupt_is_confirmed_and_a_refusal_is_shown(fake, start):
         await user.press("x")
         await user.sees("Interrupt Claude Code in shop?", "Build it")
         await user.answers("y")
-        await user.sees("tmux pane")
+        await user.sees("Cannot interrupt shop")
 
 
 async def test_a_sentence_on_the_board_opens_nothing_and_leads_to_no_prompt(fake, start, monkeypatch):

@@ -27,7 +27,7 @@ class ConfirmScreen(GuardedView):
     """
     keeps_cards_away = True
 
-    def __init__(self, question: str, detail: str, verb: str, act: Callable[[], None]) -> None:
+    def __init__(self, question: str, detail: str, verb: str, act: Callable[[], object]) -> None:
         super().__init__()
         self._question = question
         self._detail = detail

@@ -9,12 +9,23 @@ from sayso import agents
 from sayso.core.states import State
 from sayso.protocol.commands import Interrupt, LabelSession, MarkSeen
 from sayso.protocol.snapshot import SessionView
+from sayso.protocol.wire import UserError
 from sayso.ui.key_guard import TYPING, Stroke
+from sayso.ui.model import ModelApp
 from sayso.ui.screens.base import View, key_name
 from sayso.ui.widgets.hints import Hint
 
 _AT_WORK = (State.WORKING, State.REVIEW, State.THINKING)
 _CARD_ANSWERS = ("allow", "deny")
+
+
+async def _interrupt(app: ModelApp, session: SessionView) -> None:
+    try:
+        await app.model.link.send(Interrupt(**session.address))
+    except UserError as error:
+        app.say(f"Cannot interrupt {session.project}: {error}.", error=True)
+    else:
+        app.say(f"Interrupted {session.project}.")
 
 
 class SessionScreen(View):
@@ -109,7 +120,7 @@ class SessionScreen(View):
                 question=f"Interrupt {agents.title(session.agent)} in {session.project}?",
                 detail="\n".join(filter(None, [session.label, session.activity])),
                 verb="interrupt",
-                act=lambda: shell.send(Interrupt(**session.address)),
+                act=lambda: shell.run_worker(_interrupt(shell, session)),
             )
         )
 
