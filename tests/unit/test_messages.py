@@ -26,6 +26,27 @@ def test_the_draft_is_read_from_the_input_box(box, expected):
     assert input_box.draft(AGENTS["claude"], HISTORY + box) == expected
 
 
+LONG = "Round each price to cents before the sum,\nand not after it, or the totals will differ."
+SCROLLED = "─── ↑ 4 more ───\n  " + LONG.replace("\n", "   ↑\n  ")
+
+
+@pytest.mark.parametrize(
+    ("text", "screen", "expected"),
+    [
+        (f"First. {LONG}", f"{SCROLLED}\n{BORDER}\n  manual mode on", True),
+        ("one\n> two", f"{BORDER}\n❯ one\n  > two  \u200b\n{BORDER}\n  manual mode on", True),
+        (LONG, f"{SCROLLED} And more\n{BORDER}", False),
+        (LONG, f"❯ {LONG}\n{BORDER}\n❯ \n{BORDER}", False),
+        (LONG, f"❯ {LONG}\n{BORDER}\nProceed?\n❯ 1. Yes\n  2. No", False),
+        (LONG, f"❯ {LONG}\n{BORDER}\nProceed?\n● 1. Yes\n  2. No", False),
+        (LONG, f"❯ {LONG}\n" + "Its reply\n" * 5, False),
+        ("on", f"{BORDER}\n❯ \n{BORDER}\n  manual mode on", False),
+    ],
+)
+def test_a_text_is_known_by_its_end_only_in_the_input_box(text, screen, expected):
+    assert input_box.ends_with(AGENTS["claude"], screen, text) is expected
+
+
 @pytest.mark.parametrize("text", ["!rm x", "/clear", "1. yes 2. no"])
 def test_a_message_cannot_be_taken_for_a_command_or_a_menu(text):
     assert as_typed(text) == f"Message: {text} "

@@ -15,6 +15,11 @@ _DIM_OFF = ("", "0", "22")
 _HISTORY_SEARCH = re.compile(r"\(?reverse-i-search|\(r:\)")
 _MENU_ITEM = re.compile(r"\d+\. ")
 _BORDER = " \xa0│┃─╭╮╰╯▀▄"
+# Scroll marks, and the zero-width space that holds a cursor.
+_BOX_MARKS = "↑↓▲▼█\u200b"
+_MAX_FOOTER_ROWS = 4
+# This much of a text is not found by chance in a footer.
+_TELLING_LENGTH = 60
 
 
 class _ScreenLine(NamedTuple):
@@ -71,3 +76,29 @@ def draft(agent: Agent, screen: str) -> str | None:
             return lines[index + 1].undimmed.strip(_BORDER)  # the draft may start with a newline
         return line.undimmed[after_mark:].strip(_BORDER)
     return None
+
+
+def ends_with(agent: Agent, screen: str, text: str) -> bool:
+    """Whether the input box shows the end of this text.
+
+    `draft` misses the start of a text that has scrolled out of the box, or that has a row with a mark.
+    """
+    rows = [content for row in plain(screen).split("\n") if (content := row.strip(_BORDER))]
+    wanted = _unwrapped(text)
+    if len(wanted) >= _TELLING_LENGTH:
+        endings: tuple[str, ...] = (wanted[-_TELLING_LENGTH:],)
+    else:
+        endings = tuple(mark + wanted for mark in agent.prompt_marks)
+    for _ in range(min(len(rows), _MAX_FOOTER_ROWS + 1)):
+        if _unwrapped("".join(rows)).endswith(endings):
+            return True
+        # Above another box or a menu, the text is an earlier message.
+        below = rows.pop()
+        if below[0] in f"{agent.prompt_marks}!" or _MENU_ITEM.match(below) or _HISTORY_SEARCH.match(below):
+            break
+    return False
+
+
+def _unwrapped(text: str) -> str:
+    """Without all that a box adds or drops as it lays a text out."""
+    return re.sub(rf"[\s{_BORDER}{_BOX_MARKS}]", "", text)

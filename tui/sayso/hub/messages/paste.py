@@ -110,7 +110,11 @@ def _draft(agent: str, facts: Facts) -> str | None:
 
 
 def _shows(agent: str, facts: Facts, text: str) -> bool:
-    return is_start_of(_draft(agent, facts) or "", as_typed(text))
+    adapter = AGENTS[agent]
+    screen = pane_of(facts).text(styled=True)
+    typed = as_typed(text)
+    shows_start = is_start_of(input_box.draft(adapter, screen) or "", typed)
+    return shows_start or input_box.ends_with(adapter, screen, typed)
 
 
 def is_start_of(draft: str, text: str) -> bool:
