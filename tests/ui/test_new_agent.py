@@ -107,15 +107,18 @@ async def test_a_pasted_message_keeps_its_lines_and_shows_no_control_character(s
 
 
 async def test_errors_and_steps_back_keep_what_was_typed(start, home):
+    (home / "shop-fixed").mkdir()
     git.init(home / "shop")
     async with start() as user:
         await user.press("o", "enter", *"~/shopp", "enter")
         await user.sees("There is no folder ~/shopp.")
-        await user.press("backspace", "enter", *"fix it", "enter", *"Go on", "escape", "escape", "escape")
+        await user.press("backspace", "enter", *"fix it", "enter")
+        await user.sees("cannot name a branch", "In a new worktree and branch?")
+        await user.press(*["backspace"] * 3, *"ed", "enter", *"Go on", "escape", "escape", "escape")
         await user.sees("Which agent?")
         await user.press("enter", "enter", "enter", "enter")
-        await user.sees("cannot name a branch", "In a new worktree and branch?")
-        await user.press("backspace", "backspace", "backspace", "enter", "enter")
+        await user.sees("~/shop-fixed exists", "In a new worktree and branch?")
+        await user.press("backspace", "backspace", "enter", "enter")
         agent = await started(user)
         assert (agent["folder"], agent["arguments"]) == (str(home / "shop-fix"), ["--", "Go on"])
 

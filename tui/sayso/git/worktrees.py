@@ -33,7 +33,7 @@ def add(folder: str, name: str) -> str:
 
     A new branch starts at the HEAD of `folder`. A branch or a worktree that is already there is used.
     """
-    _check_name(name)
+    check_name(name)
     tree = require_working_tree(os.path.abspath(folder))
     path = _path_for(tree, name)
     with shadow_of(tree, time.monotonic() + _TIME_LIMIT) as shadow:
@@ -48,8 +48,8 @@ def add(folder: str, name: str) -> str:
     return path
 
 
-def _check_name(name: str) -> None:
-    """Fewer names than git takes, since it also names a folder."""
+def check_name(name: str) -> None:
+    """Fewer names than git takes, since it also names a folder. Raises UserError."""
     is_reserved = name == "HEAD" or ".." in name or name.endswith((".", ".lock")) or ".lock/" in name
     if is_reserved or len(name) > _MAX_NAME_LENGTH or not _NAME.fullmatch(name):
         raise UserError(

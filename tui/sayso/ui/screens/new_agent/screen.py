@@ -255,6 +255,8 @@ class NewAgentScreen(View):
         elif self._step is Step.FOLDER:
             self._folder = starting.existing_folder(chosen or self._typed[Step.FOLDER])
             self._is_repository = find_repository(self._folder) is not None
+        elif self._step is Step.WORKTREE and self._worktree:
+            worktrees.check_name(self._worktree)
 
     # Keys
 
