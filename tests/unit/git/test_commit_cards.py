@@ -55,6 +55,11 @@ def assert_shown_is_committed(line, folder):
     [
         "git commit -m Fix",
         f"git commit -m {HEREDOC}",
+        f"git commit -am {HEREDOC} && echo 'done'",
+        "git commit -m \"$(cat <<'EOF'\nSteps:\n1) one 👩\u200d💻\n2) two\nEOF\n)\" edited.py",
+        'git commit -m "$(cat <<EOF\nFix\nEOF\n)"',
+        'git add . && git commit -m "feat!: round" --message="Done!"',
+        "echo ' -m \"'; git add new.py; echo '\"'; git commit -m Fix",
         "git commit -m -a",
         "git commit -am Fix",
         "git commit -m Fix edited.py both.py",
@@ -165,7 +170,15 @@ def test_a_second_commit_is_not_guessed_at(shop):
 
 @pytest.mark.parametrize(
     "line",
-    ["git status", "echo git commit", "git commit -m $(date)", "cd ~/tmp && git commit", "git add commit"],
+    [
+        "git status",
+        "echo git commit",
+        "git commit -m $(date)",
+        'git commit -m "$(git add .)"',
+        'git commit -m "$(cat <<EOF\n`git add .`\nEOF\n)"',
+        "cd ~/tmp && git commit",
+        "git add commit",
+    ],
 )
 def test_other_lines_get_nothing(shop, line):
     assert card(line, shop) == {}

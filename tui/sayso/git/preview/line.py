@@ -1,5 +1,6 @@
 """The git commands of a shell line, each with the folder that it would run in."""
 
+import contextlib
 import glob
 import itertools
 import os
@@ -20,6 +21,14 @@ _HARMLESS_VARIABLE = re.compile(
 )
 _HARMLESS_SETTING = re.compile(r"(user\.\w+|commit\.gpgsign|core\.hookspath)=", re.IGNORECASE)
 _MAX_GLOB_MATCHES = 1000
+# The value of `-m`, in the forms in which the shell expands nothing.
+_MESSAGE = re.compile(
+    r"""(?P<option> -[a-z]{0,3}m +| --message[= ])"(?:[^"\\$`]*+"""
+    r"""|\$\(cat << ?(?P<quote>['"])(?P<end>\w+)(?P=quote)\n(?:(?!(?P=end)).*\n)*+(?P=end)\n *\)"""
+    r"""|\$\(cat << ?(?P<bare>\w+)\n(?:(?!(?P=bare))[^\\$`\n]*\n)*+(?P=bare)\n *\))\""""
+)
+_MAX_LINE_LENGTH = 30_000
+_MAX_MESSAGES = 10
 
 
 class Unknown(Exception):
@@ -47,7 +56,7 @@ class GitCommand(NamedTuple):
 def git_commands(line: str, folder: str) -> Iterator[GitCommand]:
     """Nothing for a line that is not understood in full. It looks at the disk, to follow `cd`."""
     try:
-        commands = parse_line(line).commands
+        commands = parse_line(_without_messages(line)).commands
     except NotUnderstood:
         return
     doubt = ""
@@ -73,6 +82,22 @@ def git_commands(line: str, folder: str) -> Iterator[GitCommand]:
             folder = target
         else:
             doubt = doubt or f"{one_line(command.words[0].text, 30)} runs first"
+
+
+def _without_messages(line: str) -> str:
+    """The grammar is made for rules, so it refuses prose that some shell could misread: `1)` or `feat!:`."""
+    if len(line) > _MAX_LINE_LENGTH:
+        return line
+    done = ""
+    position = 0
+    for found in itertools.islice(_MESSAGE.finditer(line), _MAX_MESSAGES):
+        shortened = f"{done}{line[position : found.end('option')]}''"
+        # If it is not understood this far, the match may lie within quotes or a heredoc.
+        with contextlib.suppress(NotUnderstood):
+            if parse_line(shortened).commands[-1].sources[-1] in ("''", "--message=''"):
+                done = shortened
+                position = found.end()
+    return done + line[position:]
 
 
 def _only_reads(command: SimpleCommand, git: GitCommand | None) -> bool:
