@@ -60,6 +60,7 @@ def assert_shown_is_committed(line, folder):
         'git commit -m "$(cat <<EOF\nFix\nEOF\n)"',
         'git add . && git commit -m "feat!: round" --message="Done!"',
         "echo ' -m \"'; git add new.py; echo '\"'; git commit -m Fix",
+        "git checkout -b fix && git add -A && git commit -m Fix",
         "git commit -m -a",
         "git commit -am Fix",
         "git commit -m Fix edited.py both.py",
@@ -94,6 +95,12 @@ def test_the_whole_card(shop):
         "commits": ["3 files +5 −1", "M both.py +3 −1", "M edited.py +1", "A last.py +1"],
         "amends": [git(shop, "log", "-1", "--format=%h The last one")],
     }
+
+
+def test_a_commit_on_a_new_branch_names_it_and_its_push_is_not_guessed_at(shop):
+    shown = card("git switch -c fix && git commit -m Fix && git push origin HEAD", shop)
+    assert shown["in"] == ["~/shop, on fix"]
+    assert shown["pushes"] == ["not known: the line makes a branch first"]
 
 
 def test_the_first_commit_and_its_amendment(shop, home):
@@ -134,6 +141,8 @@ def test_a_long_list_is_cut_and_a_name_stays_on_its_row(shop):
     ("line", "why"),
     [
         ("ruff format && git commit -am Fix", "ruff runs first"),
+        ("git switch -c main; git commit", "the branch main already exists"),
+        ("git checkout -b fix HEAD~ && git commit", "git checkout runs first"),
         ("git reset && git commit", "git reset runs first"),
         ("echo x > edited.py && git commit -a", "the line writes a file first"),
         ("git add new.py || git commit", "it depends on what fails before it"),

@@ -49,6 +49,7 @@ class _Walk:
         self._shadow: Shadow | None = None
         self._staging = commit.Staging()
         self._commit: commit.Commit | None = None
+        self._new_branch = ""
         self._has_pushed = False
         self._doubt = ""
 
@@ -76,18 +77,24 @@ class _Walk:
             yield from self._follow_commit(self._shadow_for(command), command)
         elif command.subcommand == "push":
             yield from self._follow_push(self._shadow_for(command), command)
+        elif name := command.new_branch:
+            if self._shadow_for(command).resolve(f"refs/heads/{name}"):
+                raise Unknown(f"the branch {one_line(name, 40)} already exists")
+            self._new_branch = name
         else:
             raise Unknown(f"git {one_line(command.subcommand, 30)} runs first")
 
     def _follow_commit(self, shadow: Shadow, command: GitCommand) -> Iterator[Block]:
         self._commit = commit.preview(shadow, command, self._staging)
         replaced = push.titles(shadow, "HEAD^!")[:1] if self._commit.amends else ()
-        yield wording.place(shadow.tree.root, shadow.branch)
+        yield wording.place(shadow.tree.root, self._new_branch or shadow.branch)
         yield from wording.commit(self._commit, replaced)
 
     def _follow_push(self, shadow: Shadow, command: GitCommand) -> Iterator[Block]:
         if self._commit and not self._commit.is_made:
             raise Unknown("the commit before it would fail")
+        if self._new_branch:
+            raise Unknown("the line makes a branch first")
         self._has_pushed = True
         pushes = push.preview(shadow, command, self._commit)
         if self._commit is None:

@@ -43,6 +43,14 @@ class GitCommand(NamedTuple):
     folder: str
     doubt: str = ""  # why it may not find things as they are now, or may not do what its words say
 
+    @property
+    def new_branch(self) -> str:
+        """The branch that it makes at HEAD and goes to, which changes no file. Otherwise empty."""
+        match [self.subcommand, *(word.text for word in self.words)]:
+            case ["checkout", "-b", name] | ["switch", "-c" | "--create", name] if self.words[1].is_literal:
+                return name
+        return ""
+
     def arguments(self, flags: str, value_options: str = "") -> ParsedArguments:
         """Raises Unknown for any other option, since that may change what the command does."""
         texts = [text for word in self.words for text in _expanded(word, self.folder)]
