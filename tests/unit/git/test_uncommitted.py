@@ -254,3 +254,16 @@ def test_another_users_repository_is_refused_as_git_refuses_it(shop, monkeypatch
         changes(shop)
     git(shop.parent, "config", "--global", "safe.directory", shop)
     assert changes(shop) == []
+
+
+def test_a_file_and_a_folder_that_swap_names_keep_their_own_diffs(home):
+    folder = init(home / "swapped")
+    commit(folder, {"was_file": "1\n", "was_folder/inner": "2\n"})
+    git(folder, "rm", "was_file")
+    write(folder, {"was_file/inner": "3\n"})
+    git(folder, "add", "was_file")
+    (folder / "was_folder/inner").unlink()
+    (folder / "was_folder").rmdir()
+    write(folder, {"was_folder": "4\n"})
+    assert look(folder, uncommitted.diff, "was_file").text == "@@ -1 +0,0 @@\n-1\n"
+    assert look(folder, uncommitted.diff, "was_folder").text == "@@ -0,0 +1,1 @@\n+4\n"

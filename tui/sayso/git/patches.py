@@ -39,6 +39,8 @@ def since(shadow: Shadow, base: str, change: ChangedFile) -> FileDiff:
     if change.status == "new" and change.note != listing.SUBMODULE:
         return from_content(shadow, None, change.path)
     paths = listing.literal(filter(None, (change.old_path, change.path)))
+    if change.status == "deleted" and change.note != listing.SUBMODULE:
+        paths.append(f":(exclude,literal){change.path}/")  # a folder may have taken its name
     patch = shadow.diff("--find-renames", base, "--", *paths, limit=MAX_BYTES)
     diff = _shown(_hunks(patch.data), is_cut=patch.is_cut)
     return FileDiff(diff.text, " ".join(filter(None, (_REMARKS.get(change.note), diff.note))))

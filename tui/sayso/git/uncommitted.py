@@ -51,7 +51,7 @@ def diff(shadow: Shadow, path: str) -> FileDiff | None:
 def find(shadow: Shadow, base: str, path: str) -> ChangedFile | None:
     """The file's change since a commit, without going through the whole tree where that can be avoided."""
     change = _at(path, listing.since(shadow, base, [path]))
-    if change and change.status == "new" and shadow.list_files("--", *listing.literal([path])).data:
+    if change and change.status == "new" and path in shadow.list_files("--", *listing.literal([path])).fields:
         # A tracked file may have been renamed, which shows only when git sees both names.
         return _at(path, listing.tracked_since(shadow, base))
     return change
