@@ -49,7 +49,7 @@ def test_only_old_shadows_are_removed(home):
     for name in ("abandoned", "in-use"):
         (shadows / name).mkdir(parents=True)
         (shadows / name / "refs").symlink_to(home / "tmp")
-    os.utime(shadows / "abandoned", (1, 1))
+    os.utime(shadows / "abandoned", (0, time.time() - 11 * 60))
     shadow.remove_abandoned()
     assert os.listdir(shadows) == ["in-use"]
     assert (home / "tmp" / "bin").exists()

@@ -29,7 +29,8 @@ from sayso.system.repository import WorkingTree
 MAX_FILE_SIZE = 8 * 1024 * 1024
 _MAX_INDEX_SIZE = 256 * 1024 * 1024
 _MAX_HEAD_SIZE = 4096
-_ABANDONED_AFTER = 3600
+# Twice the longest time that a shadow is used for, which is to make a worktree.
+_ABANDONED_AFTER = 600
 
 _COMMON_LINKS = ("refs", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes")
 _OWN_LINKS = ("reftable", "info/sparse-checkout")
