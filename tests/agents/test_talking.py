@@ -153,6 +153,19 @@ def test_an_agent_in_a_pane(name, options, message, tmux, sayso, home, request):
     assert_stops_a_reply_and_takes_the_next_message(model, sayso)
 
 
+def test_a_message_that_comes_back_taller_than_the_input_box_is_erased(sayso, request):
+    agent = request.getfixturevalue("claude")
+    sayso.serve()
+    message = agent.model.script([stall := Hang()], "\n".join(f"Point {n} of many" for n in range(30)))
+    agent._open(*OPTIONS["claude"], *AGENTS["claude"].start_arguments(message)).resize(80, 24)
+    stall.wait(40)
+    sayso.wait_session()
+    interrupt(sayso)
+    send(sayso, agent.model.script([Say("Going on.")], "Go on"))
+    wait_message("arrived")
+    sayso.wait_session(timeout=40, state="done", activity="Going on.")
+
+
 @pytest.mark.xdist_group("dsh")
 def test_dsh(sayso, home):
     sayso.run("hooks", "enable", "dsh")

@@ -41,26 +41,26 @@ def press(agent: str, facts: Facts) -> None:
     _press_if_shown(agent, facts, adapter.second_escape_sign)
 
 
-def has_stopped(agent: str, facts: Facts) -> bool:
-    """Whether the pane shows the input box and no work."""
+def has_stopped(agent: str, facts: Facts, message: str) -> bool:
+    """Whether the pane shows the input box and no work. `message` is the one that began the turn."""
     adapter = AGENTS[agent]
     screen = _screen(facts)
     if _has_sign(screen, adapter.working_sign) or _has_sign(screen, adapter.second_escape_sign):
         return False
-    return input_box.draft(adapter, screen) is not None
+    return input_box.draft(adapter, screen) is not None or paste.is_in_box(agent, screen, message)
 
 
 def erase_returned(agent: str, facts: Facts, message: str) -> None:
     """An agent may put the interrupted message back in its box, where it would hold up the next."""
-    draft = input_box.draft(AGENTS[agent], _screen(facts))
-    if not draft or not message.strip() or not paste.is_start_of(draft, message):
+    screen = _screen(facts)
+    if not paste.is_in_box(agent, screen, message):
         return
     for _ in range(_MAX_ERASURES):
-        if not draft or paste.obstacle_to_keys(agent, facts):
+        if input_box.draft(AGENTS[agent], screen) == "" or paste.obstacle_to_keys(agent, facts):
             return
         paste.pane_of(facts).paste(_ERASE_LINES, bracketed=False)
         time.sleep(paste.DELAY_AFTER_PASTE)
-        draft = input_box.draft(AGENTS[agent], _screen(facts))
+        screen = _screen(facts)
 
 
 def _press_if_shown(agent: str, facts: Facts, sign: str) -> None:

@@ -94,19 +94,19 @@ class InterruptHandlers:
 
         sent_at = time.time()
         await anyio.to_thread.run_sync(interrupt_key.press, key.agent, facts)
-        await self._until_pane_rests(session, facts, sent_at)
+        await self._until_pane_rests(session, facts, task.message, sent_at)
         self._report_what_the_pane_showed(session, sent_at)
         with contextlib.suppress(UserError, TmuxError):  # the turn has stopped, whatever became of the pane
             await anyio.to_thread.run_sync(interrupt_key.erase_returned, key.agent, facts, task.message)
 
-    async def _until_pane_rests(self, session: Session, facts: Facts, sent_at: float) -> None:
+    async def _until_pane_rests(self, session: Session, facts: Facts, message: str, sent_at: float) -> None:
         """Or until the next turn has begun. Raises UserError."""
         was_at_rest = False
         with anyio.move_on_after(_STOP_TIMEOUT):
             while not (_has_ended_since(session, sent_at) and _is_in_turn(session)):
                 await self._next_poll()
                 shows_rest = await anyio.to_thread.run_sync(
-                    interrupt_key.has_stopped, session.key.agent, facts
+                    interrupt_key.has_stopped, session.key.agent, facts, message
                 )
                 is_at_rest = shows_rest and not _has_dialog(session)
                 # Twice, since one look can fall on a half-drawn screen.

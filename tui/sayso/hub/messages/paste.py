@@ -110,14 +110,13 @@ def _draft(agent: str, facts: Facts) -> str | None:
 
 
 def _shows(agent: str, facts: Facts, text: str) -> bool:
-    adapter = AGENTS[agent]
-    screen = pane_of(facts).text(styled=True)
-    typed = as_typed(text)
-    shows_start = is_start_of(input_box.draft(adapter, screen) or "", typed)
-    return shows_start or input_box.ends_with(adapter, screen, typed)
+    return is_in_box(agent, pane_of(facts).text(styled=True), as_typed(text))
 
 
-def is_start_of(draft: str, text: str) -> bool:
-    """Whether a draft looks like this text, or like the note that stands for a long paste."""
-    first_word = text.split()[0]
-    return draft.startswith((first_word[:8], _LONG_PASTE_NOTE))
+def is_in_box(agent: str, screen: str, text: str) -> bool:
+    """Whether the input box shows the text's start or its end, or the note that stands for a long paste."""
+    if not text.strip():
+        return False
+    draft = input_box.draft(AGENTS[agent], screen) or ""
+    shows_start = draft.startswith((text.split()[0][:8], _LONG_PASTE_NOTE))
+    return shows_start or input_box.ends_with(AGENTS[agent], screen, text)
