@@ -8,13 +8,15 @@ from tests.agents.steps import Hang, Say, Shell
 from tests.support.waiting import until
 
 
-def move_to(board, title):
-    def cursor_row():
-        return next((row.partition("│")[0] for row in board.text().splitlines() if row.startswith("▌")), "")
+def move_to(board, branch):
+    def is_there():
+        rows = [row[:90] for row in board.text().splitlines() if row.startswith("▌")]
+        return any(f" {branch} " in row for row in rows)
 
     board.wait_for("quit")
-    board.press("Home")
-    until(lambda: title in cursor_row() or board.press("j") or time.sleep(PAUSE), describe=board.text)
+    if not is_there():
+        board.press("j")
+    until(is_there, describe=board.text)
 
 
 def test_start_answer_review_comment_and_interrupt(sayso, claude, codex):
@@ -32,10 +34,10 @@ def test_start_answer_review_comment_and_interrupt(sayso, claude, codex):
     board.wait_for("task Add an index", timeout=60)
     sayso.answer("touch index.sql", "y")
     endless.wait()
-    for text in ("2 worktrees", "├ Add the tax rate", "└ Add an index", "vat +1"):
+    for text in ("2 worktrees", "vat +1", "index ±"):
         board.wait_for(text)
 
-    move_to(board, "Add the tax rate")
+    move_to(board, "vat")
     board.press("d")
     board.wait_for("RATE = 0.19")
     board.wait_for("c comment")
@@ -49,7 +51,7 @@ def test_start_answer_review_comment_and_interrupt(sayso, claude, codex):
     board.press("Escape")
     board.wait_for("I will look it up.")
 
-    move_to(board, "Add an index")
+    move_to(board, "index")
     board.press("x")
     board.wait_for("Interrupt Codex in shop-index?")
     time.sleep(PAUSE)
