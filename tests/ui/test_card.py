@@ -3,7 +3,7 @@
 import pytest
 
 from sayso.ui.card.walking import ENDING_DURATION
-from sayso.ui.key_guard import PAUSE
+from sayso.ui.key_guard import PAUSE, TYPING_PAUSE
 from sayso.ui.widgets.document import Document
 
 pytestmark = pytest.mark.anyio
@@ -63,7 +63,9 @@ async def test_esc_keeps_the_request_listed_and_enter_returns_to_it(fake, start)
         await user.stops_seeing("hand back")
         await user.sees("1 request waits", "Bash: one")
         await user.sees_countdown(600)
-        await user.press("y", "enter")
+        await user.types("y", TYPING_PAUSE)
+        await user.sees("no card is showing")
+        await user.press("enter")
         await user.sees("$ one")
         assert hook.waiting
         await user.answers("y")

@@ -90,6 +90,8 @@ async def test_an_edit_typed_straight_after_its_key_is_kept(fake, start):
         (hook,) = await queue(user, agent, "make")
         await user.pauses()
         await user.types("e -n\n", 0.05)
+        await user.sees("Press Enter again to keep the edit.")
+        await user.press("enter")
         await user.sees("$ make -n")
         await user.answers("y")
         assert (await user.decision(hook))["updatedInput"] == {"command": "make -n"}
@@ -214,3 +216,24 @@ async def test_keys_for_a_card_that_has_gone_say_so_and_never_reach_the_next(fak
         await user.types(8 * "y", 0.55)
         await user.sees("Key ignored: this request has ended.")
         await nothing_is_answered(user, two)
+
+
+async def test_a_click_cancels_a_pending_answer_like_any_key(fake, start):
+    agent = fake()
+    async with start() as user:
+        hooks = await queue(user, agent, "one", "two")
+        await user.pauses()
+        await user.press("y")
+        await user.sees("$ two")
+        await user.clicks("esc board")
+        await user.sees("$ one", "Key ignored")
+        await user.press("escape", "j")
+        await nothing_is_answered(user, *hooks)
+
+
+@pytest.mark.parametrize(("key", "remark"), [("enter", "Enter never allows"), ("7", "does not take it")])
+async def test_a_key_that_does_nothing_here_says_so(fake, start, key, remark):
+    async with start() as user:
+        await queue(user, fake(), "one")
+        await user.answers(key)
+        await user.sees(remark)

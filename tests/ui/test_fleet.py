@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sayso.protocol.commands import GetStatus
+from sayso.protocol.commands import GetRules, GetStatus
 from sayso.storage import labels
 from sayso.ui.key_guard import PAUSE
 from tests.support import git
@@ -191,7 +191,8 @@ async def test_a_closing_question_stays_until_it_is_dismissed(fake, start):
         await user.sees("To shop", "Shall I publish it?")
         await user.press("escape")
         await user.sees("? question")
-        await user.press("c")
+        await user.waits(PAUSE)
+        await user.types("c", PAUSE + 0.1)
         await user.sees("○ idle")
 
 
@@ -264,17 +265,23 @@ async def test_an_interrupt_is_confirmed_and_a_refusal_is_shown(fake, start):
         await user.sees("Cannot interrupt shop")
 
 
-async def test_a_sentence_on_the_board_opens_nothing_and_leads_to_no_prompt(fake, start, monkeypatch):
-    agent = fake(hooks=False)
-    agent.beat("waiting", waitingFor="permission prompt")
+@pytest.mark.parametrize("sentence", ["go ahead", "can you wait", "quick question", "remove the extra index"])
+async def test_a_sentence_on_the_board_changes_nothing(fake, sayso, start, monkeypatch, sentence):
+    agent = fake()
+    sayso.run("rules", "add", "deny", "rm")
     async with start() as user:
         visits = []
         monkeypatch.setattr(user.app, "go_to", visits.append)
-        await user.sees("◆ blocked")
-        await user.types("go on, remove it", 0.12)
+        agent.tell("Stop", last_assistant_message="Shall I?")
+        await user.sees("? question")
+        await user.types(f"{sentence}\n", 0.15)
+        await user.sees("Typing is ignored here.")
         await user.waits(2)
-        await user.sees("Typing is ignored here.", "quit")
+        link = user.app.model.link
+        assert (await link.send(GetStatus())).sessions[0].has_question
+        assert (await link.send(GetRules())).rules
         assert not visits
+        await user.press("escape")
         await user.types("g", PAUSE + 0.1)
         assert len(visits) == 1
 

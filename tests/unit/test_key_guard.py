@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from sayso.ui.key_guard import DOUBLED, PAUSE, TYPING_PAUSE, KeyGuard, Pending, Stroke
+from sayso.ui.key_guard import ACTED, DOUBLED, PAUSE, TYPING_PAUSE, KeyGuard, Pending, Stroke
 
 STROKES = {
     **dict.fromkeys("ynxh", Stroke.ANSWER),
     **dict.fromkeys("rea", Stroke.OPEN),
     **dict.fromkeys("jk?123456789\n\t", Stroke.OTHER),
-    "g": Stroke.LEAVE,
+    "g": Stroke.ACT,
     "↓": Stroke.ARROW,
 }
 SENTENCES = [
@@ -38,7 +38,7 @@ def counted(*presses):
     for key, gap in presses:
         now += gap
         guard.press(key, STROKES.get(key, Stroke.TEXT), now)
-        if guard.may_answer and key != "↓":
+        if (guard.may_answer or guard.state is ACTED) and key != "↓":
             answer = 2 * key if guard.state is DOUBLED else key
             guard.hold(Pending(lambda answer=answer: answers.append(answer), lambda: None))
     now += PAUSE + 0.001
@@ -78,6 +78,10 @@ def test_scrolling_with_arrows_neither_delays_nor_cancels():
     assert counted(*typed("↓↓↓y↓", 0.05)) == ["y"]
 
 
+def test_an_act_needs_no_pause_next_to_keys_that_move():
+    assert counted(*typed("jjgjg↓", 0.1)) == ["g", "g"]
+
+
 def test_one_slip_does_not_lock_out_steady_presses():
     assert counted(*typed("uyyy", 0.55)) == ["y", "y"]
 
@@ -109,7 +113,7 @@ def test_a_sentence_right_after_some_answers_adds_none(sentence, after):
     assert counted(*typed("yyy", 0.6), *typed(sentence, 0.12, after)) == ["y", "y", "y"]
 
 
-@pytest.mark.parametrize("first", "abcdefghijklmnopqrstuvwxyz0123456789")
+@pytest.mark.parametrize("first", "abcdefhijklmnopqrstuvwxyz0123456789")
 def test_any_first_letter_with_enter_after_it(first):
     assert counted(*typed(f"{first}\n", 0.2)) == []
 

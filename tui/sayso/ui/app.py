@@ -43,6 +43,7 @@ _IDLE_SYNC_INTERVAL = 30.0
 _COUNTDOWN_MARGIN = 0.01
 _FIRST_FRAME_TIMEOUT = 0.5
 _CATCH_UP_TIMEOUT = 1.0
+_KEY_TOAST_DURATION = 2.5
 
 
 class SaysoApp(ModelApp, inherit_bindings=False):
@@ -224,6 +225,9 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         self.model.note_toast(text)
         self._toaster.show(text, error=error)
         self.call_later(self.sync)
+
+    def say_of_key(self, text: str) -> None:
+        self._toaster.show(text, error=True, seconds=_KEY_TOAST_DURATION)
 
     def send(self, command: Command[None]) -> None:
         self.run_worker(self._send(command))

@@ -9,6 +9,7 @@ from sayso.protocol.command import Command
 from sayso.ui.app import SaysoApp
 from sayso.ui.guide import Guide
 from sayso.ui.model import Model
+from sayso.ui.screens.base import View
 from sayso.ui.widgets.text_block import TextBlock
 
 
@@ -29,5 +30,6 @@ class DemoApp(SaysoApp):
             for line in screen.query("#guide").results(TextBlock):
                 line.repaint()
 
-    def decorate(self, screen: Screen[None], scope: str) -> None:
-        screen.mount(TextBlock(lambda width: self._guide.lines(scope), id="guide"))
+    def decorate(self, screen: Screen[None]) -> None:
+        assert isinstance(screen, View)
+        screen.mount(TextBlock(lambda width: self._guide.lines(screen), id="guide"))

@@ -11,6 +11,7 @@ from sayso.protocol.command import Command
 from sayso.protocol.commands import Allow, Deny, GetDiff, SendMessage
 from sayso.ui.model import Model
 from sayso.ui.render.lines import PLAIN, Line
+from sayso.ui.screens.base import View
 
 LAST_WORDS = "For your own agents, run: sayso hooks enable --all, and then sayso"
 
@@ -18,7 +19,8 @@ LAST_WORDS = "For your own agents, run: sayso hooks enable --all, and then sayso
 @dataclass(frozen=True, slots=True)
 class _Step:
     is_done_by: Callable[[Command[Any]], bool]
-    # By the scope of the screen. A name in braces stands for that action's key.
+    # By "key LABEL" for a key that the screen offers, or else by its scope.
+    # A name in braces stands for that action's key.
     texts: Mapping[str, str]
     elsewhere: str = "Press {back} to go back."
 
@@ -28,15 +30,22 @@ def _saves_a_rule(command: Command[Any]) -> bool:
 
 
 _WAIT_FOR_CARD = "A card opens when an agent asks. Press {next} for one that waits."
+_OTHER_CARD = "Answer this one with the keys below, or press {next} for another."
 _ANSWER = _Step(
     lambda command: isinstance(command, Allow | Deny),
-    {"board": _WAIT_FOR_CARD, "card": "An agent asks. Press {allow} to allow it, or {deny} to deny."},
+    {
+        "board": _WAIT_FOR_CARD,
+        "card": _OTHER_CARD,
+        "key allow": "An agent asks. Press {allow} to allow it, or {deny} to deny.",
+    },
 )
 _SAVE_RULE = _Step(
     _saves_a_rule,
     {
         "board": _WAIT_FOR_CARD,
-        "card": "To be asked only once, press {always} for a rule, then {allow} to save it.",
+        "card": _OTHER_CARD,
+        "key grant": "This is the rule. Press {allow} to save it.",
+        "key always": "To be asked only once, press {always} for a rule, then {allow} to save it.",
     },
 )
 _READ_DIFF = _Step(
@@ -50,8 +59,9 @@ _SEND_MESSAGE = _Step(
     lambda command: isinstance(command, SendMessage),
     {
         "board": "Press {message} to send an agent a message.",
-        "diff": "Press {comment} to comment on a line, then {send_comments} to send it.",
-        "": "Write something, and press Enter.",
+        "key comment": "Press {comment} to comment on a line, then {send_comments} to send it.",
+        "diff": "Write your comment and press Enter. Then {send_comments} sends it.",
+        "": "Press Enter to send the message.",
     },
 )
 
@@ -69,7 +79,7 @@ class Guide:
     def note_sent(self, command: Command[Any]) -> None:
         self._left = [step for step in self._left if not step.is_done_by(command)]
 
-    def lines(self, scope: str) -> Iterator[Line]:
+    def lines(self, screen: View) -> Iterator[Line]:
         palette = self._model.palette
         fill = Style(color=palette.background, bgcolor=palette.violet)
         if not self._left:
@@ -77,6 +87,7 @@ class Guide:
             return
         step = self._left[0]
         keys = {action: self._model.keymap.shown(action) for action in BINDINGS}
-        text = step.texts.get(scope, step.elsewhere).format_map(keys)
+        cues = [*(f"key {hint.text}" for hint in screen.hints()), screen.SCOPE]
+        text = next((step.texts[cue] for cue in cues if cue in step.texts), step.elsewhere).format_map(keys)
         number = f" {self._steps.index(step) + 1}/{len(self._steps)} "
         yield Line([(text, PLAIN)], gutter=(number, Style(bold=True)), fill=fill)

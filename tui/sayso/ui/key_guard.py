@@ -26,8 +26,8 @@ class Stroke(Enum):
 
     ANSWER = auto()
     AGAIN = auto()  # the key of the pending answer. Only the guard finds this
-    LEAVE = auto()  # it leads to an agent's pane, where the rest of a sentence could answer a prompt
-    OPEN = auto()  # it opens a form, which approves nothing
+    ACT = auto()  # it answers nothing, but must not be a sentence's first letter, as when it leaves Sayso
+    OPEN = auto()  # it opens a form or a screen, which approves nothing
     OTHER = auto()
     TEXT = auto()  # it means nothing here, so the user may think that another pane has the keys
     ARROW = auto()  # it scrolls, and is part of no word, so it changes nothing
@@ -41,22 +41,25 @@ class State(Enum):
     OPENED = auto()  # a lone key has just opened a form
     PRESSED = auto()  # an answer is pending
     DOUBLED = auto()  # the same, and its key came twice
+    ACTED = auto()  # an act is pending
     TYPING = auto()
     BETWEEN_WORDS = auto()
 
 
-QUIET, BUSY, OPENED, PRESSED, DOUBLED, TYPING, BETWEEN_WORDS = State
+QUIET, BUSY, OPENED, PRESSED, DOUBLED, ACTED, TYPING, BETWEEN_WORDS = State
 
+_COLUMNS = (Stroke.ANSWER, Stroke.AGAIN, Stroke.ACT, Stroke.OPEN, Stroke.OTHER, Stroke.TEXT)
 # fmt: off
 _NEXT = {
-    #               ANSWER   AGAIN    LEAVE    OPEN    OTHER   TEXT
-    QUIET:         (PRESSED, PRESSED, PRESSED, OPENED, BUSY,   TYPING),
-    BUSY:          (BUSY,    BUSY,    PRESSED, BUSY,   BUSY,   TYPING),
-    OPENED:        (PRESSED, PRESSED, TYPING,  BUSY,   BUSY,   TYPING),
-    PRESSED:       (TYPING,  DOUBLED, TYPING,  TYPING, BUSY,   TYPING),
-    DOUBLED:       (TYPING,  TYPING,  TYPING,  TYPING, BUSY,   TYPING),
-    TYPING:        (TYPING,  TYPING,  TYPING,  TYPING, TYPING, TYPING),
-    BETWEEN_WORDS: (BUSY,    BUSY,    BUSY,    TYPING, BUSY,   TYPING),
+    #               ANSWER   AGAIN    ACT     OPEN    OTHER   TEXT
+    QUIET:         (PRESSED, PRESSED, ACTED,  OPENED, BUSY,   TYPING),
+    BUSY:          (BUSY,    BUSY,    ACTED,  BUSY,   BUSY,   TYPING),
+    OPENED:        (PRESSED, PRESSED, TYPING, BUSY,   BUSY,   TYPING),
+    PRESSED:       (TYPING,  DOUBLED, TYPING, TYPING, BUSY,   TYPING),
+    DOUBLED:       (TYPING,  TYPING,  TYPING, TYPING, BUSY,   TYPING),
+    ACTED:         (TYPING,  TYPING,  TYPING, TYPING, BUSY,   TYPING),
+    TYPING:        (TYPING,  TYPING,  TYPING, TYPING, TYPING, TYPING),
+    BETWEEN_WORDS: (BUSY,    BUSY,    ACTED,  TYPING, BUSY,   TYPING),
 }
 # fmt: on
 
@@ -93,6 +96,8 @@ class KeyGuard:
 
     def press(self, key: str, stroke: Stroke, at: float) -> None:
         self.has_cancelled = False
+        if self.state is ACTED and stroke in (Stroke.ARROW, Stroke.OTHER):
+            self._count_after(math.inf)  # no word goes on like this
         if stroke is Stroke.ARROW:
             return
         self._gap = at - self._at
@@ -100,7 +105,7 @@ class KeyGuard:
         before = _after_silence(self.state, self._gap)
         if before is PRESSED and key == self._key and self._gap >= _MIN_DOUBLE_GAP:
             stroke = Stroke.AGAIN
-        self.state = _NEXT[before][list(Stroke).index(stroke)]
+        self.state = _NEXT[before][_COLUMNS.index(stroke)]
         self._key = key
         self._at = at
         if stroke is Stroke.OPEN:
@@ -119,7 +124,7 @@ class KeyGuard:
         return self.state in (PRESSED, DOUBLED)
 
     def hold(self, pending: Pending) -> None:
-        """Make the last key's answer pending. The caller runs `count_if_due` after a pause."""
+        """Make the last key's answer or act pending. The caller runs `count_if_due` after a pause."""
         self._pending = pending
 
     def count_if_due(self) -> None:
@@ -141,6 +146,9 @@ class KeyGuard:
     def is_quiet(self) -> bool:
         """Whether an answer key could count now."""
         return _after_silence(self.state, self.quiet_for()) is QUIET
+
+    def follows_a_pause(self) -> bool:
+        return self._gap >= PAUSE
 
     def is_repeat(self) -> bool:
         """Whether the last key came as fast as those of a held key, or of a paste."""

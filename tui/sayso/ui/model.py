@@ -163,6 +163,10 @@ class ModelApp(CrashReportingApp):
         """Show a toast."""
         raise NotImplementedError
 
+    def say_of_key(self, text: str) -> None:
+        """Show why a key did nothing: briefly, and not on the next card."""
+        raise NotImplementedError
+
     def send(self, command: Command[None]) -> None:
         """Send a command in the background. A refusal becomes a toast."""
         raise NotImplementedError
@@ -188,7 +192,7 @@ class ModelApp(CrashReportingApp):
     def go_to(self, session_key: str, place: PlaceView | None = None) -> None:
         raise NotImplementedError
 
-    def decorate(self, screen: Screen[None], scope: str) -> None:
+    def decorate(self, screen: Screen[None]) -> None:
         """Add what this app shows on every screen."""
 
     def note_visit(self, session: SessionView) -> None:

@@ -10,20 +10,20 @@ _A_YEAR = 365 * 86400.0
 
 
 class Toaster:
-    """Shows each toast for `TOAST_DURATION`."""
+    """Shows each toast for a while, and none twice at once."""
 
     def __init__(self, app: ModelApp) -> None:
         self._app = app
         self._showing: set[str] = set()
 
-    def show(self, text: str, *, error: bool = False) -> None:
+    def show(self, text: str, *, error: bool = False, seconds: float = TOAST_DURATION) -> None:
         if text in self._showing:
             return
         severity: SeverityLevel = "warning" if error else "information"
         toast = Notification(visible(text), severity=severity, timeout=_A_YEAR, markup=False)
         self._showing.add(text)
         self._app.post_message(Notify(toast))
-        self._app.model.clock.set_timer(self._app, TOAST_DURATION, lambda: self._expire(toast, text))
+        self._app.model.clock.set_timer(self._app, seconds, lambda: self._expire(toast, text))
 
     def _expire(self, toast: Notification, text: str) -> None:
         # Given a toast that has run out, Textual removes it.

@@ -37,7 +37,8 @@ class CardScreen(WalkingCard):
 
     def stroke_of(self, event: events.Key) -> Stroke:
         if self.is_typing:
-            return Stroke.ANSWER if self._enter_is_next and event.key == "enter" else Stroke.OTHER
+            is_second_enter = self._enter_is_next and event.key == "enter"
+            return Stroke.ANSWER if is_second_enter and not self._editor else Stroke.OTHER
         if key_name(event) in NUMBER_KEYS:
             return Stroke.OTHER
         action = self.action_of(event)
@@ -49,7 +50,8 @@ class CardScreen(WalkingCard):
         has_effect = hasattr(self, f"do_{action}") or hasattr(self._form, f"do_{action}")
         if event.is_printable and (action in kind.OPENERS or not has_effect):
             return Stroke.TEXT
-        return super().stroke_of(event)
+        stroke = super().stroke_of(event)
+        return Stroke.OTHER if stroke is Stroke.OPEN else stroke  # no answer may come right after it
 
     def _label_of(self, action: str) -> str:
         """Empty unless the card offers the action now."""
@@ -83,6 +85,8 @@ class CardScreen(WalkingCard):
             self.ignore()
         elif index < len(self._queue):
             self._go_to_request(self._queue[index])
+        else:
+            self.remark(_NOT_OFFERED)
 
     def accepts(self, at: float) -> bool:
         return self._is_open and super().accepts(at)
@@ -95,8 +99,6 @@ class CardScreen(WalkingCard):
 
     def perform(self, action: str, key: events.Key | None) -> None:
         guard = self.model.guard
-        if key and key.is_printable and guard.state is TYPING:
-            return
         if key and guard.state is DOUBLED and self._unsent:
             return  # the first half was the answer, and this one must not reach the next request
         kind = self._form or Form
@@ -119,7 +121,9 @@ class CardScreen(WalkingCard):
     def _perform_other(self, action: str, key: events.Key | None) -> None:
         form_method = getattr(self._form, f"do_{action}", None)
         scrolls = action in ("up", "down") and not self._has_options
-        if scrolls or form_method is None:
+        if action == "pick" and form_method is None and self._is_open:
+            self.remark(f"Enter never allows. Press {self.model.keymap.shown('allow')} for that.")
+        elif scrolls or form_method is None:
             super().perform(action, key)
         elif self.armed:
             form_method()
@@ -161,9 +165,11 @@ class CardScreen(WalkingCard):
         else:
             self.note_change()  # it asks for a second press
         if key:
-            self.hold_answer(key, remark, self._send_answer, lambda: self._take_back(request, form))
+            self.hold_answer(
+                key, remark, lambda: self._send_answer(request), lambda: self._take_back(request, form)
+            )
         else:
-            self._send_answer()
+            self._send_answer(request)
 
     def _take_back(self, request: RequestView, form: Form | None) -> None:
         self._unsent = None
@@ -172,12 +178,12 @@ class CardScreen(WalkingCard):
             form.confirming = ""
         self._go_to_request(request)
 
-    def _send_answer(self) -> None:
+    def _send_answer(self, request: RequestView) -> None:
         if command := self._unsent:
             self._unsent = None
-            self.app.run_worker(self._send(command), group="answers")
+            self.app.run_worker(self._send(command, request), group="answers")
 
-    async def _send(self, command: AnswerCommand) -> None:
+    async def _send(self, command: AnswerCommand, request: RequestView) -> None:
         try:
             await self.model.link.send(command)
         except UserError as error:
@@ -185,7 +191,7 @@ class CardScreen(WalkingCard):
             if command.id == self.request.id and self.is_active:
                 self.remark(str(error))
             else:
-                self.shell.say(str(error), error=True)
+                self.shell.say(f"Your answer to {request.project} was not taken: {error}", error=True)
 
     # Text
 
@@ -208,7 +214,17 @@ class CardScreen(WalkingCard):
             self.ignore()
 
     def on_editor_done(self) -> None:
-        self.do_submit()
+        guard = self.model.guard
+        if guard.is_form_hasty and not (guard.follows_a_pause() or self._enter_is_next):
+            # Or a sentence would end up in the command, and a later key would allow that.
+            self._enter_is_next = True
+            self.remark("Press Enter again to keep the edit.")
+        else:
+            self._enter_is_next = False
+            self.do_submit()
+
+    def on_text_area_changed(self) -> None:
+        self._enter_is_next = False
 
     def do_submit(self) -> None:
         if self._entry is None:

@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from sayso.system import install
 from sayso.ui.clock import Timer
-from sayso.ui.key_guard import PAUSE, TYPING, Pending, Stroke
+from sayso.ui.key_guard import ACTED, PAUSE, TYPING, Pending, Stroke
 from sayso.ui.model import Model, ModelApp, app_of
 from sayso.ui.widgets.document import Document
 from sayso.ui.widgets.field import Field
@@ -19,7 +19,8 @@ from sayso.ui.widgets.picker import Picker
 from sayso.ui.widgets.text_block import TextBlock
 
 _ALL_THE_WAY = 10**9
-_SCROLL_ACTIONS = ("up", "down", "page_up", "page_down", "top", "bottom")
+_SCROLL_ACTIONS = ("up", "down", "page_up", "page_down", "top", "bottom", "previous", "following")
+_SAFE_AMID_TYPING = ("back", "help")
 
 
 def key_name(event: events.Key) -> str:
@@ -34,6 +35,8 @@ class View(Screen[None], inherit_bindings=False):
 
     AUTO_FOCUS = ""
     SCOPE: ClassVar[str] = ""  # the part of the keymap that applies
+    # These wait for a pause. The rest of "go ahead" and Enter could otherwise answer an agent's own prompt.
+    ACTS: ClassVar[tuple[str, ...]] = ("go",)
     keeps_cards_away: ClassVar[bool] = False  # so does a screen with a field in use
 
     @property
@@ -80,7 +83,7 @@ class View(Screen[None], inherit_bindings=False):
     # Textual's events
 
     def on_compose(self) -> None:
-        self.call_later(self.shell.decorate, self, self.SCOPE)
+        self.call_later(self.shell.decorate, self)
         # Textual sets these after the first layout, so the second would move what is being read.
         by_width = self.HORIZONTAL_BREAKPOINTS or self.app.HORIZONTAL_BREAKPOINTS or []
         self._add_breakpoint_class(self.app.size.width, by_width)
@@ -104,16 +107,21 @@ class View(Screen[None], inherit_bindings=False):
         if not (action and self.is_active) or self.model.guard.has_cancelled:
             return
         event.stop()
-        if self.stroke_of(event) is Stroke.LEAVE:
-            self._go_after_pause()
+        stroke = self.stroke_of(event)
+        is_harmless = stroke is Stroke.ARROW or action in _SAFE_AMID_TYPING
+        if self.model.guard.state is TYPING and not is_harmless:
+            self.refuse_typing()
+        elif stroke is Stroke.ACT and self.model.guard.state is ACTED:
+            self.model.guard.hold(Pending(lambda: self._perform(action, None), self.refuse_typing))
+            self.call_after(PAUSE, self.count_when_due)
         else:
-            with self.surviving_upgrade():
-                self.perform(action, event)
+            self._perform(action, event)
 
     def on_hints_clicked(self, event: Hints.Clicked) -> None:
-        if self.is_active:
-            with self.surviving_upgrade():
-                self.perform(event.action, None)
+        if self.model.guard.has_pending:
+            self.model.guard.press("click", Stroke.OTHER, self.model.clock.now())
+        elif self.is_active:
+            self._perform(event.action, None)
 
     # The key guard
 
@@ -126,11 +134,14 @@ class View(Screen[None], inherit_bindings=False):
         action = self.action_of(event)
         if action in _SCROLL_ACTIONS and not event.is_printable:
             return Stroke.ARROW
-        if action == "go" and any(session.blocked for session in self.model.snapshot.sessions):
-            return Stroke.LEAVE
-        if action is None and event.is_printable and not self.is_typing:
+        if not event.is_printable or self.is_typing or action in _SCROLL_ACTIONS:
+            return Stroke.OTHER
+        if action is None:
             return Stroke.TEXT
-        return Stroke.OTHER
+        return Stroke.ACT if action in self.ACTS else Stroke.OPEN
+
+    def refuse_typing(self) -> None:
+        self.shell.say_of_key("Typing is ignored here.")
 
     def count_when_due(self) -> None:
         """Count the guard's pending answer once the pause after it is over."""
@@ -138,20 +149,6 @@ class View(Screen[None], inherit_bindings=False):
         guard.count_if_due()
         if guard.has_pending:
             self.call_after(PAUSE - guard.quiet_for(), self.count_when_due)
-
-    def _go_after_pause(self) -> None:
-        def say_why_not() -> None:
-            self.shell.say("Key ignored: it came amid others.", error=True)
-
-        if self.model.guard.may_answer:
-            self.model.guard.hold(Pending(self._go, say_why_not))
-            self.call_after(PAUSE, self.count_when_due)
-        elif self.model.guard.state is not TYPING:
-            say_why_not()
-
-    def _go(self) -> None:
-        with self.surviving_upgrade():
-            self.perform("go", None)
 
     # Actions
 
@@ -165,8 +162,13 @@ class View(Screen[None], inherit_bindings=False):
                 raise
             self.shell.say(f"{install.CHANGED} to use this key.", error=True)
 
+    def _perform(self, action: str, key: events.Key | None) -> None:
+        if self.is_attached:
+            with self.surviving_upgrade():
+                self.perform(action, key)
+
     def perform(self, action: str, key: events.Key | None) -> None:
-        """Run an action. With no key, it was clicked."""
+        """Run an action. With no key, it was clicked, or has waited for its pause."""
         if method := getattr(self, f"do_{action}", None):
             method()
 

@@ -20,6 +20,8 @@ class ConfirmScreen(GuardedView):
     DEFAULT_CSS = """
     ConfirmScreen {
         align: center middle;
+        /* One could cover the keys. */
+        ToastRack, Toast { display: none; visibility: hidden; }
         #question, Hints { width: 60; max-width: 100%; background: $surface; padding: 0 1; }
         #question { border: round $warning; border-bottom: none; }
         Hints { border: round $warning; border-top: none; }

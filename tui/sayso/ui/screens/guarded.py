@@ -56,6 +56,9 @@ class GuardedView(View):
         else:
             self.remark(_TOO_SOON)
 
+    def refuse_typing(self) -> None:
+        self.ignore()
+
     def _clear_typing_remark(self) -> None:
         if self._remark != _TYPING_IGNORED:
             return

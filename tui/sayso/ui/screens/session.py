@@ -10,7 +10,7 @@ from sayso.core.states import State
 from sayso.protocol.commands import Interrupt, LabelSession, MarkSeen
 from sayso.protocol.snapshot import SessionView
 from sayso.protocol.wire import UserError
-from sayso.ui.key_guard import TYPING, Stroke
+from sayso.ui.key_guard import Stroke
 from sayso.ui.model import ModelApp
 from sayso.ui.screens.base import View, key_name
 from sayso.ui.widgets.hints import Hint
@@ -32,6 +32,7 @@ class SessionScreen(View):
     """A screen on which keys act on one session."""
 
     SCOPE = "board"
+    ACTS = ("go", "dismiss", "quit")
 
     @property
     def session(self) -> SessionView | None:
@@ -54,20 +55,14 @@ class SessionScreen(View):
     # The key guard
 
     def stroke_of(self, event: events.Key) -> Stroke:
-        return Stroke.OPEN if self.action_of(event) in ("interrupt", "quit") else super().stroke_of(event)
+        asks_first = self.action_of(event) == "quit" and self.model.snapshot.requests
+        return Stroke.OPEN if asks_first else super().stroke_of(event)
 
     def on_key(self, event: events.Key) -> None:
         if self.is_typing or self.action_of(event) or self.model.guard.is_repeat():
             return
         if self.model.keymap.action("card", key_name(event)) in _CARD_ANSWERS:
-            self.shell.say("Key ignored: no card is showing.", error=True)
-
-    def perform(self, action: str, key: events.Key | None) -> None:
-        # The letters of a sentence would open one screen after another.
-        if key and key.is_printable and action != "help" and self.model.guard.state is TYPING:
-            self.shell.say("Typing is ignored here.", error=True)
-        else:
-            super().perform(action, key)
+            self.shell.say_of_key("Key ignored: no card is showing.")
 
     # Actions
 
