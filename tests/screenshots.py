@@ -20,7 +20,8 @@ from tests.support.waiting import until
 FOLDER = Path(__file__).resolve().parents[1] / "screenshots"
 TRUE_COLOUR = {"COLORTERM": "truecolor"}
 
-_CARD, _WIDE, _NARROW = (80, 24), (120, 24), (40, 22)
+_CARD = (80, 24)
+_GUIDE_ROWS = 1
 _FILM, _FRAME_FOR = (80, 22), 2.5
 
 _THEME = TerminalTheme(
@@ -50,9 +51,9 @@ text {{ font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: 
 """
 
 
-def to_svg(pane, unique="s"):
+def to_svg(pane, unique="s", from_row=0):
     text = Text.from_ansi(pane.tmux.run("capture-pane", "-peN", "-t", pane.id))
-    return draw(text, int(pane.format("pane_width")), unique)
+    return draw(Text("\n").join(text.split()[from_row:]), int(pane.format("pane_width")), unique)
 
 
 def draw(screen, width, unique="s"):
@@ -78,7 +79,7 @@ class _Tour:
         self.resize(size)
         self.pane.wait_for(shown)
         time.sleep(2 * SETTLING)  # until the layout is done and a card's keys have lit up
-        svg = to_svg(self.pane)
+        svg = to_svg(self.pane, from_row=_GUIDE_ROWS)
         assert not re.search(r"/tmp/|sayso-(demo|test)-", svg), f"{name} shows a path of this machine"
         (FOLDER / f"{name}.svg").write_text(svg)
 
@@ -89,7 +90,7 @@ class _Tour:
         def is_there():
             time.sleep(SETTLING)
             text = self.pane.text()
-            return ("hand back" in text and shown in text) or self.pane.press("Tab")
+            return ("hand back" in text and shown in text.partition("╰")[0]) or self.pane.press("Tab")
 
         until(is_there, 60, self.pane.text)
 
@@ -107,7 +108,6 @@ class _Tour:
 def _cards(tour):
     tour.turn_to("cart.py")
     tour.shoot("card-diff", "return round", (80, 20))
-    tour.shoot("card-narrow", "return round", _NARROW)
     tour.answer("cart.py")
     tour.answer("$ npm test", "a")
     tour.shoot("card-always", "Reading inside the project", (80, 20))
@@ -123,7 +123,7 @@ def _cards(tour):
     tour.pane.press("Right", "1")
     tour.sayso.answer("y submit", "y")
     tour.turn_to("force-push")
-    tour.shoot("card-risky", "force-push", (80, 18))
+    tour.shoot("card-risky", "force-push", (80, 23))
     tour.answer("force-push")
     tour.sayso.answer("y again", "y")
     tour.turn_to("create_pull_request")
@@ -135,8 +135,7 @@ def _cards(tour):
 
 def _screens(tour):
     tour.pane.press("Escape")
-    tour.shoot("board", "Timeline", _WIDE)
-    tour.shoot("board-narrow", "quit", _NARROW)
+    tour.pane.wait_for("quit")
     tour.visit("l", "log", "handed back", (100, 13))
     tour.visit("r", "rules", "npm test", (80, 14))
     tour.visit("u", "usage", "By day", (80, 28))

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from sayso.ui.key_guard import PAUSE
 from tests.bench.figures import Figure, medians
 from tests.bench.terminal import EMPTY_APP, Terminal, idle_agents, time_key
+from tests.support import git
 from tests.support.fake_agent import enable
 from tests.support.sayso import PROGRAM
 
@@ -28,7 +29,9 @@ def first_frame(*command):
 def run():
     enable("claude")
     with ExitStack() as stack:
-        agent = idle_agents(stack, 8)[0]
+        agents = idle_agents(stack, 8)
+        for agent in agents:
+            git.write(git.init(agent.cwd), {"cart.py": "total = 0\n"})
         frames = [(first_frame(), first_frame(EMPTY_APP)) for _ in range(15)]
         yield Figure(
             "First frame / an empty Textual app",

@@ -189,7 +189,12 @@ async def work(user, agent, files):
     """One whole turn."""
     await tell(user, agent, "UserPromptSubmit")
     await turn_has_begun(user, agent)
-    write(agent.cwd, files)
+    # Each file at once, or the screen's own refresh could find it empty.
+    staged = agent.cwd.with_name("staged")
+    write(staged, files)
+    for path in files:
+        (agent.cwd / path).parent.mkdir(parents=True, exist_ok=True)
+        (staged / path).replace(agent.cwd / path)
     await tell(user, agent, "Stop")
 
 

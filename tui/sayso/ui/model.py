@@ -52,6 +52,7 @@ class Model:
         self.peeking = False
         # What to say of each agent that was started here and is not on the board, and how to know its row.
         self.awaited: dict[str, Callable[[SessionView], bool]] = {}
+        self.on_snapshot: list[Callable[[Snapshot], None]] = []  # called whichever screen shows
         self._received_at = self.clock.now()
         self._presented: set[str] = set()
         self._toasts: deque[Notice] = deque(maxlen=_MAX_TOASTS)
@@ -68,6 +69,8 @@ class Model:
         for text, is_its_session in list(self.awaited.items()):
             if any(map(is_its_session, snapshot.sessions)):
                 del self.awaited[text]
+        for listener in self.on_snapshot:
+            listener(snapshot)
 
     def session(self, key: str | None) -> SessionView | None:
         return next((session for session in self.snapshot.sessions if session.key == key), None)

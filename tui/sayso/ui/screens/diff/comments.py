@@ -86,7 +86,11 @@ _BY_MODEL: WeakKeyDictionary[Model, dict[str, Comments]] = WeakKeyDictionary()
 
 def comments_of(model: Model, session_key: str) -> Comments:
     """They belong to the view, so they outlive any screen."""
-    return _BY_MODEL.setdefault(model, {}).setdefault(session_key, Comments())
+    by_session = _BY_MODEL.setdefault(model, {})
+    if session_key not in by_session:
+        comments = by_session[session_key] = Comments()
+        model.on_snapshot.append(lambda snapshot: comments.follow(snapshot.messages))
+    return by_session[session_key]
 
 
 def as_message(comments: Iterable[Comment]) -> str:
