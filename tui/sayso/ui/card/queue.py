@@ -27,6 +27,13 @@ def _what(request: RequestView, model: Model) -> list[Part]:
     return [(risk, style("red")), (request.summary or text.tool_name(request), PLAIN)]
 
 
+def _time_left(request: RequestView, model: Model) -> Part:
+    """In minutes until the last, since ticking clocks are restless, and costly over a slow link."""
+    countdown, style = text.time_left(request, model)
+    minutes = int(model.until(request.deadline) // 60) if request.deadline else 0
+    return f"{minutes} min" if minutes else countdown, style
+
+
 def next_line(request: RequestView, model: Model, width: int) -> Line:
     muted = model.palette.style("muted")
     left = [("next ", muted), (f"{on_host(request.host, request.project)}: ", muted), *_what(request, model)]
@@ -108,7 +115,7 @@ class QueuePanel(TextBlock):
             (f"  {agents.title(request.agent)}", style("muted")),
         ]
         rows = [
-            spread(who, [text.time_left(request, model)], width - 2),
+            spread(who, [_time_left(request, model)], width - 2),
             fit([("  ", PLAIN), *_what(request, model)], width - 2),
         ]
         for row in rows:

@@ -7,6 +7,7 @@ import anyio
 
 from sayso.core.request import Outcome
 from sayso.protocol.commands import GetRequest, GetTask
+from sayso.protocol.conversation import Task
 from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.protocol.wire import UserError
 from sayso.ui.card.display import CardDisplay
@@ -92,11 +93,14 @@ class WalkingCard(CardDisplay):
 
     async def _load_task(self, request: RequestView, loaded: anyio.Event) -> None:
         command = GetTask(agent=request.agent, session_id=request.session_id, host=request.host)
+        task = Task()
         # A card does without, as it must from an older host.
         with contextlib.suppress(UserError):
-            self._tasks[request.id] = await self.model.link.send(command)
+            task = await self.model.link.send(command)
+        is_news = task != self._tasks.get(request.id, Task())
+        self._tasks[request.id] = task
         loaded.set()
-        if self._form and request.id == self.request.id:
+        if is_news and self._form and request.id == self.request.id:
             self._redraw_all()
 
     # What forms ask for
