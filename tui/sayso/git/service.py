@@ -80,9 +80,14 @@ class GitService:
     def notice(self, session: Session) -> None:
         """Start what the session's latest events call for."""
         progress = _progress_of(session)
-        if self._tasks is None or progress == self._progress.get(session.key):
+        before = self._progress.get(session.key)
+        if self._tasks is None or progress == before:
             return
         self._progress[session.key] = progress
+        if before and before._replace(call_ended_at=progress.call_ended_at) == progress:
+            # Calls end all the time, so only the edges of a turn look for the tree again.
+            self._recount(self._roots.get(session.key, ""))
+            return
         if self.baselines.note(session, self._board.started):
             self._tasks.start_soon(self.baselines.take, session.key, progress.folder)
         self._tasks.start_soon(self._update, session.key, progress.folder)
@@ -114,13 +119,19 @@ class GitService:
         self._roots[key] = root
         tree = self._trees.setdefault(root, _Tree(view))
         tree.view = replace(tree.view, repository=view.repository, branch=view.branch or tree.view.branch)
-        tree.is_stale = True
         self._publish()
+        self._recount(root)
+
+    def _recount(self, root: str) -> None:
+        tree = self._trees.get(root)
+        if tree is None or self._tasks is None:
+            return
+        tree.is_stale = True
         if not tree.has_counter:
-            await self._count_while_stale(root, tree)
+            tree.has_counter = True
+            self._tasks.start_soon(self._count_while_stale, root, tree)
 
     async def _count_while_stale(self, root: str, tree: _Tree) -> None:
-        tree.has_counter = True
         try:
             while tree.is_stale and self._trees.get(root) is tree:
                 await anyio.sleep(_DEBOUNCE)
@@ -158,7 +169,7 @@ def _progress_of(session: Session) -> _Progress:
         folder=folder_of(session),
         turns=session.turns,
         turn_ended_at=session.turn_end.at if session.turn_end else 0.0,
-        call_ended_at=max(session.call_ends.values(), default=0.0),
+        call_ended_at=next(reversed(session.call_ends.values()), 0.0),
         is_idle=session.heartbeat_if(Kind.HEARTBEAT_IDLE) is not None,
     )
 
