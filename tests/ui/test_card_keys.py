@@ -237,3 +237,14 @@ async def test_a_key_that_does_nothing_here_says_so(fake, start, key, remark):
         await queue(user, fake(), "one")
         await user.answers(key)
         await user.sees(remark)
+
+
+async def test_a_double_press_cannot_straddle_two_cards(fake, start):
+    agent = fake()
+    async with start((120, 30)) as user:
+        hooks = await queue(user, agent, "rm -rf one", "make two")
+        await user.pauses()
+        await user.types("y", 0.1)
+        await user.clicks("make two")
+        await user.types("y", 0.1)
+        await nothing_is_answered(user, *hooks)

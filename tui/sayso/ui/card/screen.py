@@ -74,7 +74,7 @@ class CardScreen(WalkingCard):
         self.ignore()
 
     def on_document_chosen(self, event: Document.Chosen) -> None:
-        if not self.is_typing:
+        if not self.click_cancels() and not self.is_typing:
             self._choose(event.index)
 
     def _choose(self, index: int) -> None:

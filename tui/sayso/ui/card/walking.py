@@ -165,7 +165,7 @@ class WalkingCard(CardDisplay):
             self._present(request, is_asked_for=True)
 
     def on_queue_panel_picked(self, event: QueuePanel.Picked) -> None:
-        if not self.is_typing:
+        if not self.click_cancels() and not self.is_typing:
             self._go_to_request(event.request)
 
     def do_next(self) -> None:

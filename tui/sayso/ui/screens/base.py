@@ -118,9 +118,7 @@ class View(Screen[None], inherit_bindings=False):
             self._perform(action, event)
 
     def on_hints_clicked(self, event: Hints.Clicked) -> None:
-        if self.model.guard.has_pending:
-            self.model.guard.press("click", Stroke.OTHER, self.model.clock.now())
-        elif self.is_active:
+        if not self.click_cancels() and self.is_active:
             self._perform(event.action, None)
 
     # The key guard
@@ -139,6 +137,13 @@ class View(Screen[None], inherit_bindings=False):
         if action is None:
             return Stroke.TEXT
         return Stroke.ACT if action in self.ACTS else Stroke.OPEN
+
+    def click_cancels(self) -> bool:
+        """Like a key, a click cancels a pending answer, and then does nothing else."""
+        if not self.model.guard.has_pending:
+            return False
+        self.model.guard.press("click", Stroke.OTHER, self.model.clock.now())
+        return True
 
     def refuse_typing(self) -> None:
         self.shell.say_of_key("Typing is ignored here.")
