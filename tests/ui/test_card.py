@@ -107,7 +107,7 @@ async def test_a_long_command_scrolls_and_says_how_much_is_hidden(fake, start, s
         await user.press("end")
         await user.sees("step 99", "above")
         agent.ask("another")
-        await user.sees("1 of 2", "step 98")
+        await user.sees("1 of 2", "another", "step 99")
 
 
 async def test_a_scroll_that_comes_before_the_scrollbar_counts(fake, start):

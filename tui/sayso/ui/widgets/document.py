@@ -49,6 +49,7 @@ class Document(ScrollView, can_focus=False):
         self._paint = paint
         self._remaining: Iterator[Row] | None = None  # the rows that are not laid out yet
         self._layout_width = 0
+        self._height = 0  # at the last resize
         self._is_drawn = False
         # Where to scroll, once the layout has got there.
         self._seeks_end = False
@@ -88,7 +89,13 @@ class Document(ScrollView, can_focus=False):
         return min(len(self.rows), self._max_height)
 
     def on_resize(self) -> None:
+        top = self.scroll_offset.y
+        was_at_end = top > 0 and top + self._height >= len(self.rows)
+        has_shrunk = self.size.height < self._height
+        self._height = self.size.height
         self._fit_to(self.size.width)
+        if was_at_end and has_shrunk and self._is_drawn and self.complete:
+            self.move(len(self.rows))  # a line that appears beneath it must not hide the end
         self.post_message(self.Moved())
 
     def _fit_to(self, outer_width: int) -> None:
