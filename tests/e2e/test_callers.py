@@ -26,6 +26,7 @@ from sayso.system import namespaces, processes
 from tests.support.fake_agent import enable
 from tests.support.sandbox import ParentAgent, unshare, with_pid
 from tests.support.sayso import PROGRAM, is_running
+from tests.support.stand_in import stand_in
 from tests.support.waiting import until
 
 ALLOW = {"behavior": "allow"}
@@ -177,7 +178,7 @@ def test_a_lineage_that_an_error_cuts_short_is_refused(monkeypatch):
 
 
 def test_an_ancestor_that_exits_while_it_is_read_gives_way_to_the_next(monkeypatch):
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as shell:
+    with stand_in() as shell:
         lineage = processes.lineage
 
         def lineage_after_exit(pid):

@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -22,6 +21,7 @@ from sayso.storage import paths
 from sayso.storage.site import site
 from tests.support.agent_contracts import CONTRACTS, SESSION
 from tests.support.fake_agent import Hook, enable
+from tests.support.stand_in import stand_in
 from tests.support.waiting import until
 
 ANSWERS = {
@@ -114,7 +114,7 @@ class Caller:
 def install(agent, voice):
     """Turns the agent on, by default in the mode with the most entries."""
     made = []
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+    with stand_in() as process:
 
         def make(mode=agent.modes[-1]):
             made.append(Caller(agent, voice, mode, str(process.pid)))

@@ -12,6 +12,7 @@ from pathlib import Path
 from sayso.agents import AGENTS, entry
 from sayso.setup import hook_setup
 from sayso.storage import paths
+from tests.support.stand_in import stand_in
 
 
 def enable(name, mode=None):
@@ -55,7 +56,7 @@ class FakeAgent:
         self.session_id = str(uuid.uuid4())
         self.cwd = Path.home() / project
         self.cwd.mkdir(exist_ok=True)
-        self.process = subprocess.Popen(argv, stdin=subprocess.PIPE)
+        self.process = stand_in(argv)
         self.started = time.time()
         # Nearly empty, since a hook must not depend on its environment.
         self.env = {"CLAUDE_PID": str(self.process.pid)} if name == "claude" else {}

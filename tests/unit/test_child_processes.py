@@ -1,7 +1,6 @@
 """Inferring the starts and ends of calls from real child processes."""
 
 import os
-import subprocess
 import time
 
 import pytest
@@ -10,6 +9,7 @@ from sayso.agents.kit import child_processes
 from sayso.agents.tools import Tools
 from sayso.core.events import Event, Kind, Source
 from sayso.system import processes
+from tests.support.stand_in import stand_in
 
 
 def inferred(command, made_at, now, *, may_be_over=True):
@@ -32,7 +32,7 @@ def inferred(command, made_at, now, *, may_be_over=True):
 def test_a_call_has_started_only_if_a_newer_child_runs_its_exact_command(argv, command, runs):
     before = time.time() - 1
     expected = [Kind.CALL_STARTED] if runs else []
-    with subprocess.Popen(argv, stdin=subprocess.PIPE):
+    with stand_in(argv):
         assert inferred(command, before, time.time()) == expected
         assert inferred(command, time.time() + 5, time.time()) == []
 
@@ -42,5 +42,5 @@ def test_an_old_call_with_no_child_is_taken_as_interrupted():
     assert inferred("make", now, now + 100) == []
     assert inferred("make", now, now + 200) == [Kind.INTERRUPTED]
     assert inferred("make", now, now + 200, may_be_over=False) == []
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE):
+    with stand_in():
         assert inferred("make", now - 10, now + 200) == []

@@ -1,7 +1,6 @@
 """How macOS and WSL differ from the Linux that the tests run on, by simulation."""
 
 import errno
-import subprocess
 import time
 
 import psutil
@@ -10,6 +9,7 @@ import pytest
 from sayso.policy.risk import Place, command_risks, path_risks
 from sayso.policy.rules import Query, Rule, decide
 from sayso.system import process_scan, processes, start_times
+from tests.support.stand_in import stand_in
 
 COMPOSED = "caf\u00e9"
 DECOMPOSED = "cafe\u0301"
@@ -75,7 +75,7 @@ def test_secrets_and_settings_are_known_in_every_spelling(path, label):
 
 @pytest.fixture
 def child():
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+    with stand_in() as process:
         yield process
     processes.forget()
 

@@ -1,7 +1,6 @@
 """Gemini CLI and Copilot CLI, against what they sent and wrote."""
 
 import json
-import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -17,6 +16,7 @@ from sayso.protocol.snapshot import Snapshot
 from sayso.setup import health
 from sayso.system import process_scan, processes
 from tests.support.fake_agent import enable
+from tests.support.stand_in import stand_in
 from tests.unit import test_adapters
 from tests.unit.test_adapters import SAMPLES, records, spoil
 
@@ -109,7 +109,7 @@ def test_copilots_lock_counts_only_while_its_process_runs(home):
     session = home / ".copilot/session-state/one"
     session.mkdir(parents=True)
     finder = AGENTS["copilot"].finder()
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=home) as holder:
+    with stand_in(cwd=home) as holder:
         (session / f"inuse.{holder.pid}.lock").touch()
         [found] = finder.find()
         assert found.report.key.id == "one"
