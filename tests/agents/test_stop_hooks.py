@@ -64,7 +64,11 @@ def test_a_turn_is_not_done_until_the_hook_lets_it_end(request, name, sayso, hom
             time.sleep(0.1)
         assert not (home / "alerts").exists()
 
-    agent.start().prompt(Say("First try."), again := Hang(Say("Second try.")))
+    agent.start()
+    if name == "claude":
+        # Only its heartbeat tells of a Stop hook, and a scripted model can reply before the first is read.
+        sayso.wait_session(source="heartbeat")
+    agent.prompt(Say("First try."), again := Hang(Say("Second try.")))
     stays_at_work()
     give_verdict(agent, {"decision": "block", "reason": "The tests still fail."})
     again.wait()
