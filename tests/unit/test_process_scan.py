@@ -2,10 +2,12 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from sayso.system import process_scan
+from tests.support.stand_in import stand_in
 from tests.support.waiting import until
 
 
@@ -49,3 +51,15 @@ def test_a_program_that_starts_itself_again_counts_once(home):
         inner = int(outer.stdout.readline())
         until(lambda: pids("relauncher") == [inner])
         assert process_scan.hook_caller_by_command_line(inner, "relauncher").pid == inner
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere agents start commands without forking")
+def test_a_fork_on_its_way_to_running_a_command_does_not_take_the_programs_place(home):
+    (home / "forker").symlink_to(shutil.which("sh"))
+    (home / "latecomer").symlink_to(shutil.which("cat"))
+    command = [home / "forker", "-c", "(echo forked; read line); true"]
+    with stand_in(command, stdout=subprocess.PIPE) as forker:
+        forker.stdout.readline()
+        with stand_in([home / "latecomer"]):
+            until(lambda: pids("latecomer"))  # so a scan has seen the fork
+            assert pids("forker") == [forker.pid]

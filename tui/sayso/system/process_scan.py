@@ -42,13 +42,16 @@ def program_of(pid: int) -> str:
 
 
 class _Entry(NamedTuple):
-    """What a scan keeps of a process. It is empty for another user's."""
+    """What a scan keeps of a process. It is empty for another user's, and for a mere fork."""
 
     program: str = ""
     parent: int = 0
 
 
 def _read_entry(pid: int) -> _Entry:
+    # An agent forks for each command. The copy would pass for the agent that started itself again.
+    if processes.is_mere_fork(pid):
+        return _Entry()
     with contextlib.suppress(*processes.ERRORS):
         handle = psutil.Process(pid)
         if handle.uids().real == os.getuid():

@@ -30,7 +30,9 @@ _STATE = 0
 _GROUP = 2
 _TERMINAL = 4
 _FOREGROUND_GROUP = 5
+_FLAGS = 6
 _START_TICKS = 19
+_FORKED_WITHOUT_EXEC = 0x40  # among the flags
 _ENDED_STATES = b"ZX"
 _STOPPED_OR_ZOMBIE_STATES = b"TtZ"
 
@@ -131,6 +133,12 @@ def start_ticks(pid: int) -> str | None:
     """The start time as Linux counts it, which no change of the clock affects."""
     stat = _stat(pid)
     return stat[_START_TICKS].decode() if stat else None
+
+
+def is_mere_fork(pid: int) -> bool:
+    """Whether it is still a copy of its parent, with its command line. Only Linux tells."""
+    stat = _stat(pid)
+    return bool(stat and int(stat[_FLAGS]) & _FORKED_WITHOUT_EXEC)
 
 
 def name(pid: int) -> str:
