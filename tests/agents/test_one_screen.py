@@ -39,8 +39,8 @@ def test_start_answer_review_comment_and_interrupt(sayso, claude, codex):
 
     move_to(board, "vat")
     board.press("d")
+    board.wait_for("c comment")  # first, since the board shows the line too, in the command
     board.wait_for("RATE = 0.19")
-    board.wait_for("c comment")
     board.type(f"c{claude.model.script([Say('I will look it up.')], 'Is that the rate in France?')}\r")
     board.wait_for("s send")
     board.press("s")

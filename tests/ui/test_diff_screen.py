@@ -2,9 +2,10 @@
 
 import contextlib
 
+import anyio
 import pytest
 
-from sayso.protocol.commands import GetChanges
+from sayso.protocol.commands import GetChanges, GetDiff
 from sayso.ui.render.palette import PALETTES
 from tests.support.changes import CART, EDITED_CART, edited_cart, repository
 from tests.support.config_text import put
@@ -78,6 +79,29 @@ async def test_files_are_listed_beside_the_first_ones_diff(open_diff, agent):
         await user.sees("3 + A fifth.", "2/2")
         await user.press("[")
         await user.sees("9  9       return net")
+
+
+async def test_commenting_is_offered_only_once_the_files_diff_has_come(start, agent, monkeypatch):
+    repository(agent.cwd, {"cart.py": CART}, {"cart.py": EDITED_CART})
+    async with start(WIDE) as user:
+        send = user.app.model.link.send
+        may_come = anyio.Event()
+
+        async def over_a_slow_link(command):
+            if isinstance(command, GetDiff):
+                await may_come.wait()
+            return await send(command)
+
+        monkeypatch.setattr(user.app.model.link, "send", over_a_slow_link)
+        await tell(user, agent, "SessionStart")
+        await user.sees("shop")
+        await user.press("d")
+        await user.sees("M cart.py", "t last turn")
+        assert "c comment" not in user.text()
+        may_come.set()
+        await user.sees("c comment")
+        await comment(user, "Why?")
+        await user.sees("s send")
 
 
 async def test_a_narrow_screen_wraps_lines_and_has_the_list_one_key_away(open_diff, agent):

@@ -236,7 +236,7 @@ class DiffScreen(View):
         hints = []
         if self._sheet.comment_at_cursor():
             hints += [Hint("comment", "edit"), Hint("uncomment")]
-        elif self._files:
+        elif self._files and self._sheet.diff is not None:
             hints += (
                 [Hint("comment"), Hint("select")] if is_roomy and self._sheet.lines else [Hint("comment")]
             )
