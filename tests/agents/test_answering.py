@@ -73,7 +73,8 @@ def test_a_killed_sayso_brings_up_the_native_prompt(agent, running):
     assert [row["blocked"] for row in running.json("status")["sessions"]] == [True]
     agent.native_yes()
     agent.wait_for_file("made.txt")
-    assert "hook" not in agent.pane.text().lower()
+    # A complaint about a hook would stay. The spinner names one only while it runs.
+    until(lambda: "hook" not in agent.pane.text().lower(), describe=agent.pane.text)
 
 
 def test_an_agent_cannot_approve_or_reconfigure(claude, running):

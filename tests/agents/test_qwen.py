@@ -124,7 +124,8 @@ def test_expiry_and_a_dead_sayso_bring_up_its_prompt(qwen, sayso):
     qwen.pane.wait_for("touch alone")
     qwen.native_yes()
     qwen.wait_for_file("alone")
-    assert "hook" not in qwen.pane.text().lower()
+    # A complaint about a hook would stay. The spinner names one only while it runs.
+    until(lambda: "hook" not in qwen.pane.text().lower(), describe=qwen.pane.text)
 
 
 def test_a_request_is_handed_back_before_it_stops_listening(hooked, sayso):
