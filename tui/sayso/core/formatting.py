@@ -1,4 +1,4 @@
-"""Numbers in a short form, or as bars."""
+"""Numbers in a short form, with a noun, or as bars."""
 
 _UNITS = {"B": 10**9, "M": 10**6, "k": 10**3}
 # With three digits, this share of a unit rounds up to a whole one: 999,500 is `1M`.
@@ -11,6 +11,10 @@ def compact(count: int) -> str:
         if count >= size * _ROUNDS_TO_ONE:
             return f"{count / size:.3g}{unit}"
     return str(count)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def bar(share: float, width: int) -> str:

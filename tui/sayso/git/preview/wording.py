@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sayso.core.formatting import counted
 from sayso.core.text import one_line
 from sayso.git import listing, names
 from sayso.git.preview.commit import Commit
@@ -30,7 +31,7 @@ def place(root: str, branch: str) -> Block:
 
 def commit(found: Commit, replaced: Sequence[str]) -> Iterator[Block]:
     """`replaced` has the title of the commit that is amended."""
-    summary = _amount(len(found.files), "file") if found.files else "no changes"
+    summary = counted(len(found.files), "file") if found.files else "no changes"
     if not any(file.note == listing.NOT_COUNTED for file in found.files):
         summary += _counts(sum(file.added for file in found.files), sum(file.removed for file in found.files))
     rows = [_file(file) for file in found.files[:_MAX_FILES]]
@@ -47,7 +48,7 @@ def push(found: Push) -> Iterator[Block]:
         yield _field("pushes", _sent(found, target))
     if not found.only_there.total:
         return
-    amount = _amount(found.only_there.total, "commit")
+    amount = counted(found.only_there.total, "commit")
     if found.is_forced or found.deletes:
         yield _field("drops", [f"{amount} from {target}", *_titles(found.only_there)])
     else:
@@ -56,7 +57,7 @@ def push(found: Push) -> Iterator[Block]:
 
 def _sent(found: Push, target: str) -> list[str]:
     total = found.sent.total + found.sends_new_commit
-    lines = [f"{_amount(total, 'commit') if total else 'no commits'} to {target}"]
+    lines = [f"{counted(total, 'commit') if total else 'no commits'} to {target}"]
     lines.append("a new branch, as last fetched" if found.is_new else "as last fetched")
     if found.sends_new_commit:
         lines.append("the commit above")
@@ -79,10 +80,6 @@ def _file(file: ChangedFile) -> str:
 
 def _counts(added: int, removed: int) -> str:
     return (f" +{added:,}" if added else "") + (f" −{removed:,}" if removed else "")
-
-
-def _amount(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _more(count: int) -> list[str]:

@@ -7,6 +7,7 @@ import anyio
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from sayso.core.formatting import counted
 from sayso.protocol.diffs import ChangedFile
 from sayso.protocol.snapshot import SessionView
 from sayso.tmux.server import TmuxError, own_pane
@@ -180,9 +181,7 @@ class DiffScreen(View):
         elif changes.note:
             yield from paragraph(changes.note, style("amber"))
         if changes.left_out:
-            yield from paragraph(
-                f"Not listed: {text.counted(changes.left_out, 'more file')}.", style("amber")
-            )
+            yield from paragraph(f"Not listed: {counted(changes.left_out, 'more file')}.", style("amber"))
         if changes.files and (sharing := self._sessions_in_tree()) > 1:
             yield from paragraph(f"The tree's changes: {sharing} sessions share it", style("cyan"))
         for message in self.model.messages_to(self._session.key):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from textual.app import ComposeResult
 
+from sayso.core.formatting import counted
 from sayso.protocol.commands import SendMessage
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.protocol.wire import UserError
@@ -32,7 +33,7 @@ class SendScreen(View):
         self._is_sent = False
 
     def compose(self) -> ComposeResult:
-        count = text.counted(len(self._comments), "comment")
+        count = counted(len(self._comments), "comment")
         yield title_block(self, f"{count} to {text.session_name(self._session)}")
         yield Document(self._lines)
         yield TextBlock(self._error_lines, id="about")

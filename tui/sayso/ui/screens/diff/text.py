@@ -6,6 +6,7 @@ from posixpath import basename, dirname
 from rich.cells import cell_len
 from rich.style import Style
 
+from sayso.core.formatting import counted
 from sayso.protocol.diffs import ChangedFile, Extent
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.ui.render.counts import line_counts
@@ -34,10 +35,6 @@ _STATUS_MARKS = {
 _ROOMY_WIDTH = 70
 # No path has this character, so a folder's row cannot be taken for a file's.
 _FOLDER_PREFIX = "\0"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def session_name(session: SessionView) -> str:
