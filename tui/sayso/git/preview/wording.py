@@ -79,7 +79,12 @@ def _file(file: ChangedFile) -> str:
 
 
 def _counts(added: int, removed: int) -> str:
-    return (f" +{added:,}" if added else "") + (f" −{removed:,}" if removed else "")
+    text = ""
+    if added:
+        text += f" +{added:,}"
+    if removed:
+        text += f" −{removed:,}"
+    return text
 
 
 def _more(count: int) -> list[str]:

@@ -45,7 +45,12 @@ def parse(diff: str) -> list[DiffLine]:
         elif sign == "\\" and lines:
             lines[-1] = lines[-1]._replace(lacks_newline=True)
         elif sign in (ADDED, REMOVED, UNCHANGED):
-            numbers = (0 if sign == ADDED else old, 0 if sign == REMOVED else new)
+            if sign == ADDED:
+                numbers = (0, new)
+            elif sign == REMOVED:
+                numbers = (old, 0)
+            else:
+                numbers = (old, new)
             lines.append(DiffLine(sign, *numbers, row[1 : 1 + _PIECE_LENGTH], heading))
             for start in range(1 + _PIECE_LENGTH, len(row), _PIECE_LENGTH):
                 lines.append(DiffLine(sign, *numbers, row[start : start + _PIECE_LENGTH], is_continued=True))

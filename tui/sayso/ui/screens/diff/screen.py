@@ -236,9 +236,9 @@ class DiffScreen(View):
         if self._sheet.comment_at_cursor():
             hints += [Hint("comment", "edit"), Hint("uncomment")]
         elif self._files and self._sheet.diff is not None:
-            hints += (
-                [Hint("comment"), Hint("select")] if is_roomy and self._sheet.lines else [Hint("comment")]
-            )
+            hints.append(Hint("comment"))
+            if is_roomy and self._sheet.lines:
+                hints.append(Hint("select"))
         if self._comments.unsent:
             hints.append(Hint("send_comments", colour="green"))
         if len(self._files) > 1:
