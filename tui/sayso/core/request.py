@@ -71,6 +71,13 @@ class Actor(StrEnum):
     TIMER = auto()
     AGENT = auto()
     SAYSO = auto()  # clean-up, which is never a decision
+    # A person, through a phone channel of this service.
+    NTFY = auto()
+    TELEGRAM = auto()
+    FEISHU = auto()
+
+
+PHONE_ACTORS = (Actor.NTFY, Actor.TELEGRAM, Actor.FEISHU)
 
 
 class Offer(StrEnum):

@@ -5,7 +5,7 @@ from typing import Any
 
 from sayso.core.board import Board
 from sayso.core.jsonio import Json, text
-from sayso.core.request import Actor
+from sayso.core.request import PHONE_ACTORS, Actor
 from sayso.core.text import one_line
 from sayso.hub import caller_check
 from sayso.hub.notices import Notices
@@ -51,5 +51,6 @@ class Dispatcher:
                 raise UserError("that works on this machine only")
             # The message itself goes on, since a later host may know arguments that this hub does not.
             return await self._hosts.forward(host, message)
-        actor = Actor.KEY if message.get("by") == Actor.KEY else Actor.CLI
+        by = text(message, "by")
+        actor = Actor(by) if by in (Actor.KEY, *PHONE_ACTORS) else Actor.CLI
         return await self.handlers[kind](command, Caller(pid, actor))

@@ -28,6 +28,7 @@ from sayso.hub.messages.interrupts import InterruptHandlers
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
 from sayso.hub.polling.poller import Poller
+from sayso.hub.presence import Presence
 from sayso.hub.publisher import Publisher
 from sayso.hub.recorder import Recorder
 from sayso.hub.remote.hosts import Hosts
@@ -69,6 +70,7 @@ class Hub:
         intake = Intake(board, recorder, poller, accounts, tracer)
         git = GitService(changes, board)
         labels = LabelService(changes, board, writer)
+        presence = Presence(board, hosts)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -111,6 +113,7 @@ class Hub:
             InterruptHandlers(board, inboxes, poller.poll_once),
             ConversationHandlers(board),
             labels,
+            presence,
             GitHandlers(board, git),
             SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),

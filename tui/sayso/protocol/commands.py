@@ -283,6 +283,26 @@ class Mute(Command[None], tag="mute", frozen=True, kw_only=True):
     own: bool = False
 
 
+# Where the user is
+
+AWAY_AFTER = 120.0
+
+
+class NoteKey(Command[None], tag="note_key", frozen=True, kw_only=True):
+    """The user has pressed a key in a view, and so is not away. `own` leaves other hosts out."""
+
+    guarded: ClassVar[bool] = True
+    local_only: ClassVar[bool] = True
+    own: bool = False
+
+
+class IsAway(Command[bool], tag="is_away", frozen=True):
+    """True after 2 minutes with no key in a view or at any tmux client."""
+
+    guarded: ClassVar[bool] = True  # an agent need not learn when nobody is looking
+    local_only: ClassVar[bool] = True
+
+
 # The MCP server. A `session` is an id from `peer_sessions`, or its first six or more characters.
 
 

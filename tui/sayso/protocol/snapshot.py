@@ -17,6 +17,7 @@ from sayso.core.states import State, most_urgent
 from sayso.core.typed_json import Integer, Number
 from sayso.protocol.alerts import AlertState
 from sayso.protocol.diffs import TreeView
+from sayso.protocol.phone import PhoneView
 from sayso.protocol.quota import QuotaWindow
 
 
@@ -201,6 +202,7 @@ class Snapshot:
     alerts: AlertState = field(default_factory=AlertState)
     quota: tuple[QuotaWindow, ...] = ()
     problems: tuple[str, ...] = ()  # what keeps hooks from reaching the hub, each with its cure
+    phones: tuple[PhoneView, ...] = ()  # this hub's own
     # The hub's clocks when this was made. Views count from these, so their own need not agree.
     wall: Number = field(default=0.0, compare=False)
     monotonic: Number = field(default=0.0, compare=False)

@@ -1,8 +1,10 @@
 """The clients of a tmux server: where the user is, what reaches them, and taking them elsewhere."""
 
 import contextlib
+import math
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sayso.tmux.server import TmuxError, all_panes, literal, own_pane, run, table
@@ -94,6 +96,15 @@ def panes_in_use(server: str) -> set[str]:
         attached = list_clients(server)
         return {client.pane for client in attached if time.time() - client.last_used <= _IN_USE_SECONDS}
     return set()
+
+
+def last_key(servers: Iterable[str]) -> float:
+    """When a client of any of these servers was last used, on the wall clock."""
+    latest = -math.inf
+    for server in filter(os.path.exists, servers):
+        with contextlib.suppress(TmuxError):
+            latest = max([latest, *(client.last_used for client in list_clients(server))])
+    return latest
 
 
 def this_client(server: str, name: str = "") -> Client:
