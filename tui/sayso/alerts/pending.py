@@ -34,6 +34,8 @@ class PendingAlert:
     sounded: bool = False
     pushed_to: set[str] = field(default_factory=set)  # the ids of the push targets that are done with it
     no_push_before: float = 0.0
+    is_pushed: bool = False  # a push target got it, from this hub or from its own host
+    reminders: int = 0
 
     @property
     def due_at(self) -> float:

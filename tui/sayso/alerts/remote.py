@@ -41,6 +41,8 @@ class RemoteAlerts:
             if pending is None:
                 pending = PendingAlert(alert, raised_at=now, grace=0.0, is_blocking=active.blocks)
             pending.alert = alert
+            if active.is_pushed:
+                pending.is_pushed = True
             remember(self._known, key, pending, _MAX_KNOWN)
             self._by_host[host].append(pending)
 

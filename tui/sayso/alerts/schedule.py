@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from sayso.alerts.pending import PendingAlert
 from sayso.alerts.push_targets import PushTarget
-from sayso.protocol.alerts import ActiveAlert, Alert
+from sayso.protocol.alerts import ActiveAlert
 
 # What comes sooner after a burst is delayed, and sounds together.
 _MIN_BURST_INTERVAL = 2.0
@@ -16,7 +16,7 @@ _MAX_PUSH_GATHERING = 2.0
 # How often to check whether the user has left the pane of a blocked session.
 _PANE_RECHECK_INTERVAL = 15.0
 
-AlertFilter = Callable[[Alert], bool]
+AlertFilter = Callable[[PendingAlert], bool]
 
 
 class Schedule:
@@ -41,7 +41,14 @@ class Schedule:
 
     def active_alerts(self) -> tuple[ActiveAlert, ...]:
         return tuple(
-            ActiveAlert(id=pending.id, at=pending.raised_at, blocks=pending.is_blocking, alert=pending.alert)
+            ActiveAlert(
+                id=pending.id,
+                at=pending.raised_at,
+                blocks=pending.is_blocking,
+                alert=pending.alert,
+                reminders=pending.reminders,
+                is_pushed=pending.is_pushed,
+            )
             for pending in self.pending
             if pending.sounded
         )
@@ -92,6 +99,7 @@ class Schedule:
     def mark_pushed(self, target: PushTarget, alerts: Iterable[PendingAlert], now: float) -> None:
         for pending in alerts:
             pending.pushed_to.add(target.id)
+            pending.is_pushed = True
         self._last_push_at[target.id] = now
 
     def _push_times(self, target: PushTarget, is_wanted: AlertFilter) -> dict[PendingAlert, float]:
@@ -99,5 +107,5 @@ class Schedule:
         return {
             pending: max(pending.due_at, pending.raised_at + target.after, pending.no_push_before)
             for pending in self.pending
-            if target.id not in pending.pushed_to and is_wanted(pending.alert)
+            if target.id not in pending.pushed_to and is_wanted(pending)
         }

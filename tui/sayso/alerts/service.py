@@ -76,6 +76,8 @@ class AlertService:
         self._notify = notify
         self._headless = headless
         self._wake = anyio.Event()
+        # An alert that a phone channel brings is not pushed too.
+        self.goes_to_phone: Callable[[PendingAlert], bool] = lambda _: False
 
         self._save_state = writer.saver(state_file.file(), state_file.save)
         saved = state_file.load()
@@ -175,6 +177,7 @@ class AlertService:
             pending.handled = True
             pending.sounded = True
             pending.pushed_to.update(blocked.pushed)
+            pending.is_pushed = bool(blocked.pushed)
 
     # Sending
 
@@ -226,10 +229,10 @@ class AlertService:
     async def _start_pushes(self, tasks: TaskGroup, preferences: Preferences) -> float:
         """Returns when the next push is due. A busy target is left out, since its end wakes the loop."""
 
-        def is_wanted(alert: Alert) -> bool:
-            if self._remote_alerts.is_pushed_by_its_host(alert):
+        def is_wanted(pending: PendingAlert) -> bool:
+            if self._remote_alerts.is_pushed_by_its_host(pending.alert) or self.goes_to_phone(pending):
                 return False
-            return preferences.wants(AlertMethod.PUSH, alert)
+            return preferences.wants(AlertMethod.PUSH, pending.alert)
 
         next_push_at = math.inf
         for target in self._targets.file.value:

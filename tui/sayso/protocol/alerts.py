@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from sayso.core.typed_json import Number
+from sayso.core.typed_json import Integer, Number
 
 
 class AlertEvent(StrEnum):
@@ -86,6 +86,8 @@ class ActiveAlert:
     at: Number  # on the hub's monotonic clock
     blocks: bool  # its session is blocked
     alert: Alert
+    reminders: Integer = 0  # how many it has had
+    is_pushed: bool = False  # a push target got it
 
 
 @dataclass(frozen=True, slots=True)
