@@ -79,6 +79,9 @@ class SessionView:
     name: str = ""  # the user's own for it
     pinned: bool = False
     arrived: Number = 0.0  # on its host's clock
+    # Its agent has died, at `since`, and it has no pid or pane. It is `failed` if that was in mid-turn.
+    dead: bool = False
+    resume_problem: str = ""  # why a dead session cannot be resumed now
 
     def at_place(self, place: PlaceView | None) -> "SessionView":
         """The session as one of its processes shows it."""
