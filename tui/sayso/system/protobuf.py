@@ -1,4 +1,4 @@
-"""Reading Protocol Buffers by field number, for messages whose schema is not published."""
+"""Reading and writing Protocol Buffers by field number, for messages whose schema is not published."""
 
 from collections import defaultdict
 
@@ -56,3 +56,21 @@ def _varint(data: bytes, position: int) -> tuple[int, int]:
         if byte < 0x80:
             return value, position + index + 1
     raise ValueError("unfinished number")
+
+
+def number_field(field: int, value: int) -> bytes:
+    """The value is not negative."""
+    return _to_varint(field * 8 + _VARINT) + _to_varint(value)
+
+
+def string_field(field: int, value: bytes) -> bytes:
+    return _to_varint(field * 8 + _LENGTH_DELIMITED) + _to_varint(len(value)) + value
+
+
+def _to_varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value >= 0x80:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    encoded.append(value)
+    return bytes(encoded)

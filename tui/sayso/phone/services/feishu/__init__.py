@@ -1,0 +1,1 @@
+"""Feishu, which is called Lark outside China."""
