@@ -249,6 +249,7 @@ _RESULTS = {
     commands.GetChanges: _CHANGES,
     commands.GetDiff: _DIFF,
     commands.MarkSeen: None,
+    commands.NoteKey: None,
 }
 
 

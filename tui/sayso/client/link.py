@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from sayso.core.request import Actor
 from sayso.protocol import merging
 from sayso.protocol.command import Command, Result, read_result, to_message
 from sayso.protocol.commands import SetWait, Watch
-from sayso.protocol.snapshot import MessageView, Snapshot
+from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import AlreadyRunning, UserError
 from sayso.system import event_loop
 
@@ -38,10 +38,8 @@ class LocalHub(NamedTuple):
     snapshots: AsyncIterator[Snapshot]
 
 
-# Takes the wait, the hosts and the queued messages. Raises AlreadyRunning or UserError.
-StartHub = Callable[
-    [float | None, tuple[str, ...], Sequence[MessageView]], AbstractAsyncContextManager[LocalHub]
-]
+# Takes the wait, the hosts and the last hub's snapshot. Raises AlreadyRunning or UserError.
+StartHub = Callable[[float | None, tuple[str, ...], Snapshot], AbstractAsyncContextManager[LocalHub]]
 
 
 class Link:
@@ -132,7 +130,7 @@ class Link:
         if self._has_seen_hub:
             wait = self._shown.wait or math.inf
         inherited_hosts = [host.name for host in self._shown.hosts if host.passing]
-        async with start_hub(wait, (*self._hosts, *inherited_hosts), self._shown.messages) as hub:
+        async with start_hub(wait, (*self._hosts, *inherited_hosts), self._shown) as hub:
             self._call_hub = hub.call
             async for snapshot in hub.snapshots:
                 self._receive(snapshot)

@@ -70,6 +70,11 @@ class Config:
         label="Wait",
         page="getting-started.md#how-long-a-request-is-held",
     )
+    away_after: float = setting(
+        Duration(),
+        default="2m",
+        help="You are away after this long with no key in Sayso or at any tmux client.",
+    )
     gate: str = setting(
         OneOf("all", "risky"),
         default="all",

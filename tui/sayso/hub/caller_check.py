@@ -38,6 +38,14 @@ def require_person(board: Board, pid: int) -> None:
         raise _inside(agent)
 
 
+def is_person(board: Board, pid: int) -> bool:
+    try:
+        require_person(board, pid)
+    except UserError:
+        return False
+    return True
+
+
 def _inside(agent: str) -> UserError:
     return UserError(f"refused: this runs inside a {agents.title(agent)} session, and {_THE_RULE}")
 

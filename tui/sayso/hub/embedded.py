@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import CancelledError
 from functools import partial
 
@@ -13,7 +13,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from sayso.client.link import Link, LocalHub
 from sayso.core.jsonio import Json
 from sayso.hub import listener
-from sayso.protocol.snapshot import MessageView, Snapshot
+from sayso.protocol.snapshot import Snapshot
 from sayso.storage import paths
 
 
@@ -28,11 +28,11 @@ async def _start_hub(
     is_attended: Callable[[], bool],
     wait: float | None,
     hosts: tuple[str, ...],
-    messages: Sequence[MessageView],
+    last: Snapshot,
 ) -> AsyncIterator[LocalHub]:
     listener.require_free(paths.socket())
     with start_blocking_portal(name="hub") as portal:
-        hub = _ThreadedHub(portal, is_attended, wait, hosts, messages)
+        hub = _ThreadedHub(portal, is_attended, wait, hosts, last)
         try:
             await hub.until_news()
             yield LocalHub(hub.call, hub.snapshots())
@@ -53,13 +53,13 @@ class _ThreadedHub:
         is_attended: Callable[[], bool],
         wait: float | None,
         hosts: tuple[str, ...],
-        messages: Sequence[MessageView],
+        last: Snapshot,
     ) -> None:
         self._portal = portal
         self._is_attended = is_attended
         self._view_loop = asyncio.get_running_loop()
         self._has_news = anyio.Event()
-        self._running = portal.start_task_soon(self._run, wait, hosts, messages)
+        self._running = portal.start_task_soon(self._run, wait, hosts, last)
         self._running.add_done_callback(lambda _: self._wake_view())
 
     # In the view's thread
@@ -89,12 +89,12 @@ class _ThreadedHub:
 
     # In the hub's thread
 
-    async def _run(self, wait: float | None, hosts: tuple[str, ...], messages: Sequence[MessageView]) -> None:
+    async def _run(self, wait: float | None, hosts: tuple[str, ...], last: Snapshot) -> None:
         # Imported late, because a view that only attaches needs none of it.
         from sayso.hub import server
 
         async with server.running(wait, hosts) as hub:
-            hub.outbox.inherit(messages)
+            hub.inherit(last)
             hub.viewers.is_own_view_attended = self._is_attended
             self._dispatch = partial(hub.dispatcher.run, pid=os.getpid())
             async for snapshot in hub.publisher.snapshots():

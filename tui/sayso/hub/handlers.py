@@ -9,7 +9,7 @@ from sayso.config.value_types import parse_wait
 from sayso.core.board import Board
 from sayso.core.events import SessionKey
 from sayso.core.session import Session
-from sayso.hub import session_detail
+from sayso.hub import caller_check, session_detail
 from sayso.hub.intake import Intake
 from sayso.hub.publisher import Publisher
 from sayso.hub.remote.hosts import Hosts
@@ -40,7 +40,9 @@ class BoardHandlers:
 
     @handles(commands.GetStatus)
     async def get_status(self, command: commands.GetStatus, caller: Caller) -> Snapshot:
-        return self._publisher.snapshot()
+        if caller_check.is_person(self._board, caller.pid):
+            return self._publisher.snapshot()
+        return self._publisher.snapshot().without_presence()
 
     @handles(commands.GetCounts)
     async def get_counts(self, command: commands.GetCounts, caller: Caller) -> Counts:

@@ -42,6 +42,7 @@ from sayso.hub.settings.session_rules import SessionRules
 from sayso.hub.tracer import Tracer
 from sayso.hub.viewers import Viewers
 from sayso.mcp.handlers import PeerHandlers
+from sayso.protocol.snapshot import Snapshot
 from sayso.storage.writer import Writer
 from sayso.system.changes import Changes
 from sayso.usage.quota_service import QuotaService
@@ -70,7 +71,7 @@ class Hub:
         intake = Intake(board, recorder, poller, accounts, tracer)
         git = GitService(changes, board)
         labels = LabelService(changes, board, writer)
-        presence = Presence(board, hosts)
+        presence = Presence(changes, board, settings.config, hosts)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -104,7 +105,9 @@ class Hub:
         hosts.on_snapshot.append(alerts.on_host_snapshot)
 
         # The socket
-        publisher = Publisher(changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts)
+        publisher = Publisher(
+            changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts, presence
+        )
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
             BoardHandlers(board, publisher, intake, hooks.probes, writer),
@@ -160,6 +163,7 @@ class Hub:
         self.writer = writer
         self._holder = holder
         self._labels = labels
+        self._presence = presence
         self._recorder = recorder
         self._session_rules = session_rules
         self._settings = settings
@@ -174,6 +178,11 @@ class Hub:
         await self.poller.poll_once()
         self._session_rules.start()
         self._started.set()
+
+    def inherit(self, last: Snapshot) -> None:
+        """Take over what the hub before this one had only in memory."""
+        self.outbox.inherit(last.messages)
+        self._presence.inherit(last.presence.last_key)
 
     async def until_started(self) -> None:
         """It gives up on a disk that hangs, so that the requests which come meanwhile get their cards."""

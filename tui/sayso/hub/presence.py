@@ -1,44 +1,60 @@
 """Whether the user is away: no key in a view or at any tmux client for a while."""
 
 import contextlib
-import math
 import time
 
 import anyio
 
+from sayso.config.schema import Config
 from sayso.core.board import Board
 from sayso.hub.remote.hosts import Hosts
 from sayso.protocol import commands
 from sayso.protocol.command import to_message
 from sayso.protocol.handler import Caller, handles
 from sayso.protocol.wire import UserError
+from sayso.system.changes import Changes, Published
 from sayso.tmux import clients, server
 
 
 class Presence:
-    """Asks tmux only when it is itself asked, so an idle hub starts no process."""
+    """Asks tmux only when it is itself asked, so an idle hub starts no process.
 
-    def __init__(self, board: Board, hosts: Hosts) -> None:
+    Times are on the wall clock, as tmux's are.
+    """
+
+    def __init__(self, changes: Changes, board: Board, config: Published[Config], hosts: Hosts) -> None:
+        self.last_key_in_view = Published(changes, 0.0)
         self._board = board
+        self._config = config
         self._hosts = hosts
-        self._last_key_in_view = -math.inf  # wall clock, as tmux's
+        self._last_key_in_tmux = 0.0  # kept, since tmux forgets a client that detaches
+
+    def inherit(self, last_key_in_view: float) -> None:
+        self.last_key_in_view.value = max(self.last_key_in_view.value, last_key_in_view)
+
+    @property
+    def last_known_key(self) -> float:
+        """tmux may know of a later one."""
+        return max(self.last_key_in_view.value, self._last_key_in_tmux)
 
     async def last_key(self) -> float:
-        """When the user last pressed a key, on the wall clock."""
+        """When the user last pressed a key."""
         servers = {session.main_place().tmux for session in self._board.sessions.values()}
         servers |= {server.own_server(), server.default_server()}
         in_tmux = await anyio.to_thread.run_sync(
             clients.last_key, filter(None, servers), abandon_on_cancel=True
         )
-        return max(self._last_key_in_view, in_tmux)
+        # The clock may have been set back.
+        self._last_key_in_tmux = min(time.time(), max(self._last_key_in_tmux, in_tmux))
+        return self.last_known_key
 
     @handles(commands.IsAway)
     async def is_away(self, command: commands.IsAway, caller: Caller) -> bool:
-        return time.time() - await self.last_key() >= commands.AWAY_AFTER
+        return time.time() - await self.last_key() >= self._config.value.away_after
 
     @handles(commands.NoteKey)
     async def note_key(self, command: commands.NoteKey, caller: Caller) -> None:
-        self._last_key_in_view = time.time()
+        self.last_key_in_view.value = time.time()
         if command.own:
             return
         # A host may have a phone channel of its own.

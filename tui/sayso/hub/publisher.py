@@ -11,10 +11,11 @@ from sayso.git.service import GitService
 from sayso.hub.labels import LabelService
 from sayso.hub.messages.outbox import Outbox
 from sayso.hub.notices import Notices
+from sayso.hub.presence import Presence
 from sayso.hub.remote.hosts import Hosts
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.protocol import snapshot_builder
-from sayso.protocol.snapshot import Snapshot
+from sayso.protocol.snapshot import PresenceView, Snapshot
 from sayso.system.changes import MIN_INTERVAL, Changes
 from sayso.usage.quota_service import QuotaService
 
@@ -44,6 +45,7 @@ class Publisher:
         git: GitService,
         labels: LabelService,
         hosts: Hosts,
+        presence: Presence,
     ) -> None:
         self._changes = changes
         self._board = board
@@ -55,6 +57,7 @@ class Publisher:
         self._git = git
         self._labels = labels
         self._hosts = hosts
+        self._presence = presence
         self._built: _Built | None = None
 
     def snapshot(self, *, own: bool = False) -> Snapshot:
@@ -89,6 +92,7 @@ class Publisher:
             messages=self._outbox.views(),
             alerts=self._alerts.state.value,
             quota=self._quota.windows.value,
+            presence=PresenceView(self._presence.last_key_in_view.value),
         )
         built = _Built(self._changes.count, own, self._hosts.merge_with(own))
         self._changes.set_interval(_REST_FACTOR * (time.monotonic() - began))

@@ -285,8 +285,6 @@ class Mute(Command[None], tag="mute", frozen=True, kw_only=True):
 
 # Where the user is
 
-AWAY_AFTER = 120.0
-
 
 class NoteKey(Command[None], tag="note_key", frozen=True, kw_only=True):
     """The user has pressed a key in a view, and so is not away. `own` leaves other hosts out."""
@@ -297,7 +295,7 @@ class NoteKey(Command[None], tag="note_key", frozen=True, kw_only=True):
 
 
 class IsAway(Command[bool], tag="is_away", frozen=True):
-    """True after 2 minutes with no key in a view or at any tmux client."""
+    """True once `away_after` has passed with no key in a view or at any tmux client."""
 
     guarded: ClassVar[bool] = True  # an agent need not learn when nobody is looking
     local_only: ClassVar[bool] = True

@@ -190,6 +190,13 @@ class HostView:
 
 
 @dataclass(frozen=True, slots=True)
+class PresenceView:
+    """What tells whether anybody is looking. A client inside an agent gets an empty one."""
+
+    last_key: Number = 0.0  # in any view, on the wall clock
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     """All that a view shows without asking."""
 
@@ -206,6 +213,7 @@ class Snapshot:
     quota: tuple[QuotaWindow, ...] = ()
     problems: tuple[str, ...] = ()  # what keeps hooks from reaching the hub, each with its cure
     phones: tuple[PhoneView, ...] = ()  # this hub's own
+    presence: PresenceView = PresenceView()
     # The hub's clocks when this was made. Views count from these, so their own need not agree.
     wall: Number = field(default=0.0, compare=False)
     monotonic: Number = field(default=0.0, compare=False)
@@ -213,6 +221,9 @@ class Snapshot:
     @property
     def state(self) -> State:
         return most_urgent(session.state for session in self.sessions if not session.cut_off)
+
+    def without_presence(self) -> "Snapshot":
+        return replace(self, presence=PresenceView())
 
 
 def blocked_first(sessions: Iterable[SessionView]) -> tuple[SessionView, ...]:

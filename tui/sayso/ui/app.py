@@ -27,6 +27,7 @@ from sayso.system import crash, install
 from sayso.ui import terminal, textual_compat
 from sayso.ui.clock import Timer
 from sayso.ui.key_guard import Stroke
+from sayso.ui.key_notes import KeyNotes
 from sayso.ui.model import Model, ModelApp
 from sayso.ui.render.palette import PALETTES
 from sayso.ui.screens.base import View, key_name
@@ -44,6 +45,7 @@ _COUNTDOWN_MARGIN = 0.01
 _FIRST_FRAME_TIMEOUT = 0.5
 _CATCH_UP_TIMEOUT = 1.0
 _KEY_TOAST_DURATION = 2.5
+_BY_USER = (events.Key, events.Paste, events.MouseDown, events.MouseScrollUp, events.MouseScrollDown)
 
 
 class SaysoApp(ModelApp, inherit_bindings=False):
@@ -74,6 +76,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         model.link.is_attended = self.terminal_check.can_show
         self._terminal_watcher = TerminalWatcher(self)
         self._toaster = Toaster(self)
+        self._key_notes = KeyNotes(self)
         self._sync_timer: Timer | None = None
         model.few_colours = self.console.color_system == "standard"
         self._set_first_theme()
@@ -125,6 +128,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         if not self.model.is_secondary:
             self.run_worker(windows.mark_own_pane, thread=True)
         self.sync()
+        self._key_notes.note()
 
     def on_unmount(self) -> None:
         if self.drawn.is_set():
@@ -142,6 +146,9 @@ class SaysoApp(ModelApp, inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         is_typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        is_by_user = isinstance(event, _BY_USER) and not event.is_forwarded
+        if is_by_user:
+            self._key_notes.note()
         if self._terminal_watcher.is_stalled and isinstance(event, events.InputEvent):
             # The user cannot see what it would act on.
             if is_typed:

@@ -149,8 +149,9 @@ class _Connection:
         self._feeds.start_soon(self._send_snapshots, command.own)
 
     async def _send_snapshots(self, own: bool) -> None:
+        is_person = caller_check.is_person(self._service.board, self._pid)
         async for snapshot in self._service.publisher.snapshots(own=own):
-            await self._send({"snapshot": snapshot})
+            await self._send({"snapshot": snapshot if is_person else snapshot.without_presence()})
 
     async def _trace(self, command: Trace) -> None:
         if command.host:
