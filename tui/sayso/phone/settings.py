@@ -5,6 +5,7 @@ from typing import ClassVar
 import msgspec
 
 DEFAULT_DELAY = 30.0
+TELEGRAM_API = "https://api.telegram.org"
 
 
 class _Settings(
@@ -52,7 +53,7 @@ class TelegramSettings(_Settings, tag="telegram", frozen=True, kw_only=True):
     token: str
     user_id: int
     chat_id: int
-    api: str = "https://api.telegram.org"
+    api: str = TELEGRAM_API
     proxy: str = ""
 
     @property
