@@ -1,4 +1,4 @@
-from tests.fuzz import adapters, commands, hub, patches, remote, splicers
+from tests.fuzz import adapters, commands, hub, patches, remote, splicers, telegram
 from tests.fuzz.running import Target
 
 TARGETS = {
@@ -15,4 +15,5 @@ TARGETS = {
     "risks": Target(commands.make_line, commands.check_risks),
     "rules": Target(commands.make_rule, commands.check_rules),
     "remote": Target(remote.make, remote.check),
+    "telegram": Target(telegram.make, telegram.check),
 }

@@ -9,6 +9,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from tests.support.telegram_rules import Refusal, check_keyboard, check_text, covered, require, utf16
 
@@ -103,7 +104,7 @@ class BotApi:
             return update
 
     def serve(self, path, body, has_left):
-        bot, _, method = path.rpartition("/")
+        bot, _, method = urlsplit(path).path.rpartition("/")
         with self.changed:
             self.calls.append(method)
             try:

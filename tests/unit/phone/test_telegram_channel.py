@@ -281,13 +281,14 @@ async def test_each_failure_names_its_cure_and_never_the_bot_token(
 
 
 async def test_a_poll_that_goes_silent_is_noticed(service, channel, monkeypatch):
-    monkeypatch.setattr(updates, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(updates, "EMPTY_POLL_GAP", 0)
-    async with listening(channel) as ears:
+    def go_silent():
         service.fail("slow")
+        monkeypatch.setattr(updates, "POLL_SECONDS", 0.05)
         monkeypatch.setattr(http, "TIMEOUT", 0.05)
-        await in_thread(until, lambda: ears.errors, timeout=30)
-    assert "too slow" in str(ears.errors[0])
+
+    ears = Ears()
+    ears.on_connected = go_silent
+    assert "too slow" in str(await failure_of(channel.listen(ears)))
 
 
 async def test_a_blocked_bot_says_to_unblock_it(service, channel):

@@ -14,6 +14,8 @@ from sayso.phone.services.telegram.replies import result_of
 
 _T = TypeVar("_T")
 
+_JSON = {"Content-Type": "application/json"}
+
 
 class Bot:
     """Raises only PhoneError."""
@@ -36,14 +38,15 @@ class Bot:
         return result_of(response.status_code, response.content, shape, token=self._token)
 
     async def _post(self, method: str, parameters: Mapping[str, object], timeout: float) -> httpx.Response:
+        body = json.dumps(parameters)  # httpx's `json=` fails on half a surrogate pair
         # httpx's own timeout starts again with each byte.
         with anyio.move_on_after(timeout):
-            return await self._client.post(
-                f"{self._url}/{method}",
-                content=json.dumps(parameters),  # `json=` fails on half a surrogate pair
-                headers={"Content-Type": "application/json"},
-                timeout=None,
-            )
+            try:
+                return await self._client.post(
+                    f"{self._url}/{method}", content=body, headers=_JSON, timeout=None
+                )
+            except (ExceptionGroup, UnicodeError):  # from a port over 65535, or a malformed host name
+                raise httpx.InvalidURL(method) from None
         raise httpx.TimeoutException(method)
 
     async def aclose(self) -> None:
