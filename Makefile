@@ -18,7 +18,7 @@ demo: .venv/ready
 test: .venv/ready-dev
 	$(PYTEST)
 
-test-agents: .venv/ready-dev .agents/package.json .agents/dsh/package.json
+test-agents: .venv/ready-dev .agents/package.json .agents/dsh/package.json .agents/lark/ready
 	$(BIN)/python tests/agents/offline $(PYTEST) --no-skips tests/agents
 
 lint: .venv/ready-dev
@@ -57,6 +57,12 @@ screenshots: .venv/ready-dev
 # Apart from the rest, because it pins its own peers.
 .agents/dsh/package.json: tests/agents/dsh.package.json
 	$(npm-install)
+
+# Feishu's official client has a venv of its own, because it pins an old websockets.
+.agents/lark/ready: tests/agents/lark.requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	@touch $@
 
 define npm-install
 mkdir -p $(@D)

@@ -1,4 +1,4 @@
-from tests.fuzz import adapters, commands, hub, patches, remote, splicers, telegram
+from tests.fuzz import adapters, commands, feishu, hub, patches, remote, splicers, telegram
 from tests.fuzz.running import Target
 
 TARGETS = {
@@ -15,5 +15,6 @@ TARGETS = {
     "risks": Target(commands.make_line, commands.check_risks),
     "rules": Target(commands.make_rule, commands.check_rules),
     "remote": Target(remote.make, remote.check),
+    "feishu": Target(feishu.make, feishu.check),
     "telegram": Target(telegram.make, telegram.check),
 }

@@ -65,7 +65,6 @@ class FeishuHttp(ThreadingHTTPServer):
             if (method, url.path) == ("POST", REGISTRATION):
                 assert headers["Content-Type"] == "application/x-www-form-urlencoded"
                 return self._register(dict(parse_qsl(body.decode())))
-            assert headers["Content-Type"].startswith("application/json")
             return 200, {"code": 0, "msg": "ok", **self._call(method, url, headers, body)}
         except Refused as refusal:
             return refusal.reply
@@ -84,6 +83,7 @@ class FeishuHttp(ThreadingHTTPServer):
             return {"data": self._new_endpoint()}
         if headers.get("Authorization") not in [f"Bearer {each}" for each in self.tenant_tokens.copy()]:
             raise Refused(99991663)
+        assert headers["Content-Type"].startswith("application/json")
         if len(body) > MAX_REQUEST_BYTES:
             raise Refused(230025)
         if (method, url.path, url.query) == ("POST", MESSAGES, "receive_id_type=open_id"):
@@ -115,8 +115,8 @@ class FeishuHttp(ThreadingHTTPServer):
             assert (form["archetype"], form["auth_method"]) == ("PersonalAgent", "client_secret")
             assert form["request_user_info"] == "open_id"
             code = secrets.token_hex(4)
-            self.scans[self._link(code)] = 400, {"error": "authorization_pending"}
             link = self._link(code)
+            self.scans[link] = 400, {"error": "authorization_pending"}
             return 200, {"device_code": code, "verification_uri_complete": link, "interval": 0.05}
         assert form["action"] == "poll"
         return self.scans.get(self._link(form["device_code"]), (400, {"error": "invalid_grant"}))

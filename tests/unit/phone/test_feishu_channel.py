@@ -229,6 +229,20 @@ def changed(event, part, **fields):
     return event
 
 
+async def test_rich_text_is_read_as_its_words(feishu, channel):
+    lines = [
+        [{"tag": "text", "text": "1. see "}, {"tag": "a", "text": "a.md", "href": "http://a.md"}],
+        [{"tag": "img", "image_key": "img_1"}, None],
+        [{"tag": "code_block", "language": "SHELL", "text": "make test"}],
+    ]
+    content = json.dumps({"title": "", "content": lines})
+    async with listening(feishu, channel) as hub:
+        event = changed(feishu.text_event(""), "message", message_type="post", content=content)
+        await in_thread(feishu.deliver, event)
+        await in_thread(until, lambda: hub.texts)
+    assert hub.texts == [("1. see a.md\n\nmake test", "")]
+
+
 async def test_only_the_paired_account_in_its_own_chat_counts(feishu, channel):
     message = await shown(feishu, channel, ASKING)
     async with listening(feishu, channel) as hub:

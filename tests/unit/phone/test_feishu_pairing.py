@@ -59,6 +59,14 @@ async def test_a_lark_account_moves_the_registration_to_lark(feishu, monkeypatch
         assert await pairing.register(scan, api=feishu.api) == lark.settings(after=30.0)
 
 
+async def test_a_known_api_registers_at_its_accounts_host(feishu, monkeypatch):
+    with FeishuService() as accounts:
+        monkeypatch.setattr(pairing, "_ACCOUNTS_HOSTS", {feishu.api: accounts.api})
+        settings = await pairing.register(lambda invited: accounts.accept(invited.link), api=feishu.api)
+    assert settings.api == feishu.api
+    assert feishu.http.calls == []
+
+
 async def test_an_api_of_the_users_own_is_kept_for_a_lark_account(feishu):
     settings = await pairing.register(
         lambda invited: feishu.accept(invited.link, brand="lark"), api=feishu.api

@@ -77,6 +77,17 @@ def _text(event: Json) -> Text | None:
 
 
 def _typed(message: Json) -> str:
-    if text(message, "message_type") != "text":
+    content = jsonio.load_object(text(message, "content")) or {}
+    if text(message, "message_type") == "text":
+        return text(content, "text")
+    # The app makes rich text of anything with a list or a code block.
+    if text(message, "message_type") == "post" and isinstance(content.get("content"), list):
+        lines = [text(content, "title"), *map(_rich_line, content["content"])]
+        return "\n".join(lines).strip("\n")
+    return ""
+
+
+def _rich_line(pieces: object) -> str:
+    if not isinstance(pieces, list):
         return ""
-    return text(jsonio.load_object(text(message, "content")) or {}, "text")
+    return "".join(text(piece, "text") for piece in pieces if isinstance(piece, dict))
