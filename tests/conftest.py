@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.fake_agent import FakeAgent, enable
+from tests.support.phone import SERVICES, Phone, service_named
 from tests.support.sayso import Sayso
 from tests.support.scratch import scratch_home
 from tests.support.sshd import SSHD, FarMachine
@@ -94,3 +95,10 @@ def far(home):
         pytest.skip("sshd is not installed")
     with contextlib.closing(FarMachine(home)) as machine:
         yield machine
+
+
+@pytest.fixture(params=SERVICES)
+def phone(request, home):
+    """A phone on each service, not yet paired."""
+    with service_named(request.param) as service:
+        yield Phone(request.param, service)

@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from tests.support.fake_agent import enable
+from tests.support.phone import wait_working
 from tests.support.speaker import Speaker
 
 
@@ -18,3 +19,12 @@ def speak(sayso):
             return stack.enter_context(contextlib.closing(Speaker(name, *flags)))
 
         yield make
+
+
+@pytest.fixture
+def away(phone, sayso):
+    """`sayso serve` with no view, and a phone channel that works."""
+    phone.pair()
+    sayso.serve(watched=False)
+    wait_working()
+    return phone

@@ -70,13 +70,13 @@ class HubConnection:
         self,
         opening: Sequence[Command[Any]],
         show: Callable[[Snapshot], object],
-        is_attended: Callable[[], bool] = lambda: True,
+        make_ping: Callable[[], Ping] = Ping,
     ) -> None:
         """Pass on snapshots until the hub hangs up or falls silent. Raises OtherVersion."""
         is_understood = True
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._open_and_ping, opening, is_attended)
+                tasks.start_soon(self._open_and_ping, opening, make_ping)
                 tasks.start_soon(self._cancel_when_silent, tasks.cancel_scope)
                 with contextlib.suppress(*_CONNECTION_LOST):
                     while is_understood:
@@ -92,14 +92,14 @@ class HubConnection:
         async with self._send_lock:
             await self._sending.send(jsonio.dumps(message) + b"\n")
 
-    async def _open_and_ping(self, opening: Sequence[Command[Any]], is_attended: Callable[[], bool]) -> None:
+    async def _open_and_ping(self, opening: Sequence[Command[Any]], make_ping: Callable[[], Ping]) -> None:
         with contextlib.suppress(*_CONNECTION_LOST):
             async with self._send_lock:
                 await self._sending.send(wire.CONTROL)
             for command in opening:
                 await self._send(to_message(command))
             while True:
-                await self._send(to_message(Ping(attended=is_attended())))
+                await self._send(to_message(make_ping()))
                 await anyio.sleep(wire.PING_INTERVAL)
 
     async def _cancel_when_silent(self, scope: anyio.CancelScope) -> None:

@@ -17,7 +17,7 @@ from sayso.core.jsonio import Json
 from sayso.core.request import Actor
 from sayso.protocol import merging
 from sayso.protocol.command import Command, Result, read_result, to_message
-from sayso.protocol.commands import SetWait, Watch
+from sayso.protocol.commands import Ping, SetWait, Watch
 from sayso.protocol.snapshot import Snapshot
 from sayso.protocol.wire import AlreadyRunning, UserError
 from sayso.system import event_loop
@@ -143,7 +143,7 @@ class Link:
         async with await UNIXSocketStream.from_socket(blocking.connect()) as stream:
             connection = HubConnection(stream, stream)
             self._call_hub = connection.call
-            await connection.watch(opening, self._receive, self.is_attended)
+            await connection.watch(opening, self._receive, lambda: Ping(attended=self.is_attended()))
         if connection.is_moving:
             self._hand_over_deadline = time.monotonic() + _HAND_OVER_TIMEOUT
             # This shows if no new hub appears.

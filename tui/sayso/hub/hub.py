@@ -42,6 +42,7 @@ from sayso.hub.settings.session_rules import SessionRules
 from sayso.hub.tracer import Tracer
 from sayso.hub.viewers import Viewers
 from sayso.mcp.handlers import PeerHandlers
+from sayso.phone.supervisor import PhoneSupervisor
 from sayso.protocol.snapshot import Snapshot
 from sayso.storage.writer import Writer
 from sayso.system.changes import Changes
@@ -104,9 +105,18 @@ class Hub:
         )
         hosts.on_snapshot.append(alerts.on_host_snapshot)
 
+        # The phone
+        phone = PhoneSupervisor(
+            changes,
+            is_held=lambda request_id: request_id in board.requests or hosts.holds(request_id),
+            has_phone_elsewhere=lambda: viewers.has_phone_elsewhere,
+        )
+        viewers.has_own_phone = phone.has_working_channel
+        alerts.goes_to_phone = phone.brings
+
         # The socket
         publisher = Publisher(
-            changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts, presence
+            changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts, presence, phone
         )
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
@@ -136,6 +146,7 @@ class Hub:
             "git": git.run,
             "alerts": alerts.run,
             "quota": quota.run,
+            "phone": phone.run,
         }
         for agent in AGENTS.values():
             if agent.has_channel:

@@ -14,6 +14,7 @@ from sayso.hub.notices import Notices
 from sayso.hub.presence import Presence
 from sayso.hub.remote.hosts import Hosts
 from sayso.hub.settings.rulebook import Rulebook
+from sayso.phone.supervisor import PhoneSupervisor
 from sayso.protocol import snapshot_builder
 from sayso.protocol.snapshot import PresenceView, Snapshot
 from sayso.system.changes import MIN_INTERVAL, Changes
@@ -46,6 +47,7 @@ class Publisher:
         labels: LabelService,
         hosts: Hosts,
         presence: Presence,
+        phone: PhoneSupervisor,
     ) -> None:
         self._changes = changes
         self._board = board
@@ -58,6 +60,7 @@ class Publisher:
         self._labels = labels
         self._hosts = hosts
         self._presence = presence
+        self._phone = phone
         self._built: _Built | None = None
 
     def snapshot(self, *, own: bool = False) -> Snapshot:
@@ -87,7 +90,8 @@ class Publisher:
             board,
             sessions=tuple(map(self._labels.labelled, board.sessions)),
             notices=self._notices.latest.value,
-            problems=self._notices.problems.value,
+            problems=(*self._notices.problems.value, *self._phone.problems()),
+            phones=self._phone.phones.value,
             rules_version=self._rulebook.version.value,
             messages=self._outbox.views(),
             alerts=self._alerts.state.value,

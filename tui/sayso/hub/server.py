@@ -63,10 +63,10 @@ async def _serving(hub: Hub, listening: listener.Listener) -> AsyncIterator[None
 async def until_deserted(hub: Hub) -> None:
     """Returns once no view has been attached for as long as the wait."""
     while True:
-        await hub.changes.until(lambda: not hub.viewers)
+        await hub.changes.until(lambda: not hub.viewers.has_view)
         # A little longer than the wait, so that what was open expires in the usual way.
         with anyio.move_on_after(min(hub.board.wait, _MAX_LINGER) + 1) as timeout:
-            await hub.changes.until(lambda: hub.viewers)
+            await hub.changes.until(lambda: hub.viewers.has_view)
         if timeout.cancelled_caught:
             return
 

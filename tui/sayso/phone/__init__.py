@@ -1,1 +1,1 @@
-"""Answering from a phone. The hub imports only `supervisor.py`; the rest runs in a process of its own."""
+"""Answering from a phone. The hub runs `supervisor.py`, and only `process/` talks to the services."""

@@ -28,12 +28,14 @@ from sayso.protocol.snapshot import MessageView, Snapshot
 
 class Watch(Command[None], tag="watch", frozen=True, kw_only=True):
     """No reply, but `{"snapshot": Snapshot}` at each change. The connection counts as a view. `own` leaves
-    other hosts out, an `heir` takes the socket over when the hub quits, and `hosts` are followed too."""
+    other hosts out, an `heir` takes the socket over when the hub quits, `hosts` are followed too, and a
+    `passive` one is no view."""
 
     local_only: ClassVar[bool] = True
     own: bool = False
     heir: bool = False
     hosts: tuple[str, ...] = ()
+    passive: bool = False
 
 
 class Trace(Command[None], tag="trace", frozen=True, kw_only=True):
@@ -45,10 +47,12 @@ class Trace(Command[None], tag="trace", frozen=True, kw_only=True):
 
 
 class Ping(Command[None], tag="ping", frozen=True, kw_only=True):
-    """After the first, 12 s of silence ends the connection. `attended` is false if nobody sees the view."""
+    """After the first, 12 s of silence ends the connection. `attended` is false if nobody sees the view.
+    `has_phone` says that the sender brings held requests to a phone, so they are not pushed."""
 
     local_only: ClassVar[bool] = True
     attended: bool = True
+    has_phone: bool = False
 
 
 # Reading

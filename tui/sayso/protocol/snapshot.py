@@ -187,6 +187,7 @@ class HostView:
     up: bool = False
     passing: bool = False  # it was named on the command line, not in the config
     problem: str = ""  # empty while the first attempt runs
+    has_phone: bool = False  # its hub has a working phone channel of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,7 +212,7 @@ class Snapshot:
     hosts: tuple[HostView, ...] = ()
     alerts: AlertState = field(default_factory=AlertState)
     quota: tuple[QuotaWindow, ...] = ()
-    problems: tuple[str, ...] = ()  # what keeps hooks from reaching the hub, each with its cure
+    problems: tuple[str, ...] = ()  # what keeps hooks or a phone channel from working, each with its cure
     phones: tuple[PhoneView, ...] = ()  # this hub's own
     presence: PresenceView = PresenceView()
     # The hub's clocks when this was made. Views count from these, so their own need not agree.

@@ -133,6 +133,7 @@ class _Connection:
     def _ping(self, command: Ping) -> None:
         self._has_pinged = True
         self._viewer.attended = command.attended and not self._is_foreign
+        self._viewer.has_phone = command.has_phone and not self._is_foreign
 
     def _watch(self, command: Watch) -> None:
         if self._is_watching:
@@ -145,7 +146,8 @@ class _Connection:
                 self._viewer.hosts = tuple(map(parse_host, command.hosts))
             except (UserError, ValueError) as error:
                 self._service.notify(str(error))
-        self._service.viewers.attach(self._viewer)
+        if not command.passive:
+            self._service.viewers.attach(self._viewer)
         self._feeds.start_soon(self._send_snapshots, command.own)
 
     async def _send_snapshots(self, own: bool) -> None:

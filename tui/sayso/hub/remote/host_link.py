@@ -12,7 +12,7 @@ from sayso.hub.remote import failures, pipe
 from sayso.hub.remote.failures import Failure
 from sayso.hub.viewers import Viewers
 from sayso.protocol import merging
-from sayso.protocol.commands import Watch
+from sayso.protocol.commands import Ping, Watch
 from sayso.protocol.merging import ClockOffset
 from sayso.protocol.snapshot import HostView, Snapshot
 from sayso.protocol.wire import OtherVersion
@@ -98,7 +98,7 @@ class HostLink:
         connection = HubConnection(process.receiving, process.sending)
         self.connection = connection
         try:
-            await connection.watch([Watch(own=True)], self._receive, lambda: self._viewers.is_attended)
+            await connection.watch([Watch(own=True)], self._receive, self._ping)
         except OtherVersion:
             return failures.other_version(self.host)
         finally:
@@ -108,9 +108,13 @@ class HostLink:
             return failures.STOPPED_ANSWERING
         return await process.explain_end()
 
+    def _ping(self) -> Ping:
+        return Ping(attended=self._viewers.is_attended, has_phone=self._viewers.has_own_phone())
+
     def _receive(self, theirs: Snapshot) -> None:
         snapshot = merging.from_host(theirs, self.name, self._steady_offset(theirs))
-        self._last_known.value = _LastKnown(HostView(self.name, up=True), snapshot)
+        has_phone = any(phone.is_working for phone in theirs.phones)
+        self._last_known.value = _LastKnown(HostView(self.name, up=True, has_phone=has_phone), snapshot)
         self._report_handed_back()
         for listener in self._on_snapshot:
             listener(self.name, theirs)

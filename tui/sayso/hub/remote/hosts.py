@@ -88,6 +88,11 @@ class Hosts:
     def connected(self) -> list[str]:
         return [link.name for link in self._links.value if link.view.up]
 
+    def holds(self, request_id: str) -> bool:
+        return any(
+            request.id == request_id for link in self._links.value for request in link.snapshot.requests
+        )
+
     async def retry(self) -> None:
         await self.reload()
         for link in self._links.value:

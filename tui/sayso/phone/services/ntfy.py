@@ -130,7 +130,13 @@ class NtfyChannel(PhoneChannel):
 
     def _publication(self, message: PhoneMessage) -> dict[str, object]:
         actions = [
-            {"action": "http", "label": button.label, "url": self._answers_url, "body": button.token}
+            {
+                "action": "http",
+                "label": button.label,
+                "url": self._answers_url,
+                "body": button.token,
+                "clear": True,
+            }
             for button in message.buttons
         ]
         text = "\n\n".join(paragraph.text for paragraph in message.body)

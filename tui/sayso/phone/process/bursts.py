@@ -1,0 +1,34 @@
+"""Keeping what comes together down to one buzz."""
+
+import math
+import time
+
+_LENGTH = 30.0
+_MAX_MESSAGES = 5
+
+
+class Bursts:
+    """A burst starts with a buzz. What follows it is quiet, and past a few messages is held back."""
+
+    def __init__(self, *, can_be_quiet: bool) -> None:
+        self._size = _MAX_MESSAGES if can_be_quiet else 1
+        self._ends_at = -math.inf
+        self._count = 0
+
+    @property
+    def is_on(self) -> bool:
+        return time.monotonic() < self._ends_at
+
+    @property
+    def is_full(self) -> bool:
+        return self.is_on and self._count >= self._size
+
+    def add(self) -> None:
+        if not self.is_on:
+            self._ends_at = time.monotonic() + _LENGTH
+            self._count = 0
+        self._count += 1
+
+    def end(self) -> None:
+        """The user has answered and may put the phone away, so what comes next must buzz."""
+        self._ends_at = -math.inf

@@ -1,0 +1,72 @@
+"""Whether a phone channel works, and keeping it listening."""
+
+import time
+from typing import NoReturn
+
+import anyio
+
+from sayso.phone.channel import Listener, PhoneChannel, PhoneError
+from sayso.protocol.phone import PhoneView
+from sayso.system.changes import Changes, Published
+
+_BACK_OFF = (0.5, 1, 2, 4, 8, 15, 30)
+_CONNECT_TIMEOUT = 30.0
+_STEADY_AFTER = 30.0  # servers and proxies end long connections, which is no problem
+_SECOND_HUB_SHOWN_FOR = 600.0
+_SECOND_HUB = "another Sayso uses the same bot, so taps go astray. Give each hub a bot of its own"
+
+
+def back_off(error: PhoneError, failures: int) -> float:
+    return max(error.retry_after, _BACK_OFF[min(failures, len(_BACK_OFF) - 1)])
+
+
+class Health:
+    """A channel works while both ways do: taps come in, and messages go out."""
+
+    def __init__(self, changes: Changes) -> None:
+        self.is_listening = Published(changes, False)
+        self.send_problem = Published(changes, "")
+        self._changes = changes
+        self._listen_problem = Published(changes, "")
+        self._second_hub_until = 0.0
+        self._connected_at: float | None = None
+        self._connecting = anyio.CancelScope()
+
+    def view(self, name: str) -> PhoneView:
+        problem = self._listen_problem.value or self.send_problem.value
+        is_working = self.is_listening.value and not problem
+        if not problem and time.monotonic() < self._second_hub_until:
+            problem = _SECOND_HUB
+        return PhoneView(name, is_working, problem)
+
+    def note_second_hub(self) -> None:
+        self._second_hub_until = time.monotonic() + _SECOND_HUB_SHOWN_FOR
+        self._changes.publish()
+
+    def note_connected(self) -> None:
+        self._connecting.deadline = float("inf")
+        self._connected_at = self._connected_at or time.monotonic()
+        self._listen_problem.value = ""
+        self.is_listening.value = True
+
+    async def keep_listening(self, channel: PhoneChannel, listener: Listener) -> NoReturn:
+        failures = 0
+        while True:
+            error = await self._listen(channel, listener)
+            if self._connected_at and time.monotonic() - self._connected_at > _STEADY_AFTER:
+                failures = 0
+                if not error.retry_after:
+                    continue
+            self.is_listening.value = False
+            self._listen_problem.value = str(error)
+            await anyio.sleep(back_off(error, failures))
+            failures += 1
+
+    async def _listen(self, channel: PhoneChannel, listener: Listener) -> PhoneError:
+        self._connected_at = None
+        try:
+            with anyio.move_on_after(_CONNECT_TIMEOUT) as self._connecting:
+                await channel.listen(listener)
+        except PhoneError as error:
+            return error
+        return PhoneError("the service is too slow to answer. Check the network or the proxy")

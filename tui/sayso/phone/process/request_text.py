@@ -1,0 +1,119 @@
+"""The words of a request's phone message. Whatever is an agent's passes `visible` or `one_line` here."""
+
+import time
+from collections.abc import Iterator
+
+from sayso import agents
+from sayso.core import durations
+from sayso.core.request import PHONE_ACTORS, Actor, Outcome, Prompt
+from sayso.core.text import one_line, visible
+from sayso.phone.message import Paragraph
+from sayso.phone.process.page import Page
+from sayso.protocol.conversation import Task
+from sayso.protocol.results import Block, RequestDetail
+from sayso.protocol.snapshot import EndingView, RequestView, on_host
+
+_MAX_NAME_LENGTH = 60
+_MAX_TASK_LENGTH = 120
+# No service takes this much, so the rest need not be looked at.
+_MAX_BLOCK_LENGTH = 40_000
+_SHORT_HOLD = 120.0
+_KIND_NAMES = {"question": "Question", "plan": "Plan"}
+_ANSWERED_BY: dict[str, str] = {
+    Actor.KEY: "in Sayso",
+    Actor.CLI: "from the command line",
+    Actor.RULE: "by a rule",
+}
+_MARKS = {Outcome.ALLOWED: "✓", Outcome.DENIED: "✗"}
+
+
+def session_name(agent: str, host: str | None, project: str) -> str:
+    place = on_host(host, project)
+    return f"{one_line(agents.title(agent), _MAX_NAME_LENGTH)} · {one_line(place, _MAX_NAME_LENGTH)}"
+
+
+def title(request: RequestView) -> str:
+    tool = _KIND_NAMES.get(request.kind, request.tool)
+    return (
+        f"{session_name(request.agent, request.host, request.project)} · {one_line(tool, _MAX_NAME_LENGTH)}"
+    )
+
+
+def body(request: RequestView, detail: RequestDetail, task: Task) -> Iterator[Paragraph]:
+    """What is approved comes first, since a notification shows only its start."""
+    if detail.risks:
+        yield Paragraph("\n".join(visible(f"⚠ {risk.label}: {risk.why}") for risk in detail.risks))
+    for block in detail.blocks:
+        yield from _paragraphs(block)
+    context = {"Task": one_line(task.message, _MAX_TASK_LENGTH), "Folder": visible(request.cwd)}
+    context["Subagent"] = visible(request.subagent)
+    if len(request.tool) > _MAX_NAME_LENGTH:
+        context["Tool"] = visible(request.tool)
+    if lines := [f"{label}: {value}" for label, value in context.items() if value]:
+        yield Paragraph("\n".join(lines))
+
+
+def _paragraphs(block: Block) -> Iterator[Paragraph]:
+    text = visible(block.text[:_MAX_BLOCK_LENGTH])
+    label = visible(block.label)
+    if block.kind == "shell":
+        yield Paragraph(f"$ {text}", is_code=True)
+    elif block.kind == "diff":
+        yield Paragraph(f"{label} ({visible(block.note)})" if block.note else label)
+        if text:
+            yield Paragraph(text, is_code=True)
+    elif block.kind == "url":
+        yield Paragraph(f"{label or 'no host'}\n{text}", is_code=True)
+    elif label:
+        yield Paragraph(f"{label}: {text}")
+    elif text:
+        yield Paragraph(text)
+
+
+def _after_expiry(request: RequestView) -> str:
+    if request.prompt is Prompt.SOFT_GATE:
+        return "the call goes ahead, as it would without Sayso"
+    return "the agent asks in its own pane"
+
+
+def time_notes(request: RequestView) -> list[str]:
+    """Said once, when the message is made. The phone shows when that was."""
+    if request.deadline is None or request.prompt is Prompt.RACING:
+        return []
+    left = max(0.0, request.deadline - time.monotonic())
+    if left > _SHORT_HOLD and not request.prompt.is_gate:
+        return []
+    return [f"With no answer in {durations.span(left)}, {_after_expiry(request)}."]
+
+
+def _summary(request: RequestView) -> list[Paragraph]:
+    return [Paragraph(one_line(request.summary), is_code=True)] if request.summary else []
+
+
+def closing_page(request: RequestView) -> Page:
+    note = "Sayso has quit, paused or restarted. Nothing was answered from here."
+    return Page(f"Closed: {title(request)}", _summary(request), [note])
+
+
+def ending_page(request: RequestView, ending: EndingView | None, service: str) -> Page:
+    """`service` is that of the channel which shows the page."""
+    summary = _summary(request)
+    if ending is None:
+        return Page(f"No longer open: {title(request)}", summary)
+    outcome = f"{_MARKS.get(ending.outcome, '')} {ending.outcome.capitalize()}".strip()
+    return Page(f"{outcome}: {title(request)}", summary, [_how_it_ended(request, ending, service)])
+
+
+def _how_it_ended(request: RequestView, ending: EndingView, service: str) -> str:
+    outcome = ending.outcome.capitalize()
+    if ending.outcome is Outcome.EXPIRED:
+        return f"The time ran out, so {_after_expiry(request)}."
+    if ending.why:
+        return f"{outcome}: {one_line(ending.why)}."
+    if ending.by == service:
+        return f"{outcome} from this phone."
+    if ending.by in PHONE_ACTORS:
+        return f"{outcome} from another phone channel."
+    if ending.by in _ANSWERED_BY:
+        return f"{outcome} {_ANSWERED_BY[ending.by]}."
+    return f"{outcome}."
