@@ -161,7 +161,7 @@ def test_an_agents_descendant_may_look_but_not_change(fake, sayso, hub):
     agent.process = subprocess.Popen(["sh"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
     agent.env["CLAUDE_PID"] = str(agent.process.pid)
     agent.beat("idle")
-    commands = ["hooks disable claude", "uninstall"]
+    commands = ["hooks disable claude", "uninstall", "phone add ntfy no-topic", "phone remove"]
     if hub:
         sayso.serve()
         agent.ask()

@@ -4,9 +4,9 @@ from sayso.config import config_file
 from sayso.storage import paths
 
 
-def put(text):
+def put(text, name="config.toml"):
     paths.config_dir().mkdir(parents=True, exist_ok=True)
-    paths.config_file().write_bytes(text.encode())
+    (paths.config_dir() / name).write_bytes(text.encode())
 
 
 def start():

@@ -22,7 +22,7 @@ from tests.support.waiting import until
 
 PROGRAM = str(Path(sys.executable).with_name("sayso"))
 _START_TIMEOUT = 60
-_DECIDING_KEY = re.compile(r"\S hand back|y grant|y allow|enter write")
+_DECIDING_KEY = re.compile(r"\S hand back|y grant|y allow|y send|enter write")
 _COUNTDOWN = re.compile(r"\d+:\d\d")
 _IGNORED = "Key ignored"
 _UNLIT = {Color.parse(each.line).downgrade(ColorSystem.EIGHT_BIT).number for each in PALETTES.values()}

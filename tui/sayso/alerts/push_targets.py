@@ -47,7 +47,7 @@ class PushTarget:
 
 
 def file() -> Path:
-    return paths.config_dir() / "push.toml"
+    return paths.push_file()
 
 
 def load(path: Path | None = None) -> tuple[PushTarget, ...]:

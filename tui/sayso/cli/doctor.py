@@ -9,16 +9,17 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from importlib import metadata
-from typing import Literal
 
 import click
 
 from sayso import __version__
 from sayso.agents import AGENTS
 from sayso.agents.base import Agent
+from sayso.cli import doctor_phone
 from sayso.cli.common import json_option, print_json, read_board
+from sayso.cli.finding import Finding
 from sayso.client import blocking
 from sayso.config import config_file, hosts_file
 from sayso.core import durations
@@ -40,16 +41,6 @@ _POPUP_TMUX = (3, 2)
 _BOUND_PROGRAM = re.compile(r'"(/[^\s"]*/sayso) (?:tmux|popup) ')
 _INDENT = " " * 14
 _MIN_WIDTH = 40
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """One line of the report."""
-
-    subject: str
-    level: Literal["ok", "note", "problem"]
-    text: str
-    advice: str = ""
 
 
 def _version(*command: str) -> str:
@@ -84,8 +75,11 @@ def _hub() -> Finding:
 def _setup(snapshot: Snapshot, running: bool) -> Iterator[Finding]:
     if running and (other := running_hubs.with_other_folders()):
         yield Finding("folders", "problem", running_hubs.describe(other))
+    of_phones = list(doctor_phone.findings(snapshot, running))
     for problem in snapshot.problems:
-        yield Finding("hub", "problem", problem)
+        if not doctor_phone.covers(problem, of_phones):
+            yield Finding("hub", "problem", problem)
+    yield from of_phones
     if gone := launcher.lost_interpreter():
         advice = "Hooks use another Python if there is one. Start `sayso` to give them its own."
         yield Finding("launcher", "problem", f"{gone} is gone", advice)
@@ -251,7 +245,7 @@ def _print(finding: Finding) -> None:
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Try each installed hook, and check the socket and tmux. Exits 1 if there is a problem."""
+    """Try each installed hook, and check the socket, tmux and phones. Exits 1 if there is a problem."""
     findings = []
     for finding in _findings():
         findings.append(finding)

@@ -198,3 +198,5 @@ def uninstall(dry_run: bool) -> None:
             say(leftover)
         kept = f"{tilde(paths.config_dir())} and {tilde(paths.state_dir())}"
         say(f"Sayso is gone from the agents' files. Its own settings and backups stay in {kept}.")
+        for file in filter(Path.exists, (paths.phone_file(), paths.push_file())):
+            say(f"{tilde(file)} may hold secrets. Delete it if you are done with Sayso.")

@@ -25,6 +25,7 @@ _COMMAND_MODULES = {
     "new": "new",
     "notify": "notify",
     "pet": "pet",
+    "phone": "phone",
     "popup": "tmux",
     "quota": "quota",
     "release": "answers",

@@ -93,9 +93,11 @@ BINDINGS = {
         Binding("files", ("f",), "files", "Choose from the list of files", "diff"),
         Binding("zoom", ("z",), "zoom", "Zoom Sayso's tmux pane, or end that", "diff"),
         Binding("switch", ("space", "enter"), "switch", "Turn on or off", "settings"),
-        Binding("try_alert", ("t",), "try", "Try the alert under the cursor", "settings"),
-        Binding("add", ("a",), "add", "Add a host", "settings"),
-        Binding("remove", ("x", "delete"), "remove", "Remove a host", "settings"),
+        Binding(
+            "try_alert", ("t",), "try", "Try the alert or the phone channel under the cursor", "settings"
+        ),
+        Binding("add", ("a",), "add", "Add a host or a phone channel", "settings"),
+        Binding("remove", ("x", "delete"), "remove", "Remove a host or a phone channel", "settings"),
         Binding("revoke", ("x", "delete"), "revoke", "Revoke a rule", "rules"),
         Binding("take", ("a",), "take", "Save the suggested rule", "rules"),
         Binding("filter_rules", ("/",), "filter", "Filter the rules", "rules"),

@@ -1,17 +1,18 @@
-"""phone.toml: the phone channels by name. Nearly every value is a secret, so no error quotes one."""
+"""phone.toml: the phone channels by name. Nearly every value is a secret, so no error quotes the file."""
 
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, MutableMapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from sayso.config import value_types
 from sayso.core import durations
-from sayso.phone.settings import PhoneSettings
+from sayso.fileedit import files
+from sayso.phone.settings import FeishuSettings, NtfySettings, PhoneSettings, TelegramSettings
 from sayso.storage import paths, toml_file
 from sayso.storage.toml_file import TomlError
 
@@ -21,68 +22,117 @@ _TEMPLATE = f"""\
 # Sayso's phone channels; `sayso phone` edits this file. Whoever reads it can answer your agents.
 version = {VERSION}
 """
+_MAX_DELAY = 86400
+_KINDS: dict[str, type[PhoneSettings]] = {
+    "ntfy": NtfySettings,
+    "telegram": TelegramSettings,
+    "feishu": FeishuSettings,
+}
+# How tomllib names keys in its errors. A secret that was pasted in the wrong place can be one.
+_QUOTED_KEYS = re.compile(r" \(['\"].*\)|(?<=table key) .*")
+
+_Tables = MutableMapping[str, Any]
+
+
+class _Mistake(NamedTuple):
+    key: str
+    cause: str
 
 
 def file() -> Path:
-    return paths.config_dir() / "phone.toml"
+    return paths.phone_file()
+
+
+def parse_delay(value: object) -> float:
+    """Raises ValueError."""
+    with contextlib.suppress(ValueError):
+        seconds = value_types.parse_finite_duration(value)
+        if seconds <= _MAX_DELAY:
+            return round(seconds, 1)
+    raise ValueError('write a time of up to a day, such as "0s", "30s" or "5m"')
 
 
 def load(path: Path | None = None) -> dict[str, PhoneSettings]:
     """Raises TomlError."""
     path = path or file()
-    values, text = toml_file.read(path)
+    try:
+        values, text = toml_file.read(path)
+    except TomlError as error:
+        raise TomlError(path, error.line, _QUOTED_KEYS.sub("", error.cause)) from None
 
     def error_at(*key: str, cause: str) -> TomlError:
-        return TomlError(path, toml_file.line_of(text, key), f"{'.'.join(key)}: {cause}")
+        return TomlError(path, toml_file.line_of(text, key), cause)
 
-    if values.pop("version", VERSION) != VERSION:
+    if str(values.pop("version", VERSION)) != str(VERSION):
         raise error_at("version", cause=f"this Sayso reads only version = {VERSION}")
     tables = values.pop("channels", {})
     if values or not isinstance(tables, dict):
         raise error_at(next(iter(values), "channels"), cause="write each channel as a table, [channels.NAME]")
     channels = {}
     for name, table in tables.items():
-        try:
-            channels[name] = _parse(table)
-        except ValueError as error:
-            raise error_at("channels", name, cause=str(error)) from None
+        if not name.strip() or not isinstance(table, dict):
+            raise error_at("channels", name, cause="write each channel as a table, [channels.NAME]")
+        parsed = _parse(table)
+        if isinstance(parsed, _Mistake):
+            raise error_at("channels", name, parsed.key, cause=parsed.cause)
+        channels[name] = parsed
     return channels
 
 
-def _parse(table: object) -> PhoneSettings:
-    if not isinstance(table, dict):
-        raise ValueError("write it as a table")
-    values = {key: value.strip() if isinstance(value, str) else value for key, value in table.items()}
-    if values.get("service") not in ("ntfy", "telegram", "feishu"):
-        raise ValueError('service: write "ntfy", "telegram" or "feishu"')
-    if "after" in values:
+def _parse(table: dict[str, Any]) -> PhoneSettings | _Mistake:
+    values: dict[str, Any] = {
+        key: value.strip() if isinstance(value, str) else value for key, value in table.items()
+    }
+    kind = _KINDS.get(str(values.pop("service", "")).lower())
+    if kind is None:
+        return _Mistake("service", 'service: write "ntfy", "telegram" or "feishu"')
+    fields = {field.name: field for field in msgspec.structs.fields(kind)}
+    for key in values:
+        if key not in fields:
+            return _Mistake(key, f"unknown key; {kind.title} has service, {', '.join(fields)}")
+    for key, field in fields.items():
+        if values.get(key, "") == "":
+            values.pop(key, None)
+            if field.required:
+                return _Mistake(key, f"{key} is missing")
+            continue
         try:
-            values["after"] = value_types.parse_finite_duration(values["after"])
-        except ValueError:
-            raise ValueError('after: write a time, such as "30s"') from None
+            values[key] = _parse_value(field, values[key])
+        except ValueError as error:
+            return _Mistake(key, f"{key}: {error}")
+    return kind(**values)
+
+
+def _parse_value(field: msgspec.structs.FieldInfo, value: object) -> object:
+    if field.name == "after":
+        return parse_delay(value)
     try:
-        # Not strict, since people put ids in quotes. Its errors name keys and types, never values.
-        settings: PhoneSettings = msgspec.convert(values, PhoneSettings, strict=False)
-    except msgspec.ValidationError as error:
-        raise ValueError(re.sub(r"^Object |\$\.", "", str(error))) from None
-    return settings
+        return msgspec.convert(value, field.type, strict=False)  # people put ids in quotes
+    except msgspec.ValidationError:
+        raise ValueError("write a whole number" if field.type is int else "write it in quotes") from None
 
 
-def add(settings: PhoneSettings) -> str:
-    """Returns its name. One for the same topic or bot is replaced, and keeps its name. Raises TomlError."""
-    with _editing_channels() as tables:
-        name = _name_for(settings, load())
-        tables[name] = {**msgspec.to_builtins(settings), "after": durations.as_setting(settings.after)}
-    return name
+def is_exposed() -> bool:
+    """Whether its mode lets other users read or change it."""
+    try:
+        return bool(file().stat().st_mode & 0o066)
+    except OSError:
+        return False
 
 
-def remove(name: str) -> None:
-    """Raises TomlError."""
-    with _editing_channels() as tables:
-        tables.pop(name, None)
+def require_writable() -> None:
+    """Raises TomlError if it is broken or read-only."""
+    load()
+    try:
+        cause = files.read_only_cause(file())
+    except files.SettingsError as error:
+        cause = error.cause
+    if cause:
+        raise TomlError(file(), None, cause)
 
 
-def _name_for(settings: PhoneSettings, channels: dict[str, PhoneSettings]) -> str:
+def name_of(settings: PhoneSettings, channels: dict[str, PhoneSettings]) -> str:
+    """That of the channel for the same topic or bot, or else a free one."""
     for name, other in channels.items():
         if (other.service, other.identity) == (settings.service, settings.identity):
             return name
@@ -90,12 +140,43 @@ def _name_for(settings: PhoneSettings, channels: dict[str, PhoneSettings]) -> st
     return next(name for name in itertools.chain([settings.service], numbered) if name not in channels)
 
 
-@contextlib.contextmanager
-def _editing_channels() -> Iterator[Any]:
-    import tomlkit  # Slow to import, and the hub only reads.
+def add(settings: PhoneSettings) -> str:
+    """Returns its name. One for the same topic or bot is replaced, and keeps its name. Raises TomlError."""
+    name = ""
 
-    with toml_file.editing(file(), _TEMPLATE) as document:
+    def put(tables: _Tables) -> None:
+        nonlocal name
+        name = name_of(settings, load())  # under the lock, so that two at once get two names
+        values = msgspec.to_builtins(settings)
+        tables[name] = {**values, "after": durations.as_setting(settings.after)}
+
+    _edit(put)
+    return name
+
+
+def set_delay(name: str, after: float) -> None:
+    """Raises TomlError."""
+
+    def change(tables: _Tables) -> None:
+        if name in tables:
+            tables[name]["after"] = durations.as_setting(after)
+
+    _edit(change)
+
+
+def remove(name: str) -> None:
+    """Raises TomlError."""
+    _edit(lambda tables: tables.pop(name, None))
+
+
+def _edit(change: Callable[[_Tables], object]) -> None:
+    def change_document(document: _Tables) -> None:
         # A new file is private already, and a rewritten one keeps its mode.
         with contextlib.suppress(FileNotFoundError):
             file().chmod(0o600)
-        yield document.setdefault("channels", tomlkit.table(is_super_table=True))
+        change(document.setdefault("channels", {}))
+        if not document["channels"]:
+            del document["channels"]
+
+    require_writable()
+    toml_file.edit(file(), _TEMPLATE, change_document)

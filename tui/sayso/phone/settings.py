@@ -6,6 +6,7 @@ import msgspec
 
 DEFAULT_DELAY = 30.0
 TELEGRAM_API = "https://api.telegram.org"
+FEISHU_API = "https://open.feishu.cn"
 
 
 class _Settings(
@@ -69,7 +70,7 @@ class FeishuSettings(_Settings, tag="feishu", frozen=True, kw_only=True):
     app_id: str
     app_secret: str
     open_id: str
-    api: str = "https://open.feishu.cn"
+    api: str = FEISHU_API
     proxy: str = ""
 
     @property

@@ -51,6 +51,14 @@ def grants_file() -> Path:
     return config_dir() / "grants.toml"
 
 
+def push_file() -> Path:
+    return config_dir() / "push.toml"
+
+
+def phone_file() -> Path:
+    return config_dir() / "phone.toml"
+
+
 def log() -> Path:
     return state_dir() / "log.jsonl"
 

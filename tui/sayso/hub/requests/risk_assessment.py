@@ -162,6 +162,7 @@ def _place(ask: Ask, project: str) -> Place:
         protected=tuple(map(str, own_folders)),
         protected_names=tuple(name for agent in AGENTS.values() for name in agent.protected_names()),
         resolve=os.path.normpath,
+        own_secrets=(str(paths.phone_file()), str(paths.push_file())),
     )
 
 

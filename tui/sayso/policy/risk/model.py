@@ -21,6 +21,7 @@ class Place:
     resolve: Callable[[str], str]  # Follows the symlinks in an absolute path.
     trees: tuple[str, ...] = ()  # The repository's other worktrees, which count as inside the project.
     exists: Callable[[str], bool] = lambda path: False
+    own_secrets: tuple[str, ...] = ()  # Sayso's files with secrets, which a link may give any other name.
 
 
 def excerpt(*words: str) -> str:

@@ -27,7 +27,7 @@ _SECRET = re.compile(
       | service[-_]account[^/]*\.json | \.[^/]+/(auth|oauth_creds)\.json
       | (\.ssh|\.gnupg|\.password-store|\.config/gcloud|library/keychains|run/secrets)(/.*)?
       | \.aws(/credentials|/\*|/sso/.*)? | \.kube/config | \.docker/config\.json | gh/hosts\.yml
-      | etc/g?shadow | proc/[^/]+/environ
+      | etc/g?shadow | proc/[^/]+/environ | sayso/(phone|push)\.toml
     )$""",
     re.VERBOSE,
 )
@@ -83,6 +83,7 @@ class PathChecker:
         # Not `cached_property`: before Python 3.12, one request that waits for the disk would lock all out.
         self._resolve = cache(self._resolve_now)
         self._protected_prefixes = cache(self._find_protected_prefixes)
+        self.own_secrets = cache(self._find_own_secrets)
 
     def risks(self, path: str, *, writes: bool) -> Iterator[Risk]:
         as_written = posixpath.normpath("/" + path.lstrip("/"))
@@ -93,7 +94,8 @@ class PathChecker:
         # Both names count: a link called `.env` is as risky as a link to such a file.
         # To write a temporary `.env` shows no secret and loses none.
         for name in dict.fromkeys((real, as_written)):
-            if is_secret(name) and not (writes and self.is_throwaway(path)):
+            may_hold_secrets = is_secret(name) or self._reaches_own_secret(name)
+            if may_hold_secrets and not (writes and self.is_throwaway(path)):
                 yield Risk("secrets", f"{self._shorten(name)} may hold secrets")
             if writes and self._is_settings(name):
                 yield Risk(
@@ -133,6 +135,21 @@ class PathChecker:
     def _find_protected_prefixes(self) -> tuple[str, ...]:
         paths = {*self._place.protected, *map(self._resolve, self._place.protected)}
         return tuple(folded(path).rstrip("/") + "/" for path in paths)
+
+    def _find_own_secrets(self) -> set[str]:
+        """Those that exist, by both their names."""
+        existing = list(filter(self._place.exists, self._place.own_secrets))
+        return {*existing, *map(self._resolve, existing)}
+
+    def _reaches_own_secret(self, path: str) -> bool:
+        """Whether it is such a file, the folder of one, or a glob that finds one."""
+        pattern = folded(path)
+        for secret in map(folded, self.own_secrets()):
+            if pattern == posixpath.dirname(secret):
+                return True
+            if pattern.count("/") == secret.count("/") and fnmatchcase(secret, pattern):
+                return True
+        return False
 
     def _resolve_now(self, path: str) -> str:
         try:

@@ -23,7 +23,7 @@ _SET_ID_MODE = re.compile(r"^0?[2-7][0-7]{3}$|[+=][rwxX]{0,4}s")
 _WORLD_WRITABLE_MODE = re.compile(r"^0?[0-7]{2}[2367]$|[ao][ug]?[+=]r?w")
 # Any other subcommand gets a label, so one that is added later is labelled until it is listed here.
 _SAYSO_READ_ONLY = re.compile(
-    r"$|(status|log|usage|doctor|demo|rules (explain|suggest)|(hooks|hosts|rules|notify)( list|$))( |$)"
+    r"$|(status|log|usage|doctor|demo|rules (explain|suggest)|(hooks|hosts|rules|notify|phone)( list|$))( |$)"
 )
 
 

@@ -232,9 +232,13 @@ class _Reader:
         if invocation.name == "git" and self._workspace.is_in_bare_repository(self._folder):
             raise NotOrdinary("it would use a repository that lies inside the project")
         included = _names_searched(invocation)
+        folders = self._signature.paths or [self._folder]
+        searches = included or invocation.name == "rg"
+        if searches and any(map(self._workspace.holds_own_secret, folders)):
+            raise NotOrdinary("it could also search Sayso's own secrets")
         if not included:
             return
-        for folder in self._signature.paths or [self._folder]:
+        for folder in folders:
             for path in self._workspace.secrets_near_top(folder):
                 name = posixpath.basename(path)
                 if any(fnmatchcase(folded(name), folded(pattern)) for pattern in included):

@@ -131,6 +131,10 @@ class Workspace:
         found = (islice(self._glob(_escaped(folder) + pattern), _MAX_MATCHES) for pattern in patterns)
         return [path for paths in found for path in paths if is_secret(path)]
 
+    def holds_own_secret(self, folder: str) -> bool:
+        """A repository of dotfiles may hold Sayso's own, at any depth."""
+        return any(is_within(path, folder) for path in self._checker.own_secrets())
+
     def is_in_bare_repository(self, folder: str) -> bool:
         """An agent can write one as plain files, with a config that makes git run a program."""
         while self.contains(folder) and folder not in self._trees:

@@ -164,7 +164,9 @@ class AlertsScreen(SettingsView):
         palette = self.model.palette
         failures = self.model.snapshot.alerts.push_failures
         if not self._push_targets.value:
-            yield from paragraph("No phone yet. Add one with `sayso notify add URL`.", palette.style("muted"))
+            yield from paragraph(
+                "No push target yet. Add one with `sayso notify add URL`.", palette.style("muted")
+            )
         for target in self._push_targets.value:
             delay = durations.as_setting(target.after) if target.after else "0s"
             yield Line([(f"{target}, after {delay}", palette.style("muted"))])
@@ -218,7 +220,7 @@ class AlertsScreen(SettingsView):
 
     async def _try_push(self, alert: Alert) -> None:
         if not self._push_targets.value:
-            self.shell.say("Add a phone first, with `sayso notify add URL`.")
+            self.shell.say("Add a push target first, with `sayso notify add URL`.")
         for target in self._push_targets.value:
             try:
                 await push.send(target, alert_text.message([alert], details=target.details))

@@ -32,6 +32,7 @@ from sayso.ui.settings.change import ChangeScreen
 from sayso.ui.settings.hosts import HostsScreen
 from sayso.ui.settings.mcp import McpScreen
 from sayso.ui.settings.modes import mode_lines
+from sayso.ui.settings.phone.channels import PhonesScreen
 from sayso.ui.settings.problems import ProblemsScreen, problem_lines
 from sayso.ui.settings.quota import QuotaScreen
 from sayso.ui.widgets.document import Document
@@ -64,6 +65,7 @@ class _Subscreen(NamedTuple):
 
 _SUBSCREENS = {
     "alerts": _Subscreen("Alerts", AlertsScreen, "How Sayso tells you that an agent needs you."),
+    "phone": _Subscreen("Phone", PhonesScreen, "Answer requests from Telegram, Feishu / Lark or ntfy."),
     "hosts": _Subscreen("Hosts", HostsScreen, "Other machines and containers on this board."),
     "mcp": _Subscreen("MCP server", McpScreen, "Lets one agent see the others."),
     "quota": _Subscreen("Quota", QuotaScreen, "Shows how much of each rate limit is used."),

@@ -16,9 +16,8 @@ from sayso.phone.services.feishu.api import FeishuApi
 from sayso.phone.services.feishu.connection import Connection, connect
 from sayso.phone.services.feishu.events import Text
 from sayso.phone.services.http import new_client
-from sayso.phone.settings import FeishuSettings
+from sayso.phone.settings import FEISHU_API, FeishuSettings
 
-FEISHU_API = "https://open.feishu.cn"
 LARK_API = "https://open.larksuite.com"
 
 _API_OF_BRAND = {"feishu": FEISHU_API, "lark": LARK_API}

@@ -1,0 +1,1 @@
+"""The screens that list phone channels and add one."""
