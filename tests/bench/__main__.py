@@ -4,10 +4,23 @@ import os
 import platform
 import sys
 
-from tests.bench import chaos, claude, diff, hooks, load, rules, scale, screen, soak, stalls, transcripts
+from tests.bench import (
+    chaos,
+    claude,
+    diff,
+    hooks,
+    load,
+    phone,
+    rules,
+    scale,
+    screen,
+    soak,
+    stalls,
+    transcripts,
+)
 from tests.support.scratch import scratch_home
 
-_MODULES = hooks, screen, diff, stalls, rules, claude, transcripts, load, scale, soak, chaos
+_MODULES = hooks, screen, phone, diff, stalls, rules, claude, transcripts, load, scale, soak, chaos
 GROUPS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
