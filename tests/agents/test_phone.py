@@ -1,4 +1,4 @@
-"""Real agents, answered through a real ntfy server."""
+"""Real agents, answered through a real ntfy server and a stand-in for Telegram."""
 
 import pytest
 
@@ -7,18 +7,19 @@ from tests.agents.steps import Say, Shell
 from tests.support.fake_agent import enable
 from tests.support.phone import wait_working
 
-pytestmark = pytest.mark.parametrize("phone", ["ntfy"], indirect=True)
+on_ntfy = pytest.mark.parametrize("phone", ["ntfy"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
 def serving(phone, sayso):
     enable("claude")
     enable("codex")
-    sayso.run("phone", "add", "ntfy", phone.service.url)
+    phone.pair()
     sayso.serve(watched=False)
     wait_working()
 
 
+@on_ntfy
 def test_a_tap_allows_and_a_second_or_forged_one_does_nothing(agent, phone, sayso):
     agent.start().prompt(
         Shell("touch first.txt"), Shell("touch second.txt"), Say("Done."), text="Make two files"
@@ -40,8 +41,17 @@ def test_a_tap_allows_and_a_second_or_forged_one_does_nothing(agent, phone, says
     assert log == [("allowed", "ntfy"), ("denied", "ntfy")]
 
 
+@on_ntfy
 def test_an_answer_in_the_pane_takes_the_buttons_away(claude, phone):
     claude.start().prompt(Shell("touch made.txt"), Say("Done."))
     phone.wait_for("touch made.txt", button="Allow")
     claude.native_yes()
     phone.wait_closed("Settled elsewhere", "touch made.txt")
+
+
+@pytest.mark.parametrize("phone", ["telegram"], indirect=True)
+def test_a_reply_to_a_finished_turn_reaches_the_agent(claude, phone):
+    claude.start().prompt(Say("The tests pass."))
+    phone.reply("Now ship it", "shop has finished", "The tests pass.")
+    claude.model.wait_for("Now ship it")
+    phone.wait_for("Delivered", "Now ship it")

@@ -6,7 +6,6 @@ from sayso.client import blocking
 from tests.support import asking
 from tests.support.fake_agent import prompt
 from tests.support.phone import CHATS, channel_state, wait_problem
-from tests.support.waiting import until
 
 ALLOW = {"behavior": "allow"}
 RISKY = "git push --force origin main"
@@ -41,6 +40,7 @@ def test_a_repeated_a_late_and_a_forged_tap_do_nothing(away, sayso, fake):
     allow, deny = used.buttons["Allow"], used.buttons["Deny"]
     away.service.tap(used, allow)
     assert first.decision() == ALLOW
+    away.wait_closed("Allowed")
 
     second = agent.ask("make one")
     fresh = away.wait_for("make one", button="Allow")
@@ -61,7 +61,7 @@ def test_only_the_paired_account_counts(away, fake):
     away.service.tap(message, message.buttons["Allow"], stranger=True)
     away.service.write("not this", reply_to=message, stranger=True)
     away.service.write("use ninja", reply_to=message)
-    assert hook.decision() == {"behavior": "deny", "message": "The user denied this request: use ninja"}
+    assert hook.decision() == {"behavior": "deny", "message": "use ninja"}
 
 
 @pytest.mark.parametrize(
@@ -200,13 +200,10 @@ def test_the_board_and_help_come_on_request(away, fake):
 
 
 @on_chats
-def test_a_reply_to_a_finished_turn_is_a_message_for_that_session(away, fake):
-    agent = fake()
-    agent.tell("Stop", last_assistant_message="The tests pass.")
+def test_a_reply_that_cannot_reach_its_session_says_why(away, fake):
+    fake().tell("Stop", last_assistant_message="The tests pass.")
     away.reply("Now ship it", "shop has finished", "The tests pass.")
-    [message] = until(lambda: blocking.call("status")["messages"] or away.wait_for("Not done").text)
-    assert (message["session_key"], message["text"]) == (f"claude:{agent.session_id}", "Now ship it")
-    away.wait_for("Now ship it")
+    away.wait_for("Not done", "tmux")
 
 
 @on_chats

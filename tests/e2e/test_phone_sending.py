@@ -14,6 +14,7 @@ from sayso.phone import channels_file
 from sayso.storage import paths
 from tests.support.phone import CHATS, channel_state, phone_processes, wait_problem, wait_working
 from tests.support.push_service import PushService
+from tests.support.sayso import Sayso
 from tests.support.waiting import until
 
 ALLOW = {"behavior": "allow"}
@@ -101,7 +102,7 @@ def test_ten_requests_at_once_are_not_ten_buzzes_and_each_can_be_answered(phone,
     phone.pair()
     phone.wait_for("more to see", button="Show more")
     buzzes = len([message for message in phone.messages if message.buzzed])
-    assert buzzes == (2 if phone.name == "feishu" else 1)
+    assert buzzes == (3 if phone.name == "feishu" else 1)
     phone.tap("Show more")
     for left in reversed(range(10)):
         phone.tap("Allow")
@@ -156,7 +157,7 @@ def test_a_service_that_is_down_shows_with_its_cure_and_holds_no_agent(away, say
 
 
 @pytest.mark.parametrize("phone", CHATS, indirect=True)
-@pytest.mark.parametrize(("how", "words"), [("rate", "rate"), ("revoked", "sayso phone add")])
+@pytest.mark.parametrize(("how", "words"), [("rate", "rate-limiting"), ("revoked", "sayso phone add")])
 def test_a_refusing_service_shows_with_its_cure(away, sayso, fake, how, words):
     away.service.fail(how)
     hook = fake().ask("make one")
@@ -225,3 +226,12 @@ def test_another_hosts_request_comes_too_and_is_not_pushed_there(phone, far, say
         assert hook.decision() == ALLOW
         with far.there():
             assert blocking.call("log")["entries"][-1]["by"] == "ntfy"
+
+
+@pytest.mark.parametrize("phone", ["telegram"], indirect=True)
+def test_two_hubs_on_one_bot_both_say_so(away, far):
+    with far.there(), closing(Sayso()) as second:
+        away.pair()
+        second.serve(watched=False)
+        wait_problem("one bot for each hub")
+    wait_problem("one bot for each hub")

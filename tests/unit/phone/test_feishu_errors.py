@@ -56,7 +56,7 @@ def failure(feishu, caplog):
     [
         ("down", "cannot be reached"),
         ("slow", "too slow"),
-        ("rate", "too many calls"),
+        ("rate", "rate-limiting"),
         ("revoked", "Run `sayso phone add feishu`"),
     ],
 )
@@ -89,7 +89,7 @@ async def test_the_same_channel_works_once_the_service_does(feishu, how):
         (99991672, "im:message:send_as_bot", False),
         (230006, "has no bot", False),
         (230013, "not available to you", False),
-        (230020, "too many calls", False),
+        (230020, "rate-limiting", False),
         (230028, "data rules", True),
         (123456, "error 123456", False),
     ],

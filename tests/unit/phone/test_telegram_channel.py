@@ -258,7 +258,7 @@ async def test_a_check_finds_a_webhook_and_leaves_a_hub_listening(service, chann
     [
         ("down", "cannot be reached", 0),
         ("slow", "too slow", 0),
-        ("rate", "Wait 2 s", 2),
+        ("rate", "rate-limiting", 2),
         ("revoked", "`sayso phone add telegram`", 0),
     ],
 )

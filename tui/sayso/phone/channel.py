@@ -16,6 +16,10 @@ class PhoneError(Exception):
         self.is_about_message = is_about_message  # the service works, and would refuse this one again
 
 
+class ConnectionLost(PhoneError):
+    """The service is out of reach, or has hung up. Connecting again may cure it at once."""
+
+
 class Listener(Protocol):
     """What a phone channel reports to. Where the service says who wrote, only the paired account counts."""
 

@@ -5,13 +5,14 @@ import time
 
 _LENGTH = 30.0
 _MAX_MESSAGES = 5
+_MAX_IF_EACH_BUZZES = 2
 
 
 class Bursts:
     """A burst starts with a buzz. What follows it is quiet, and past a few messages is held back."""
 
     def __init__(self, *, can_be_quiet: bool) -> None:
-        self._size = _MAX_MESSAGES if can_be_quiet else 1
+        self._size = _MAX_MESSAGES if can_be_quiet else _MAX_IF_EACH_BUZZES
         self._ends_at = -math.inf
         self._count = 0
 

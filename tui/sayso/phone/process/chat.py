@@ -1,5 +1,6 @@
 """All that goes on in one phone channel: what is sent when, and what taps and typed text do."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -92,7 +93,7 @@ class Chat:
         if reminded := self._news.due_reminders():
             self._say(session_posts.reminder_page(reminded), is_quiet=False)
         if not self.health.is_listening.value:
-            return float("inf")
+            return math.inf
         due, next_at = await self._news.due(self._requests.is_shown)
         self._held_back &= {subject.id for subject in due}
         for subject in due:

@@ -5,12 +5,11 @@ from typing import NoReturn
 
 import anyio
 
-from sayso.phone.channel import Listener, PhoneChannel, PhoneError
+from sayso.phone.channel import ConnectionLost, Listener, PhoneChannel, PhoneError
 from sayso.protocol.phone import PhoneView
 from sayso.system.changes import Changes, Published
 
 _BACK_OFF = (0.5, 1, 2, 4, 8, 15, 30)
-_CONNECT_TIMEOUT = 30.0
 _STEADY_AFTER = 30.0  # servers and proxies end long connections, which is no problem
 _SECOND_HUB_SHOWN_FOR = 600.0
 _SECOND_HUB = "another Sayso uses the same bot, so taps go astray. Give each hub a bot of its own"
@@ -30,7 +29,6 @@ class Health:
         self._listen_problem = Published(changes, "")
         self._second_hub_until = 0.0
         self._connected_at: float | None = None
-        self._connecting = anyio.CancelScope()
 
     def view(self, name: str) -> PhoneView:
         problem = self._listen_problem.value or self.send_problem.value
@@ -44,7 +42,6 @@ class Health:
         self._changes.publish()
 
     def note_connected(self) -> None:
-        self._connecting.deadline = float("inf")
         self._connected_at = self._connected_at or time.monotonic()
         self._listen_problem.value = ""
         self.is_listening.value = True
@@ -55,7 +52,7 @@ class Health:
             error = await self._listen(channel, listener)
             if self._connected_at and time.monotonic() - self._connected_at > _STEADY_AFTER:
                 failures = 0
-                if not error.retry_after:
+                if isinstance(error, ConnectionLost):
                     continue
             self.is_listening.value = False
             self._listen_problem.value = str(error)
@@ -65,8 +62,6 @@ class Health:
     async def _listen(self, channel: PhoneChannel, listener: Listener) -> PhoneError:
         self._connected_at = None
         try:
-            with anyio.move_on_after(_CONNECT_TIMEOUT) as self._connecting:
-                await channel.listen(listener)
+            await channel.listen(listener)
         except PhoneError as error:
             return error
-        return PhoneError("the service is too slow to answer. Check the network or the proxy")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import httpx
 
-from sayso.phone.channel import PhoneError
+from sayso.phone.channel import ConnectionLost, PhoneError
 
 TIMEOUT = 10.0
 
@@ -30,11 +30,13 @@ def plain_errors(service: str) -> Iterator[None]:
     """Turn a failure to reach the service into a PhoneError."""
     try:
         yield
-    except httpx.TimeoutException:
+    except (httpx.TimeoutException, TimeoutError):
         raise PhoneError(f"{service} is too slow to answer. Check the network or the proxy") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise PhoneError(
                 f"{service}'s certificate is not trusted. Check its address, or set SSL_CERT_FILE"
             ) from None
-        raise PhoneError(f"{service} cannot be reached. Check the network, the proxy or the server") from None
+        raise ConnectionLost(
+            f"{service} cannot be reached. Check the network, the proxy or the server"
+        ) from None

@@ -1,16 +1,18 @@
 """ntfy. Messages go to the user's topic, and each button posts its token to a second topic."""
 
+import contextlib
 import re
 import secrets
 from typing import NoReturn
 from urllib.parse import unquote, urlsplit
 
+import anyio
 import httpx
 
 from sayso.core import jsonio
 from sayso.core.jsonio import Json
 from sayso.core.text import one_line
-from sayso.phone.channel import Listener, PhoneChannel, PhoneError
+from sayso.phone.channel import ConnectionLost, Listener, PhoneChannel, PhoneError
 from sayso.phone.message import PhoneMessage
 from sayso.phone.services import http
 from sayso.phone.settings import NtfySettings
@@ -87,18 +89,22 @@ class NtfyChannel(PhoneChannel):
         await self._publish(message_id, message, _QUIET)
 
     async def listen(self, listener: Listener) -> NoReturn:
-        timeout = httpx.Timeout(http.TIMEOUT, read=_SILENCE_TIMEOUT)
-        since = {"since": self._since} if self._since else {}
+        request = self._client.build_request(
+            "GET",
+            f"{self._answers_url}/json",
+            params={"since": self._since} if self._since else {},
+            timeout=httpx.Timeout(http.TIMEOUT, read=_SILENCE_TIMEOUT),
+        )
         with http.plain_errors("ntfy"):
-            async with self._client.stream(
-                "GET", f"{self._answers_url}/json", params=since, timeout=timeout
-            ) as response:
+            with anyio.fail_after(http.TIMEOUT):
+                response = await self._client.send(request, stream=True)
+            async with contextlib.aclosing(response):
                 if not response.is_success:
                     await response.aread()
                     raise _error_of(response, f"read the topic that ends in {ANSWERS_SUFFIX}")
                 async for line in response.aiter_lines():
                     await self._take(jsonio.load_object(line) or {}, listener)
-        raise PhoneError("ntfy ended the connection. Check the server, and any proxy in front of it")
+        raise ConnectionLost("ntfy ended the connection. Check the server, and any proxy in front of it")
 
     async def check(self) -> None:
         with http.plain_errors("ntfy"):

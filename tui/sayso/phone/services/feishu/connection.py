@@ -14,7 +14,7 @@ from websockets.http11 import Response
 
 from sayso.core import jsonio
 from sayso.core.jsonio import Json, number
-from sayso.phone.channel import PhoneError
+from sayso.phone.channel import ConnectionLost, PhoneError
 from sayso.phone.services import http
 from sayso.phone.services.feishu import errors, frames
 from sayso.phone.services.feishu.api import Endpoint
@@ -75,14 +75,14 @@ class Connection:
                 try:
                     data = await self._socket.recv(decode=False)
                 except (WebSocketException, OSError):
-                    raise PhoneError(errors.LOST) from None
+                    raise ConnectionLost(errors.LOST) from None
                 self._heard_at = anyio.current_time()
                 return frames.decode(data)
 
     async def _ping(self) -> None:
         # The library's own pings find a dead network. These find a gateway with nothing behind it.
         if anyio.current_time() - self._heard_at > 2 * self._ping_interval + http.TIMEOUT:
-            raise PhoneError(errors.LOST)
+            raise ConnectionLost(errors.LOST)
         self._ping_at = anyio.current_time() + self._ping_interval
         await self._send(frames.ping(self._service))
 

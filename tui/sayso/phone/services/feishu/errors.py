@@ -59,7 +59,7 @@ def refusal(code: int, status: int = 200, retry_after: float = 0.0) -> PhoneErro
         return PhoneError(f"{_MESSAGE_PROBLEMS[code]}. Look at it in Sayso", is_about_message=True)
     if code in _RATE_CODES or status == 429:
         return PhoneError(
-            "Feishu has had too many calls from this app. Wait a little",
+            "Feishu is rate-limiting this app. Sayso keeps trying; a longer --after sends less",
             retry_after=min(retry_after or _DEFAULT_RETRY_AFTER, _MAX_RETRY_AFTER),
         )
     if code in _BUSY_CODES or status >= 500:

@@ -92,7 +92,10 @@ def _refusal(status: int, reply: _Reply, token: str) -> PhoneError:
         return Conflict("another Sayso or program listens to the same Telegram bot. Use one bot for each hub")
     if status == 429:
         wait = min(max(1.0, reply.parameters.retry_after), _MAX_RETRY_AFTER)
-        return PhoneError(f"Telegram limits how fast the bot may send. Wait {wait:.0f} s", retry_after=wait)
+        return PhoneError(
+            "Telegram is rate-limiting the bot. Sayso keeps trying; a longer --after sends less",
+            retry_after=wait,
+        )
     if "message is not modified" in said:
         return NotModified("the Telegram message has not changed", is_about_message=True)
     if "message to edit not found" in said:
