@@ -14,6 +14,7 @@ NOT_TRIED = "not tried against the real service"
 _MIN_TOPIC_LENGTH = 16
 _MIN_DIFFERENT_CHARACTERS = 8
 _WHAT_IS_SEEN = "will see the commands and diffs that your agents ask about, with their projects and tasks"
+_IN_A_CHAT = f"{_WHAT_IS_SEEN}, and the agents' last replies. Only the account that you pair can answer."
 
 
 class Guide(NamedTuple):
@@ -24,12 +25,12 @@ class Guide(NamedTuple):
 
 
 TELEGRAM = Guide(
-    f"Telegram {_WHAT_IS_SEEN}. Only the account that you pair can answer.",
+    f"Telegram {_IN_A_CHAT}",
     "In Telegram, send /newbot to @BotFather, and copy the token that it gives. "
     "Use that bot for nothing else, not even Sayso on another machine.",
 )
 FEISHU = Guide(
-    f"Feishu or Lark {_WHAT_IS_SEEN}. Only the account that you pair can answer.",
+    f"Feishu or Lark {_IN_A_CHAT}",
     "Scan a code with Feishu or Lark, and it makes an app for Sayso.",
 )
 FEISHU_BY_HAND = Guide(

@@ -23,7 +23,7 @@ _BUSY_CODES = frozenset({1, 1000040343})
 
 _PUBLISH = "in the developer console, and publish a version"
 _NO_SCOPE = f"the Feishu app may not send messages. Add the scope im:message:send_as_bot {_PUBLISH}"
-_UNKNOWN_ACCOUNT = "the Feishu app does not know the paired account. Run `sayso phone add feishu`"
+_UNKNOWN_ACCOUNT = "the Feishu app does not know the paired account. Remove the channel, and add it again"
 _APP_PROBLEMS = {
     **dict.fromkeys(STALE_TENANT_TOKEN_CODES, REVOKED),
     10003: REVOKED,

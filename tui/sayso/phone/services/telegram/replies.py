@@ -85,7 +85,9 @@ def _refusal(status: int, reply: _Reply, token: str) -> PhoneError:
     if status == 403 and "blocked" in said:
         return PhoneError("the bot is blocked in Telegram. Open its chat and unblock it")
     if status == 403 or "chat not found" in said:
-        return PhoneError("the Telegram bot cannot write to the paired chat. Run `sayso phone add telegram`")
+        return PhoneError(
+            "the Telegram bot cannot write to the paired chat. Remove the channel, and add it again"
+        )
     if status == 409 and "getUpdates request" not in said and "webhook" in said.lower():
         return webhook_error()
     if status == 409:
