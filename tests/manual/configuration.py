@@ -16,9 +16,12 @@ def _row(setting):
     meaning = setting.help
     if setting.page:
         meaning += f" [More]({setting.page})"
+    default = f"`{toml_value(setting.default)}`"
+    if setting.in_new_file != setting.default:
+        default += f"; a new file has `{toml_value(setting.in_new_file)}`"
     return (
         f"`{'.'.join(setting.key)}`",
-        f"`{toml_value(setting.default)}`",
+        default,
         setting.type.description,
         meaning,
         "Default" if setting.cautious else "Last good",

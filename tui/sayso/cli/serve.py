@@ -16,7 +16,11 @@ from sayso.storage import paths, running_hubs
 @click.command()
 @wait_option
 @ssh_option
-@click.option("--linger", is_flag=True, help="Quit once no view has been attached for as long as the wait.")
+@click.option(
+    "--linger",
+    is_flag=True,
+    help="Quit once no view has been attached for as long as the wait, and no request is kept.",
+)
 @click.pass_obj
 def serve(outer_wait: float | None, wait: float | None, hosts: tuple[str, ...], linger: bool) -> None:
     """Run the hub with no screen, in the foreground."""

@@ -83,6 +83,8 @@ def _seconds_left(snapshot: Snapshot, request: RequestView) -> float | None:
 
 
 def _countdown(snapshot: Snapshot, request: RequestView) -> str:
+    if request.is_kept:
+        return durations.waited(snapshot.monotonic - request.opened)
     left = _seconds_left(snapshot, request)
     return "-" if left is None else durations.countdown(left)
 
@@ -139,4 +141,6 @@ def _request_json(snapshot: Snapshot, request: RequestView) -> dict[str, object]
         "risks": [risk.label for risk in request.risks],
         "gate": request.prompt.is_gate,
         "expires_in": _seconds_left(snapshot, request),
+        "kept": request.is_kept,
+        "waited": round(max(0.0, snapshot.monotonic - request.opened), 1),
     }

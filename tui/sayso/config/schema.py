@@ -66,9 +66,18 @@ class Config:
     wait: float = setting(
         WaitDuration("1m", "3m", "5m", "10m", "30m", "60m", "unlimited"),
         default="10m",
-        help="How long a request waits for you before its agent asks in its own pane. Open requests follow.",
+        help="How long a request's card counts down. Open requests follow.",
         label="Wait",
         page="getting-started.md#how-long-a-request-is-held",
+    )
+    after_wait: str = setting(
+        OneOf("release", "keep"),
+        default="release",
+        in_new_file="keep",
+        help="At 0:00, release hands a request back to its agent. With keep, you can still answer it from "
+        "the queue, if the agent's own prompt shows too.",
+        label="After the wait",
+        page="getting-started.md#after-the-wait",
     )
     away_after: float = setting(
         Duration(),
@@ -130,6 +139,10 @@ class Config:
     alerts: AlertConfig = field(default_factory=AlertConfig)
     agents: Mapping[str, Mode] = field(default_factory=dict)
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def keeps_requests(self) -> bool:
+        return self.after_wait == "keep"
 
     def mode(self, agent: str) -> Mode:
         """The mode of an agent whose hooks are installed."""

@@ -19,6 +19,7 @@ class Setting(NamedTuple):
     label: str
     page: str
     cautious: bool
+    in_new_file: object
 
     @property
     def name(self) -> str:
@@ -31,7 +32,14 @@ class Setting(NamedTuple):
 
 
 def setting(
-    type: ValueType[T], *, default: object, help: str, label: str = "", page: str = "", cautious: bool = False
+    type: ValueType[T],
+    *,
+    default: object,
+    help: str,
+    label: str = "",
+    page: str = "",
+    cautious: bool = False,
+    in_new_file: object = None,
 ) -> T:
     """Declare a field of a dataclass as a setting. The field's name is its key.
 
@@ -39,8 +47,11 @@ def setting(
     label:    its row on the settings screens. With none, it is set in the file only.
     page:     the page of docs/ that says more.
     cautious: its default allows the least, so the default replaces a bad value, not the last good value.
+    in_new_file: what a new file gets in place of the default, which older files must go on meaning.
     """
-    declared = Setting((), type, default, help, label, page, cautious)
+    if in_new_file is None:
+        in_new_file = default
+    declared = Setting((), type, default, help, label, page, cautious, in_new_file)
     return dataclasses.field(default=type.parse(default), metadata={"setting": declared})
 
 

@@ -1,4 +1,4 @@
-"""The text that a new config file starts with: every setting, with its help and its default."""
+"""The text that a new config file starts with: every setting, with its help and its first value."""
 
 import json
 import textwrap
@@ -34,7 +34,7 @@ def _settings_in(table: str) -> list[str]:
 def _paragraph(setting: Setting) -> str:
     values = setting.type.description.replace("`", "")
     comments = [f"# {line}" for line in (*textwrap.wrap(setting.help, _COMMENT_WIDTH), values)]
-    return "\n".join([*comments, f"{setting.name} = {toml_value(setting.default)}"])
+    return "\n".join([*comments, f"{setting.name} = {toml_value(setting.in_new_file)}"])
 
 
 def _alert_events() -> str:

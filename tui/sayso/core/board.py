@@ -46,6 +46,7 @@ class Board:
     def __init__(self, clock: Clock, wait: float, on_change: Callable[[], None] = lambda: None) -> None:
         self.clock = clock
         self.wait = wait
+        self.keeps_requests = False
         self.started = clock.time()
         self.sessions: dict[SessionKey, Session] = {}
         self.requests: dict[str, Request] = {}  # those that are held
@@ -207,12 +208,19 @@ class Board:
         # A subagent's folder will do until another is known.
         self.sessions[request.session].update_facts(Facts(cwd=request.ask.cwd or None), 0.0)
         self._advance(request, Trigger.OPEN)
+        self._update_kept(request)  # one from an earlier hub may be past its countdown
         self._settle(self._settlers[request.session].on_open(request))
 
     def deadline(self, request: Request) -> float:
+        """When its countdown ends."""
         place = self.sessions[request.session].place(request.process)
         limit = max_hold(request.prompt, pane_known=bool(place.pane and place.tmux))
         return request.opened + min(self.wait, request.ask.longest_hold, limit)
+
+    def may_keep(self, request: Request) -> bool:
+        """Whether it stays held after its countdown. That must hide no prompt, and its agent must listen."""
+        agent_listens = math.isinf(request.ask.longest_hold)
+        return self.keeps_requests and request.prompt is Prompt.RACING and agent_listens
 
     def answer(self, request: Request, decision: Decision, by: Actor, rules: tuple[str, ...] = ()) -> None:
         self._advance(request, Trigger.ANSWER)
@@ -233,8 +241,21 @@ class Board:
         self._announce(Ending(request, outcome, by, why))
 
     def expire_if_due(self, request: Request) -> None:
-        if request.held and self.clock.monotonic() >= self.deadline(request):
+        if not request.held:
+            return
+        if self._is_due(request) and not self.may_keep(request):
             self.release(request, Actor.TIMER)
+        else:
+            self._update_kept(request)
+
+    def _is_due(self, request: Request) -> bool:
+        return self.clock.monotonic() >= self.deadline(request)
+
+    def _update_kept(self, request: Request) -> None:
+        is_kept = self.may_keep(request) and self._is_due(request)
+        if is_kept != request.is_kept:
+            request.is_kept = is_kept
+            self._on_change()
 
     def withdraw(self, request: Request) -> None:
         """The hook has gone away."""
@@ -309,6 +330,10 @@ class Board:
 
     def set_wait(self, wait: float) -> None:
         self.wait = wait
+        self.apply_wait()
+
+    def apply_wait(self) -> None:
+        """Open requests follow a change of `wait` or `keeps_requests`."""
         for request in list(self.requests.values()):
             self.expire_if_due(request)
         self._on_change()

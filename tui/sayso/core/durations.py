@@ -40,6 +40,13 @@ def ago(seconds: float) -> str:
     return f"{age(seconds)} ago"
 
 
+def waited(seconds: float) -> str:
+    """How long a request has waited. Like `age`, it changes once a minute at most."""
+    if seconds < 60:
+        return "waited <1m"
+    return f"waited {age(seconds)}"
+
+
 def countdown(seconds: float) -> str:
     """Minutes and seconds, such as `1:05`, rounded up."""
     whole_seconds = max(0, math.ceil(seconds))

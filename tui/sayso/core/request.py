@@ -163,6 +163,7 @@ class Request:
     risks: tuple[Risk, ...] = ()
     phase: Phase = Phase.NEW
     evidence: Evidence = field(default_factory=Evidence)
+    is_kept: bool = False  # it is still held after its countdown
 
     @property
     def held(self) -> bool:

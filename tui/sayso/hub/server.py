@@ -61,13 +61,18 @@ async def _serving(hub: Hub, listening: listener.Listener) -> AsyncIterator[None
 
 
 async def until_deserted(hub: Hub) -> None:
-    """Returns once no view has been attached for as long as the wait."""
+    """Returns once no view has been attached for as long as the wait, and no request is being kept."""
+
+    def keeps_a_request() -> bool:
+        return any(hub.board.may_keep(request) for request in hub.board.requests.values())
+
     while True:
         await hub.changes.until(lambda: not hub.viewers.has_view)
         # A little longer than the wait, so that what was open expires in the usual way.
-        with anyio.move_on_after(min(hub.board.wait, _MAX_LINGER) + 1) as timeout:
+        with anyio.move_on_after(min(hub.board.wait, _MAX_LINGER) + 1):
             await hub.changes.until(lambda: hub.viewers.has_view)
-        if timeout.cancelled_caught:
+        await hub.changes.until(lambda: hub.viewers.has_view or not keeps_a_request())
+        if not hub.viewers.has_view:
             return
 
 

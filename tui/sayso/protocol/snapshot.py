@@ -124,12 +124,14 @@ class RequestView:
     subagent: str
     prompt: Prompt
     opened: Number
-    deadline: Number | None  # on the hub's monotonic clock
+    deadline: Number | None  # its countdown's end, on the hub's monotonic clock. None with no countdown
     may_be_settled: bool
     risks: tuple[Risk, ...]
     offers: tuple[Offer, ...]
     host: str | None = None
     place: PlaceView | None = None  # only if its session is open in several processes
+    may_be_kept: bool = False  # it stays held when its countdown ends
+    is_kept: bool = False  # that has happened
 
     @property
     def session_key(self) -> str:

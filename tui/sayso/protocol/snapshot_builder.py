@@ -92,11 +92,13 @@ def _request(board: Board, request: Request) -> RequestView:
         subagent=ask.subagent_name or ("subagent" if ask.subagent else ""),
         prompt=request.prompt,
         opened=request.opened,
-        deadline=_finite(board.deadline(request)),
+        deadline=None if request.is_kept else _finite(board.deadline(request)),
         may_be_settled=request.may_be_settled,
         risks=request.risks,
         offers=tuple(sorted(request.offers)),
         place=_own_place(board.sessions[request.session], request),
+        may_be_kept=board.may_keep(request),
+        is_kept=request.is_kept,
     )
 
 

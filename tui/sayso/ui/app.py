@@ -157,6 +157,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         if is_typed:
             await self._let_screen_catch_up()
             self._note_input(event)
+        if is_by_user:
+            self.model.touched_at = self.model.clock.now()
         await super().on_event(event)
 
     async def _let_screen_catch_up(self) -> None:
@@ -217,7 +219,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             screen.sync()
         # Asked again, since a screen that shows requests itself has just marked them as presented.
         if is_card_due():
-            self.show_card(self.model.new_requests()[0].id)
+            self.show_card(self.model.new_requests()[0].id, is_asked_for=False)
 
     def _next_sync_delay(self) -> float:
         """Until just after the next countdown changes. With none running, only ages do."""
@@ -245,13 +247,14 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         except UserError as error:
             self.say(str(error), error=True)
 
-    def show_card(self, request_id: str | None = None) -> None:
+    def show_card(self, request_id: str | None = None, *, is_asked_for: bool = True) -> None:
         from sayso.ui.card.screen import CardScreen
 
-        requests = self.model.snapshot.requests
+        requests = self.model.queue
         is_open = any(isinstance(screen, CardScreen) for screen in self.screen_stack)
         if requests and not is_open:
-            self.push_screen(CardScreen(self.model.request(request_id or "") or requests[0]))
+            request = self.model.request(request_id or "") or requests[0]
+            self.push_screen(CardScreen(request, is_asked_for=is_asked_for))
 
     def show_help(self) -> None:
         from sayso.ui.help import HelpScreen

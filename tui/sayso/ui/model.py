@@ -1,5 +1,6 @@
 """What the screens share: the latest snapshot, the link, the config, the keys and the clock."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
@@ -27,6 +28,11 @@ TOAST_DURATION = 8.0
 _MAX_TOASTS = 3
 
 
+def place_in_queue(request: RequestView) -> tuple[bool, float]:
+    """The oldest first, but kept requests last, so that they hold up no other."""
+    return request.is_kept, request.opened
+
+
 class Model:
     """The state of one view, which all its screens read."""
 
@@ -50,6 +56,7 @@ class Model:
         self.loaded = False
         self.few_colours = False
         self.peeking = False
+        self.touched_at = -math.inf  # the last key, click or turn of the wheel
         # What to say of each agent that was started here and is not on the board, and how to know its row.
         self.awaited: dict[str, Callable[[SessionView], bool]] = {}
         self.on_snapshot: list[Callable[[Snapshot], None]] = []  # called whichever screen shows
@@ -66,6 +73,8 @@ class Model:
         self.loaded = True
         self._received_at = self.clock.now()
         self._presented &= {request.id for request in snapshot.requests}
+        # A kept request never opens the card by itself.
+        self._presented |= {request.id for request in snapshot.requests if request.is_kept}
         for text, is_its_session in list(self.awaited.items()):
             if any(map(is_its_session, snapshot.sessions)):
                 del self.awaited[text]
@@ -78,8 +87,12 @@ class Model:
     def request(self, request_id: str) -> RequestView | None:
         return next((request for request in self.snapshot.requests if request.id == request_id), None)
 
+    @property
+    def queue(self) -> list[RequestView]:
+        return sorted(self.snapshot.requests, key=place_in_queue)
+
     def requests_of(self, session_key: str) -> list[RequestView]:
-        return [request for request in self.snapshot.requests if request.session_key == session_key]
+        return [request for request in self.queue if request.session_key == session_key]
 
     def messages_to(self, session_key: str) -> list[MessageView]:
         return [message for message in self.snapshot.messages if message.session_key == session_key]
@@ -116,6 +129,9 @@ class Model:
     def until(self, deadline: float) -> float:
         """Seconds until a time on the hub's monotonic clock."""
         return deadline - (self.snapshot.monotonic + self._snapshot_age)
+
+    def waited(self, request: RequestView) -> float:
+        return -self.until(request.opened)
 
     # Toasts
 
@@ -174,7 +190,7 @@ class ModelApp(CrashReportingApp):
         """Send a command in the background. A refusal becomes a toast."""
         raise NotImplementedError
 
-    def show_card(self, request_id: str | None = None) -> None:
+    def show_card(self, request_id: str | None = None, *, is_asked_for: bool = True) -> None:
         raise NotImplementedError
 
     def show_help(self) -> None:

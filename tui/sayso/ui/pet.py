@@ -61,13 +61,11 @@ class PetScreen(GuardedView):
         self.model.mark_requests_presented()
         if self._request and self.model.request(self._request.id) is None:
             outcome = next((end.outcome for end in snapshot.endings if end.id == self._request.id), "gone")
-            self._outcome = f"{outcome.capitalize()}."
-            self._request = None
-            self._detail = None
-            self._remark = ""
-            self.call_after(_OUTCOME_SHOWN_FOR, self._clear_outcome)
+            self._leave_request(f"{outcome.capitalize()}.")
+        elif self._holds_up_another() and not self.pending_key:
+            self._leave_request("Kept for you.")
         if not (self._request or self._outcome) and snapshot.requests:
-            self._request = snapshot.requests[0]
+            self._request = self.model.queue[0]
             self.run_worker(self._load(self._request), exclusive=True)
         is_answerable = self._whole_request() is not None
         if is_answerable != self._is_answerable:
@@ -76,6 +74,18 @@ class PetScreen(GuardedView):
             if is_answerable:
                 self.call_after_refresh(self.arm)
         super().sync()
+
+    def _holds_up_another(self) -> bool:
+        current = self.model.request(self._request.id) if self._request else None
+        return current is not None and current.is_kept and not self.model.queue[0].is_kept
+
+    def _leave_request(self, outcome: str) -> None:
+        """The outcome shows for a while, so that a late key cannot hit the next request."""
+        self._outcome = outcome
+        self._request = None
+        self._detail = None
+        self._remark = ""
+        self.call_after(_OUTCOME_SHOWN_FOR, self._clear_outcome)
 
     def on_resize(self) -> None:
         self.sync()

@@ -22,6 +22,7 @@ class _Backdrop(View):
     def __init__(self) -> None:
         super().__init__()
         self._shown_at: float | None = None
+        self._has_opened_card = False
 
     def compose(self) -> ComposeResult:
         yield TextBlock(self._lines)
@@ -39,7 +40,14 @@ class _Backdrop(View):
         """No key does anything here."""
 
     def sync(self) -> None:
-        if not (self.model.loaded and self.is_active) or self.model.new_requests():
+        if not (self.model.loaded and self.is_active):
+            return
+        if self.model.snapshot.requests and not self._has_opened_card:
+            # The user has asked for the queue, kept requests included.
+            self._has_opened_card = True
+            self.shell.show_card()
+            return
+        if self.model.new_requests():
             return
         now = self.model.clock.now()
         if self._shown_at is None:

@@ -57,6 +57,8 @@ class Poller:
                     await self._hurried.wait()
                 if timeout.cancelled_caught:
                     continue
+            elif self._only_keeps and not self._is_hurried:
+                rest = _MAX_QUICK_INTERVAL  # this can last for hours
             await anyio.sleep(min(_MAX_QUICK_INTERVAL, max(_MIN_QUICK_INTERVAL, rest)))
 
     async def poll_once(self) -> None:
@@ -101,6 +103,10 @@ class Poller:
             self._tracked = tracked_sessions(self._board)
             self._tracked_at_change = self._changes.count
         return self._tracked
+
+    @property
+    def _only_keeps(self) -> bool:
+        return all(request.is_kept for request in self._board.requests.values())
 
     @property
     def _is_hurried(self) -> bool:

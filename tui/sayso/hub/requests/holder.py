@@ -234,8 +234,10 @@ class Holder:
                 await held.hook.keep_alive()
             if not request.held:
                 return
-            time_left = self._board.deadline(request) - time.monotonic()
-            with anyio.move_on_after(min(_KEEP_ALIVE_INTERVAL, time_left)):
+            pause = _KEEP_ALIVE_INTERVAL
+            if not request.is_kept:
+                pause = min(pause, self._board.deadline(request) - time.monotonic())
+            with anyio.move_on_after(pause):
                 await held.has_ended.wait()
             self._board.expire_if_due(request)
 

@@ -26,6 +26,7 @@ class LiveSettings:
         self._unstored: list[dict[str, Any]] = []
         self._followed = Followed(config_file.WatchedConfig(store=self._unstored.append))
         self.config = Published(changes, self._followed.file.value)
+        board.keeps_requests = self.config.value.keeps_requests
         files = paths.rules_file(), paths.grants_file(), paths.config_file(), last_good.file()
         self._stamps = Stamps(changes, lambda: files)
 
@@ -45,9 +46,12 @@ class LiveSettings:
             self.config.value = file.value
             if file.error:
                 self._notify(file.error)
+            self._board.keeps_requests = file.value.keeps_requests
             # Only a change, so that `--wait` stands until the user edits the wait.
             if file.value.wait != before.value.wait:
                 self._board.set_wait(file.value.wait)
+            else:
+                self._board.apply_wait()
         # Only once the config is in force, since the write may be stuck.
         while self._unstored:
             await anyio.to_thread.run_sync(last_good.store, self._unstored.pop(0), abandon_on_cancel=True)

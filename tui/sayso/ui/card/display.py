@@ -14,6 +14,7 @@ from sayso.protocol.snapshot import EndingView, RequestView
 from sayso.ui.card import text
 from sayso.ui.card.forms.base import HAND_BACK, Form, TextEntry
 from sayso.ui.card.queue import QueuePanel, next_line
+from sayso.ui.model import place_in_queue
 from sayso.ui.render.lines import BLANK, Line
 from sayso.ui.render.task import task_lines
 from sayso.ui.screens.guarded import GuardedView
@@ -49,6 +50,7 @@ class CardDisplay(GuardedView):
         # Kept by request, so that a half-made answer survives a look at the next one.
         self._forms: dict[str, Form] = {}
         self._ending: EndingView | None = None
+        self._is_set_aside = False  # its request is kept, and a notice says so before the card leaves it
         self._tasks: dict[str, Task] = {}  # by request
         self._answered: set[str] = set()  # requests that are as good as gone
         self._presented_by = -math.inf  # the time of the user's key that brought this request up
@@ -93,8 +95,13 @@ class CardDisplay(GuardedView):
         self.query_one("#foot", TextBlock).repaint()
 
     @property
+    def _is_leaving(self) -> bool:
+        """Whether a notice has taken the form's place."""
+        return self._ending is not None or self._is_set_aside
+
+    @property
     def _form(self) -> Form | None:
-        return None if self._ending else self._forms.get(self.request.id)
+        return None if self._is_leaving else self._forms.get(self.request.id)
 
     @property
     def _has_options(self) -> bool:
@@ -102,13 +109,19 @@ class CardDisplay(GuardedView):
 
     @property
     def _queue(self) -> list[RequestView]:
-        requests = self.model.snapshot.requests
+        requests = self.model.queue
         return [each for each in requests if each.id == self.request.id or each.id not in self._answered]
 
-    def _next_request(self) -> RequestView | None:
-        """After the last comes the first."""
+    def _next_request(self, *, with_kept: bool = True) -> RequestView | None:
+        """After the last comes the first. But after a kept request comes any that is new."""
         others = [request for request in self._queue if request.id != self.request.id]
-        later = [request for request in others if request.opened > self.request.opened]
+        not_kept = [request for request in others if not request.is_kept]
+        never_shown = [request for request in not_kept if request.id not in self._forms]
+        if self.request.is_kept and never_shown:
+            return never_shown[0]
+        if not with_kept:
+            others = not_kept
+        later = [request for request in others if place_in_queue(request) > place_in_queue(self.request)]
         return next(iter(later or others), None)
 
     @property
@@ -208,18 +221,21 @@ class CardDisplay(GuardedView):
         if has_next != frame.has_class("has-next"):
             frame.set_class(has_next, "has-next")
             frame.refresh(layout=True)  # the line beneath it takes a row
-        frame.set_class(self._ending is not None, "ended")
+        frame.set_class(self._is_leaving, "ended")
         frame.set_class(bool(self._form and self._form.detail.risks), "risky")
         if self._remark == TOO_SMALL:
             subtitle = Text(TOO_SMALL)  # the foot may be off screen
         else:
-            subtitle = text.queue_position(self.request, self._queue)
+            subtitle = text.queue_position(self.request, self._queue, self.app.size.width)
         frame.set_titles(text.title(self.request), subtitle)
         super().sync()
 
     def _head(self, width: int) -> Iterator[Line]:
         if self._ending:
             yield text.ending_heading(self._ending, self.model)
+            return
+        if self._is_set_aside:
+            yield text.set_aside_heading(self.model)
             return
         yield text.heading(self.request, self.model, width)
         if not self._is_tiny:
@@ -234,6 +250,8 @@ class CardDisplay(GuardedView):
         self._was_tiny = self._is_tiny
         if self._ending:
             return text.ending_body(self.request, self._ending, self.model, width)
+        if self._is_set_aside:
+            return text.set_aside_body(self.request, self.model, width)
         if self._editor:
             return []
         if self._form is None:
@@ -268,7 +286,7 @@ class CardDisplay(GuardedView):
 
     def _offered(self) -> Sequence[Hint]:
         """The actions that work on this request now."""
-        if self._entry or self._ending:
+        if self._entry or self._is_leaving:
             return []
         if self._form:
             return self._form.hints()

@@ -17,6 +17,7 @@ from sayso.ui.screens.guarded import pending_remark
 from sayso.ui.widgets.document import Document
 
 _ENDED = "Key ignored: this request has ended."
+_SET_ASIDE = "Key ignored: this card is closing."
 _NOT_OFFERED = "Key ignored: this card does not take it."
 
 
@@ -29,8 +30,8 @@ class CardScreen(WalkingCard):
 
     SCOPE = "card"
 
-    def __init__(self, request: RequestView) -> None:
-        super().__init__(request)
+    def __init__(self, request: RequestView, *, is_asked_for: bool) -> None:
+        super().__init__(request, is_asked_for=is_asked_for)
         self._enter_is_next = False  # a hasty reason has had its first Enter
 
     # What a key means
@@ -94,6 +95,8 @@ class CardScreen(WalkingCard):
     def ignore(self) -> None:
         if self._ending:
             self.remark(_ENDED)
+        elif self._is_set_aside:
+            self.remark(_SET_ASIDE)
         else:
             super().ignore()
 
@@ -159,7 +162,7 @@ class CardScreen(WalkingCard):
         if self._unsent:
             self._answered.add(request.id)
             remark = pending_remark(label)
-            if following := self._next_request():
+            if following := self._next_request(with_kept=self._is_walked_by_user):
                 self._present(following, is_asked_for=True)
                 remark = f"Last card: {label}… any key cancels"
         else:

@@ -19,6 +19,8 @@ from sayso.ui.widgets.document import Document
 
 _URGENT_SECONDS = 10
 _NO_LIMIT = "no limit"
+_WIDEST_WAITED = "waited 59m"
+_MIN_WIDTH_TO_SAY_KEPT = 36
 # The border leaves its title this many cells fewer than the body has.
 _TITLE_INSET = 2
 # Toasts take at most a fifth of the screen's rows.
@@ -43,12 +45,16 @@ def title(request: RequestView) -> Text:
     return Text(one_line(_title_text(request)))
 
 
-def queue_position(request: RequestView, queue: Sequence[RequestView]) -> Text:
+def queue_position(request: RequestView, queue: Sequence[RequestView], screen_width: int) -> Text:
     ids = [queued.id for queued in queue]
     if request.id not in ids:
         return Text()
     position = f"{ids.index(request.id) + 1} of {len(ids)}"
-    return Text(f"may be settled · {position}" if request.may_be_settled else position)
+    if request.may_be_settled:
+        return Text(f"may be settled · {position}")
+    if request.may_be_kept and request.deadline and screen_width >= _MIN_WIDTH_TO_SAY_KEPT:
+        return Text(f"kept after 0:00 · {position}")
+    return Text(position)
 
 
 # The head
@@ -66,6 +72,8 @@ def _after_expiry(request: RequestView) -> str:
 
 def time_left(request: RequestView, model: Model, *, bold: bool = False) -> Part:
     style = model.palette.style
+    if request.is_kept:
+        return durations.waited(model.waited(request)), style("amber", bold=bold)
     if request.deadline is None:
         return _NO_LIMIT, style("amber", bold=bold)
     left = model.until(request.deadline)
@@ -99,7 +107,9 @@ def cut_from_head(request: RequestView, model: Model, width: int) -> Iterator[Li
     cut = {}
     if not fits(_title_text(request), width - _TITLE_INSET):
         cut["from"] = _title_text(request)
-    if not fits(f"{tool_name(request)} {_NO_LIMIT}", width):
+    # The body is not drawn again when the countdown gives way to the time waited.
+    widest_time = _WIDEST_WAITED if request.may_be_kept else _NO_LIMIT
+    if not fits(f"{tool_name(request)} {widest_time}", width):
         cut["tool"] = tool_name(request)
     if not fits(_asker(request) + tilde(request.cwd), width):
         cut["subagent"] = request.subagent
@@ -126,7 +136,23 @@ def ending_body(request: RequestView, ending: EndingView, model: Model, width: i
     else:
         why = _ANSWERED_BY.get(ending.by, "Answered in another view.")
     yield from paragraph(why)
-    yield Line(fit([(f"{request.tool}: {request.summary}", model.palette.style("muted"))], width))
+    yield _summary_line(request, model, width)
+
+
+def _summary_line(request: RequestView, model: Model, width: int) -> Line:
+    return Line(fit([(f"{request.tool}: {request.summary}", model.palette.style("muted"))], width))
+
+
+# A kept request whose card is about to leave
+
+
+def set_aside_heading(model: Model) -> Line:
+    return Line([("Kept for you", model.palette.style("text", bold=True))])
+
+
+def set_aside_body(request: RequestView, model: Model, width: int) -> Iterator[Line]:
+    yield from paragraph("It stays in the queue, where you can still answer it.")
+    yield _summary_line(request, model, width)
 
 
 # The foot

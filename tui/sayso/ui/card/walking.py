@@ -17,6 +17,7 @@ from sayso.ui.card.forms.tool import ToolForm
 from sayso.ui.card.queue import QueuePanel
 from sayso.ui.clock import Timer
 from sayso.ui.key_guard import TYPING_PAUSE
+from sayso.ui.model import place_in_queue
 
 # How long a card says that its request has ended elsewhere.
 ENDING_DURATION = 2.0
@@ -29,8 +30,11 @@ _TASK_TIMEOUT = 0.1
 class WalkingCard(CardDisplay):
     """Walks the queue. `CardScreen` adds the keys."""
 
-    def __init__(self, request: RequestView) -> None:
+    def __init__(self, request: RequestView, *, is_asked_for: bool) -> None:
         super().__init__(request)
+        self._is_walked_by_user = is_asked_for  # they have opened the card, or moved in its queue
+        self._is_chosen = is_asked_for  # they have called up this very request
+        self._up_since = 0.0
         self._unsent: AnswerCommand | None = None
         self._body_loaded = anyio.Event()
         self._ending_timer: Timer | None = None
@@ -43,12 +47,14 @@ class WalkingCard(CardDisplay):
 
     @property
     def _is_open(self) -> bool:
-        return self._ending is None and self.request.id not in self._answered
+        return not self._is_leaving and self.request.id not in self._answered
 
     def sync(self) -> None:
         self.model.mark_requests_presented()
         if current := self.model.request(self.request.id):
             self.request = current
+            if self._should_set_aside():
+                self._set_aside()
         elif self._ending is None:
             self._end()
         self._redraw_around_body()
@@ -56,9 +62,13 @@ class WalkingCard(CardDisplay):
     # Loading
 
     def _present(self, request: RequestView, *, is_asked_for: bool = False) -> None:
+        if request.id != self.request.id:
+            self._is_chosen = is_asked_for and request.is_kept
         self.request = request
         self._presented_by = self.model.clock.now() if is_asked_for else -math.inf
         self._ending = None
+        self._is_set_aside = False
+        self._up_since = self.model.clock.now()
         self.disarm()
         self._close_entry()
         if form := self._form:
@@ -79,7 +89,7 @@ class WalkingCard(CardDisplay):
             return
         with anyio.move_on_after(_TASK_TIMEOUT):
             await task_loaded.wait()
-        if request.id != self.request.id or self._ending:
+        if request.id != self.request.id or self._is_leaving:
             return
         form = form_for(self, detail) if edited is None else ToolForm(self, detail, edited)
         remark = self._remark if self.pending_key else ""
@@ -141,38 +151,70 @@ class WalkingCard(CardDisplay):
         self._ending_timer = self.call_after(delay, self._leave_ending)
 
     def _leave_ending(self) -> None:
-        if self._ending is None:
+        if not self._is_leaving:
             return
         if self.model.guard.quiet_for() >= TYPING_PAUSE and self.is_active:
             self._advance()
         else:
             self._leave_ending_after(_ENDING_RECHECK_INTERVAL)
 
+    # Kept requests
+
+    def _should_set_aside(self) -> bool:
+        """A card that the user has touched stays, unless they have left it and it holds up another."""
+        if not (self.request.is_kept and self._is_open) or self.is_typing:
+            return False
+        is_touched = self._is_chosen or self.model.touched_at > self._up_since
+        if not is_touched:
+            return True
+        idle_since = max(self._up_since, self.model.touched_at)
+        is_abandoned = self.model.clock.now() - idle_since >= self.model.config.value.away_after
+        return is_abandoned and self._next_request(with_kept=False) is not None
+
+    def _set_aside(self) -> None:
+        # As with an ending, a notice takes any key that was on its way.
+        self._is_set_aside = True
+        self.disarm()
+        self._close_entry()
+        self._leave_ending_after(ENDING_DURATION)
+
     # Moving on
 
-    def _advance(self, *, is_asked_for: bool = False) -> None:
-        """Show the next request. Close if none is left."""
+    def _advance(self) -> None:
+        """Show the next request. Close if none is left that may come up by itself."""
         current = self.model.request(self.request.id)
-        if following := self._next_request():
-            self._present(following, is_asked_for=is_asked_for)
-        elif current is None:
+        if following := self._next_request(with_kept=False):
+            self._present(following)
+        elif current is None or current.is_kept:
             self.close()
-        elif self._ending:
-            self._present(current)  # it only seemed to end, while its link was down
+        elif self._is_leaving:
+            # It only seemed to end, while its link was down. Or the wait has been made longer.
+            self._present(current)
+
+    def _choose_request(self, request: RequestView) -> None:
+        self._is_walked_by_user = True
+        self._present(request, is_asked_for=True)
+        self._is_chosen = True
 
     def _go_to_request(self, request: RequestView) -> None:
         if request.id != self.request.id and self.model.request(request.id):
-            self._present(request, is_asked_for=True)
+            self._choose_request(request)
 
     def on_queue_panel_picked(self, event: QueuePanel.Picked) -> None:
         if not self.click_cancels() and not self.is_typing:
             self._go_to_request(event.request)
 
     def do_next(self) -> None:
-        self._advance(is_asked_for=True)
+        current = self.model.request(self.request.id)
+        if following := self._next_request():
+            self._choose_request(following)
+        elif current is None:
+            self.close()
+        elif self._is_leaving:
+            self._choose_request(current)
 
     def do_earlier(self) -> None:
         others = [request for request in self._queue if request.id != self.request.id]
-        earlier = [request for request in others if request.opened < self.request.opened]
+        earlier = [request for request in others if place_in_queue(request) < place_in_queue(self.request)]
         if others:
             self._go_to_request((earlier or others)[-1])

@@ -112,9 +112,13 @@ def _tree(session: SessionView, model: Model, width: int) -> list[Part]:
 
 def _held_requests(session: SessionView, model: Model) -> list[Part]:
     text = f"×{session.held} " if session.held > 1 else ""
-    deadlines = [request.deadline for request in model.requests_of(session.key) if request.deadline]
+    requests = model.requests_of(session.key)
+    deadlines = [request.deadline for request in requests if request.deadline]
+    kept = [request for request in requests if request.is_kept]
     if deadlines:
         text += durations.countdown(model.until(min(deadlines)))
+    elif kept:
+        text += durations.waited(model.waited(kept[0]))
     return [(text, model.palette.style("amber"))]
 
 

@@ -53,7 +53,7 @@ _ALL_ROW = "all"
 _ALL_HELP = "Turns every agent that was found on this machine on, or all of them off."
 
 # Any other setting stands under "More".
-_REQUEST_SETTINGS = ("wait", "gate", "log_commands")
+_REQUEST_SETTINGS = ("wait", "after_wait", "gate", "log_commands")
 _APPEARANCE_SETTINGS = ("companion", "theme")
 
 
