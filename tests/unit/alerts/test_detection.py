@@ -1,9 +1,11 @@
 """What sounds and what is pushed, and when."""
 
+import math
 from dataclasses import replace
 
 import pytest
 
+from sayso.alerts import reminders
 from sayso.alerts.detection import SessionDetector
 from sayso.alerts.push_targets import PushTarget
 from sayso.alerts.quota_thresholds import QuotaDetector
@@ -32,18 +34,21 @@ class AlertStory(Story):
         self.bursts = []
         self.pushes = []
         self.user_is_in_pane = False
+        self.remind_after = math.inf
 
-    def waits(self, seconds=3.0):
-        for _ in range(round(seconds * 10)):
+    def waits(self, seconds=3.0, step=0.1):
+        for _ in range(round(seconds / step)):
             alerts = self.session_detector.detect() + self.quota_detector.detect(self.windows)
             self.schedule.update(alerts, self.now)
+            for pending in self.schedule.due_to_remind(self.remind_after, self.now):
+                reminders.raise_again(pending, self.now)
             if due := self._without_seen(self.schedule.due_to_sound(self.now)):
                 self.schedule.mark_sounded(due, self.now)
-                self.bursts.append([pending.alert for pending in due])
+                self.bursts.append([pending.to_send(self.now) for pending in due])
             if due := self._without_seen(self.schedule.due_to_push(PHONE, lambda _: True, self.now)):
                 self.schedule.mark_pushed(PHONE, due, self.now)
                 self.pushes.append([pending.alert.occasion for pending in due])
-            self.passes(0.1)
+            self.passes(step)
 
     def _without_seen(self, alerts):
         if not self.user_is_in_pane:

@@ -21,7 +21,7 @@ _MAX_NAME_LENGTH = 60
 _MAX_DETAIL_LENGTH = 400
 _MAX_LISTED_DETAIL_LENGTH = 100  # where a message lists several alerts
 _MAX_LINES = 6
-_MAX_TIME_TO_RESET = 365 * 86400
+_MAX_SPAN = 365 * 86400
 _ELLIPSIS = "…"
 
 
@@ -107,14 +107,20 @@ def _name(text: str) -> str:
 
 
 def _heading(alert: Alert) -> str:
-    return f"{_name(agents.title(alert.agent))} {PHRASES[alert.occasion]}"
+    phrase = PHRASES[alert.occasion]
+    if alert.waited is not None:
+        phrase = f"still {phrase}"
+    return f"{_name(agents.title(alert.agent))} {phrase}"
 
 
 def _context(alert: Alert) -> str:
-    """The project or the quota window, and the machine."""
+    """The project or the quota window, and the machine. A reminder adds the time waited."""
     machine = _name(alert.machine)
+    if alert.waited is not None:
+        waited = durations.span(min(alert.waited, _MAX_SPAN))
+        return f"{_name(alert.project)} on {machine}, waiting for {waited}"
     if alert.used_percent is None:
         return f"{_name(alert.project)} on {machine}"
     seconds_left = max(0.0, (alert.resets_at or 0.0) - time.time())
-    time_left = durations.span(min(seconds_left, _MAX_TIME_TO_RESET))
+    time_left = durations.span(min(seconds_left, _MAX_SPAN))
     return f"{alert.used_percent:.0f}% of {_name(alert.window)} used on {machine}, resets in {time_left}"

@@ -108,6 +108,7 @@ class SessionDetector:
         risks = tuple(risk.label for risk in request.risks)
         pending.alert = replace(new.alert, request_id=request.id, risks=risks)
         pending.grace = GATHERING_GRACE
+        pending.waited_before = max(pending.waited_before, pending.raised_at - request.opened)
         pending.is_blocking = True
         pending.request = request
         pending.request_ids.add(request.id)
@@ -126,6 +127,7 @@ class SessionDetector:
         else:
             pending = self._new_alert(session, _dialog_event(session, status), status.activity, _DIALOG_GRACE)
             pending.is_blocking = True
+            pending.waited_before = max(0.0, self._board.clock.time() - status.since)
         pending.dialog = status
         return pending
 

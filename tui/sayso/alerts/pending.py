@@ -1,7 +1,8 @@
 """An alert during the time that its cause lasts."""
 
+import math
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sayso.core.events import SessionKey
 from sayso.core.request import Request
@@ -21,6 +22,7 @@ class PendingAlert:
     grace: float  # how long the cause must last before the alert sounds
     session: SessionKey | None = None  # None for a quota window, and for another host's alert
     is_blocking: bool = False  # its session is blocked
+    waited_before: float = 0.0  # how long it had been blocked by `raised_at`, as before a restart
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     # What blocks the session. Detection sets these.
@@ -35,8 +37,17 @@ class PendingAlert:
     pushed_to: set[str] = field(default_factory=set)  # the ids of the push targets that are done with it
     no_push_before: float = 0.0
     is_pushed: bool = False  # a push target got it, from this hub or from its own host
-    reminders: int = 0
+
+    reminders: int = 0  # how many it has had
+    interval_began_at: float = -math.inf  # the next reminder counts from this, or else from `raised_at`
+    is_muted: bool = False  # the user has muted alerts while it was pending, which ends its reminders
 
     @property
     def due_at(self) -> float:
         return self.raised_at + self.grace
+
+    def to_send(self, now: float) -> Alert:
+        """A reminder says how long the session has waited."""
+        if not self.reminders:
+            return self.alert
+        return replace(self.alert, waited=self.waited_before + now - self.raised_at)

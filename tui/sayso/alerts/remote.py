@@ -33,13 +33,15 @@ class RemoteAlerts:
             if active.alert.is_remote:
                 continue  # two hosts may watch each other
             key = on_host(host, active.id)
-            is_recent = snapshot.monotonic - active.at < _MAX_AGE
+            age = snapshot.monotonic - active.at
+            is_recent = age < _MAX_AGE
             if not (active.blocks or is_recent or key in self._known):
                 continue
             alert = _as_remote(active.alert, host)
             pending = self._known.pop(key, None)
             if pending is None:
                 pending = PendingAlert(alert, raised_at=now, grace=0.0, is_blocking=active.blocks)
+                pending.waited_before = max(0.0, age)
             pending.alert = alert
             if active.is_pushed:
                 pending.is_pushed = True

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
+from sayso.alerts import reminders
 from sayso.alerts.pending import PendingAlert
 from sayso.alerts.push_targets import PushTarget
 from sayso.protocol.alerts import ActiveAlert
@@ -33,11 +34,27 @@ class Schedule:
         self.pending = alerts
         if self.muted_until is None:
             return
+        reminders.postpone(alerts, now)
         if now >= self.muted_until:
             self.muted_until = None
             return
         for pending in alerts:
             pending.handled = True
+
+    def mute(self, until: float) -> None:
+        """The user knows of what is pending, so its reminders end for good."""
+        self.muted_until = until
+        for pending in self.pending:
+            pending.is_muted = True
+            if pending.reminders and pending.is_pushed:
+                pending.no_push_before = math.inf  # a reminder's push may be waiting
+
+    def unmute(self, now: float) -> None:
+        """The user has ended the mute early, and so wants the reminders back."""
+        self.muted_until = None
+        for pending in self.pending:
+            pending.is_muted = False
+        reminders.postpone(self.pending, now)
 
     def active_alerts(self) -> tuple[ActiveAlert, ...]:
         return tuple(
@@ -79,6 +96,18 @@ class Schedule:
             pending.sounded = True
         if audible:
             self._last_burst_at = now
+
+    # Reminders
+
+    def next_reminder_at(self, first_interval: float) -> float:
+        if self.muted_until is not None:
+            return math.inf
+        return reminders.next_at(self.pending, first_interval)
+
+    def due_to_remind(self, first_interval: float, now: float) -> list[PendingAlert]:
+        if self.muted_until is not None:
+            return []
+        return reminders.due(self.pending, first_interval, now)
 
     # Pushes
 

@@ -15,7 +15,7 @@ from collections.abc import Callable, Sized
 import anyio
 from anyio.abc import TaskGroup
 
-from sayso.alerts import alert_text, push_targets, state_file
+from sayso.alerts import alert_text, push_targets, reminders, seen, state_file
 from sayso.alerts.detection import SessionDetector
 from sayso.alerts.hosts import ConnectedHosts
 from sayso.alerts.pending import PendingAlert
@@ -119,7 +119,10 @@ class AlertService:
 
     def mute(self, seconds: float) -> None:
         """With 0 seconds, muting ends."""
-        self._schedule.muted_until = time.monotonic() + seconds if seconds > 0 else None
+        if seconds > 0:
+            self._schedule.mute(until=time.monotonic() + seconds)
+        else:
+            self._schedule.unmute(time.monotonic())
         self._save()
         self._publish()
         self._wake.set()
@@ -170,7 +173,7 @@ class AlertService:
             self._save()
 
     def _skip_if_sent_before_restart(self, pending: PendingAlert) -> None:
-        if pending.handled or pending.dialog is None:
+        if pending.handled or pending.reminders or pending.dialog is None:
             return
         blocked = self._blocked_before_restart.get(str(pending.session))
         if blocked and pending.dialog.since <= blocked.until:
@@ -178,6 +181,8 @@ class AlertService:
             pending.sounded = True
             pending.pushed_to.update(blocked.pushed)
             pending.is_pushed = bool(blocked.pushed)
+            pending.reminders = max(0, blocked.reminders)
+            pending.is_muted = blocked.is_muted
 
     # Sending
 
@@ -185,6 +190,8 @@ class AlertService:
         """Start sending what is due, and return when more will be."""
         preferences = self._preferences
         self._detect()
+        remind_after = self._config.value.alerts.remind_after
+        await self._raise_reminders(remind_after)
         await self._start_burst(tasks, preferences)
         if self._targets.file.value and self._schedule.pending:
             await self._refresh_targets()  # a target that was just removed gets nothing
@@ -193,7 +200,18 @@ class AlertService:
         if self._headless:
             self._update_title(tasks, preferences)
         unmute_at = self._schedule.muted_until or math.inf
-        return min(self._schedule.next_burst_at(), next_push_at, unmute_at)
+        next_reminder_at = self._schedule.next_reminder_at(remind_after)
+        return min(self._schedule.next_burst_at(), next_push_at, next_reminder_at, unmute_at)
+
+    async def _raise_reminders(self, remind_after: float) -> None:
+        due = self._schedule.due_to_remind(remind_after, time.monotonic())
+        in_sight = await seen.in_users_pane(due, self._board, self._hosts)
+        now = time.monotonic()
+        reminders.postpone(in_sight, now)
+        # Asked again, since those that were only taken along must not remind without the one that was due.
+        for pending in self._schedule.due_to_remind(remind_after, now):
+            if pending in due and pending not in in_sight:
+                reminders.raise_again(pending, now)
 
     async def _without_seen(self, alerts: list[PendingAlert]) -> list[PendingAlert]:
         """Those whose pane the user is not in, and that are still pending once tmux has answered."""
@@ -210,7 +228,7 @@ class AlertService:
         due = await self._without_seen(self._schedule.due_to_sound(time.monotonic()))
         if not due:
             return
-        alerts = tuple(pending.alert for pending in due)
+        alerts = tuple(pending.to_send(time.monotonic()) for pending in due)
         audible = any(preferences.is_audible(alert) for alert in alerts)
         self._schedule.mark_sounded(due, time.monotonic(), audible=audible)
         if not audible:
@@ -242,7 +260,8 @@ class AlertService:
             if due:
                 self._schedule.mark_pushed(target, due, time.monotonic())
                 self._busy_targets.add(target.id)
-                tasks.start_soon(self._push, target, [pending.alert for pending in due])
+                alerts = [pending.to_send(time.monotonic()) for pending in due]
+                tasks.start_soon(self._push, target, alerts)
             else:
                 next_push_at = min(next_push_at, self._schedule.next_push_at(target, is_wanted))
         return next_push_at
@@ -288,6 +307,10 @@ class AlertService:
         blocks = {}
         for pending in self._schedule.pending:
             if pending.session and pending.is_blocking and pending.handled:
-                pushed = tuple(sorted(pending.pushed_to))
-                blocks[str(pending.session)] = BlockedSession(until=now + _MAX_PROMPT_DELAY, pushed=pushed)
+                blocks[str(pending.session)] = BlockedSession(
+                    until=now + _MAX_PROMPT_DELAY,
+                    pushed=tuple(sorted(pending.pushed_to)),
+                    reminders=pending.reminders,
+                    is_muted=pending.is_muted,
+                )
         self._save_state(SavedAlerts(muted_until=muted_until, quota=quota, blocks=blocks))

@@ -19,6 +19,8 @@ class BlockedSession:
 
     until: Number  # a dialog that opened by then has the same cause
     pushed: tuple[str, ...]  # the ids of the push targets that got it
+    reminders: Integer = 0
+    is_muted: bool = False  # it gets no more reminders
 
 
 @dataclass(frozen=True, slots=True)

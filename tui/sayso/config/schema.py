@@ -12,6 +12,7 @@ from sayso.config.value_types import (
     CommandLine,
     CompanionName,
     Duration,
+    DurationOrOff,
     HostList,
     OneOf,
     OnOff,
@@ -46,6 +47,13 @@ class AlertConfig:
         Duration(),
         default="30m",
         help="How long the mute key silences alerts.",
+    )
+    remind_after: float = setting(
+        DurationOrOff("off", "2m", "5m", "15m"),
+        default="5m",
+        help="When a session that stays blocked alerts you again. Each later reminder waits longer.",
+        label="remind",
+        page="alerts.md#reminders",
     )
     osc: str = setting(
         OneOf("auto", "9", "777", "99"),

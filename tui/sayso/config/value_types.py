@@ -123,6 +123,25 @@ class WaitDuration(Duration):
         return parse_wait(value)
 
 
+class DurationOrOff(Duration):
+    """A length of time until something happens. With "off" it never does, and the time is infinite."""
+
+    description = 'From `"1s"` up, or `"off"`'
+
+    def parse(self, value: object) -> float:
+        if str(value).strip().lower() in ("off", "false"):
+            return math.inf
+        try:
+            return super().parse(value)
+        except ValueError as error:
+            raise ValueError(f'{error}, or write "off"') from None
+
+    def spell(self, value: float) -> object:
+        if math.isinf(value):
+            return "off"
+        return super().spell(value)
+
+
 class CommandLine(ValueType[str]):
     """A line for sh, or an empty text."""
 

@@ -10,7 +10,7 @@ from sayso.core import participants
 from sayso.core.bounded import remember
 from sayso.core.events import Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.phases import PENDING, Trigger, next_phase
-from sayso.core.request import Actor, Decision, Ending, Outcome, Request, max_hold
+from sayso.core.request import Actor, Decision, Ending, Outcome, Prompt, Request, max_hold
 from sayso.core.session import Session, StateChange
 from sayso.core.session_state import Status, status_of
 from sayso.core.settlement import Settlement, Settler

@@ -7,6 +7,7 @@ import anyio
 
 from sayso.config.schema import Config
 from sayso.core.board import Board
+from sayso.core.events import SessionKey
 from sayso.hub.remote.hosts import Hosts
 from sayso.protocol import commands
 from sayso.protocol.command import to_message
@@ -14,6 +15,7 @@ from sayso.protocol.handler import Caller, handles
 from sayso.protocol.wire import UserError
 from sayso.system.changes import Changes, Published
 from sayso.tmux import clients, server
+from sayso.tmux.active_panes import ActivePanes
 
 
 class Presence:
@@ -51,6 +53,11 @@ class Presence:
     @handles(commands.IsAway)
     async def is_away(self, command: commands.IsAway, caller: Caller) -> bool:
         return time.time() - await self.last_key() >= self._config.value.away_after
+
+    @handles(commands.IsInPane)
+    async def is_in_pane(self, command: commands.IsInPane, caller: Caller) -> bool:
+        session = self._board.sessions.get(SessionKey(command.agent, command.session_id))
+        return await ActivePanes().include(session)
 
     @handles(commands.NoteKey)
     async def note_key(self, command: commands.NoteKey, caller: Caller) -> None:

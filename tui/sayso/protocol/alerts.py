@@ -67,6 +67,7 @@ class Alert:
     used_percent: Number | None = None
     resets_at: Number | None = None
     is_remote: bool = False
+    waited: Number | None = None  # only in a reminder: for how many seconds its session has been blocked
 
 
 @dataclass(frozen=True, slots=True)

@@ -298,6 +298,14 @@ class NoteKey(Command[None], tag="note_key", frozen=True, kw_only=True):
     own: bool = False
 
 
+class IsInPane(Command[bool], tag="is_in_pane", frozen=True, kw_only=True):
+    """Whether the user is in a session's pane."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
 class IsAway(Command[bool], tag="is_away", frozen=True):
     """True once `away_after` has passed with no key in a view or at any tmux client."""
 

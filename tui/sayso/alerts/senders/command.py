@@ -45,5 +45,6 @@ def _to_record(alert: Alert, *, details: bool) -> dict[str, object]:
         "window": alert.window,
         "used_percent": alert.used_percent,
         "resets_at": alert.resets_at,
+        "waited": None if alert.waited is None else round(alert.waited),
         "detail": alert.detail if details else None,
     }
