@@ -2,6 +2,8 @@
 
 
 def test_it_reads_and_saves_the_config_as_before(old, sayso):
+    # The release makes the config. One that is made today has settings that the release refuses.
+    old.run("hooks", "enable", "claude")
     sayso.run("hosts", "add", "box")
     sayso.run("hosts", "add", "dev", "docker", "exec", "-i", "dev")
     old.run("hooks", "enable", "codex")

@@ -57,7 +57,7 @@ async def test_a_method_that_is_off_can_be_tried(start, home):
         push_targets.add(service.url, 30, False)
         async with start() as user:
             await open_alerts(user)
-            await user.press("end", "up", "up", "t")
+            await user.press("end", "up", "up", "up", "t")
             await user.sees("The command alert failed")
             assert "a test from Sayso" in (home / "got").read_text()
             await user.press("down", "t")

@@ -30,7 +30,7 @@ _ROWS = [_AGENT_ROW, HEADER_ROW, *AlertMethod, *ALERT_SETTINGS]
 _TEST_TITLE_SECONDS = 4.0
 _TALL_HEIGHT = 18
 _MIN_GRID_HEIGHT = 3
-_HEIGHT_BESIDE_GRID = 5  # the title, the hints and a little of the help
+_HEIGHT_BESIDE_GRID = 4  # the title, the hints and a little of the help
 
 
 class AlertsScreen(SettingsView):
