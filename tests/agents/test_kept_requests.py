@@ -1,10 +1,9 @@
-"""Real Claude Code, with a request that is past its countdown."""
+"""Real agents, with a request that is past its countdown."""
 
 import pytest
 
 from sayso.agents import entry
 from tests.agents.steps import Say, Shell
-from tests.support.waiting import until
 
 # The promise is 1 s from the settlement. The wait starts at the key, before the agent has acted on it.
 SOON = 2
@@ -51,8 +50,16 @@ def test_the_agents_own_timeout_withdraws_it_and_leaves_the_prompt(claude, board
     assert str(entry.REQUEST_TIMEOUT) in settings
     claude.hooks_file.write_text(settings.replace(str(entry.REQUEST_TIMEOUT), "12"))
     claude.start().prompt(Shell("touch made.txt"))
-    until(lambda: [request["is_kept"] for request in sayso.requests()] == [True])
+    sayso.wait_kept()
     sayso.wait_session(30, blocked=True, held=0)
     board.wait_for("in its own pane")
     claude.native_yes()
     claude.wait_for_file("made.txt")
+
+
+def test_an_agents_own_channel_takes_a_late_answer(codex, sayso):
+    sayso.run("hooks", "enable", "codex")
+    sayso.serve("--wait", "1s")
+    codex.start(daemon=True).prompt(Shell("touch made.txt"))
+    sayso.run("allow", sayso.wait_kept(45)["id"])
+    codex.wait_for_file("made.txt")

@@ -185,3 +185,10 @@ def test_without_the_plugin_state_and_tokens_come_from_its_database(opencode, sa
     sayso.wait_session(state="failed", activity="The scripted model broke")
     opencode.exit()
     sayso.wait_empty()
+
+
+def test_the_plugin_takes_an_answer_after_the_countdown(opencode, hub):
+    blocking.call("set_wait", wait="8s")  # longer than the plugin waits for a silent hub
+    opencode.start().prompt(Shell("touch made.txt"))
+    hub.run("allow", hub.wait_kept(60)["id"])
+    opencode.wait_for_file("made.txt")

@@ -14,18 +14,13 @@ from tests.support.waiting import until
 ALLOW = {"behavior": "allow"}
 
 
-def wait_kept(sayso):
-    until(lambda: any(request["is_kept"] for request in sayso.requests()), describe=sayso.requests)
-    return next(request for request in sayso.requests() if request["is_kept"])
-
-
 @pytest.fixture
 def kept(fake, sayso):
     """The hook of a request that is past its countdown."""
     agent = fake()
     sayso.serve("--wait", "1s", watched=False)
     hook = agent.ask("make late")
-    wait_kept(sayso)
+    sayso.wait_kept()
     return hook
 
 
@@ -59,12 +54,12 @@ def test_changing_to_release_hands_it_back(kept, sayso):
 
 
 def test_an_heir_keeps_it_and_opens_no_card(kept, sayso, tmux):
-    before = wait_kept(sayso)
+    before = sayso.wait_kept()
     heir = sayso.open(tmux)
     heir.wait_for("1 request waits")
     sayso.stop()
     until(is_running)
-    after = wait_kept(sayso)
+    after = sayso.wait_kept()
     assert after["id"] == before["id"]
     assert after["opened"] == pytest.approx(before["opened"], abs=0.01)
     assert "hand back" not in heir.wait_for("waited <1m")
@@ -87,7 +82,7 @@ def test_the_companion_shows_it_until_a_new_request_comes(fake, sayso, tmux):
     pet.wait_for("make late")
     # Long enough for the next request to show.
     blocking.call("set_wait", wait="8s")
-    wait_kept(sayso)
+    sayso.wait_kept()
     new = hidden.ask(tool="run_shell_command", tool_input={"command": "make new"})
     pet.wait_for("make new")
     assert new.output() is None
@@ -103,13 +98,13 @@ def test_a_far_hub_stays_for_it_and_quits_afterwards(far, fake, sayso):
     until(lambda: any(host["up"] for host in blocking.call("status")["hosts"]), 60)
     with far.there():
         hook = agent.ask("make far")
-    wait_kept(sayso)
+    sayso.wait_kept()
     sayso.stop()
     time.sleep(4)  # twice as long as it would otherwise stay
     assert hook.waiting
 
     sayso.serve("--ssh", "box")
-    sayso.run("allow", wait_kept(sayso)["id"])
+    sayso.run("allow", sayso.wait_kept()["id"])
     assert hook.decision() == ALLOW
     sayso.stop()
     until(lambda: not far.hub_pid())

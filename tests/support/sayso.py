@@ -173,6 +173,14 @@ class Sayso:
         until(lambda: len(self.requests()) == count, timeout, self.requests)
         return self.requests()
 
+    def wait_kept(self, timeout=15):
+        """Wait until a request is past its countdown, and return it."""
+
+        def kept():
+            return [request for request in self.requests() if request["is_kept"]]
+
+        return until(kept, timeout, self.requests)[0]
+
     def wait_session(self, timeout=15, **expected):
         """Wait until the board has just one session, with these values, and return it."""
 
