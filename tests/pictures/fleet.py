@@ -6,7 +6,7 @@ import anyio
 
 from sayso.client.link import Link
 from sayso.core.events import Source
-from sayso.core.request import Offer, Prompt
+from sayso.core.request import Offer, Outcome, Prompt
 from sayso.core.risk_label import Risk
 from sayso.core.states import State
 from sayso.policy.shell.highlighting import highlight
@@ -14,7 +14,15 @@ from sayso.protocol import commands
 from sayso.protocol.conversation import Conversation, Entry, Task
 from sayso.protocol.diffs import ChangedFile, ChangedFiles, FileDiff, TreeView
 from sayso.protocol.results import Block, Moment, RequestDetail, SessionDetail, Span
-from sayso.protocol.snapshot import RequestView, SessionView, Snapshot, blocked_first
+from sayso.protocol.snapshot import (
+    Digest,
+    EndingCount,
+    PresenceView,
+    RequestView,
+    SessionView,
+    Snapshot,
+    blocked_first,
+)
 
 NOW = 1_800_000_000.0
 _MINUTE = 60
@@ -187,6 +195,24 @@ SNAPSHOT = Snapshot(
     wall=NOW,
 )
 
+_DIGEST = Digest(
+    since=NOW - 47 * _MINUTE,
+    turn_ends=(SESSIONS[8], SESSIONS[5], SESSIONS[1]),
+    endings=(
+        EndingCount("rule", Outcome.ALLOWED, "shop", 131),
+        EndingCount("rule", Outcome.ALLOWED, "api", 69),
+        EndingCount("rule", Outcome.DENIED, "api", 2),
+        EndingCount("telegram", Outcome.ALLOWED, "mobile", 3),
+        EndingCount("timer", Outcome.EXPIRED, "infra", host="build"),
+    ),
+)
+AFTER_AN_ABSENCE = replace(
+    SNAPSHOT,
+    sessions=tuple(row for row in SNAPSHOT.sessions if row is SESSIONS[0] or not row.held),
+    requests=SNAPSHOT.requests[:1],
+    presence=PresenceView(digest=_DIGEST),
+)
+
 _CARD = RequestDetail(
     blocks=(
         Block("shell", _PUSH, spans=tuple(Span(*span) for span in highlight(_PUSH))),
@@ -250,12 +276,17 @@ _RESULTS = {
     commands.GetDiff: _DIFF,
     commands.MarkSeen: None,
     commands.NoteKey: None,
+    commands.ClearDigest: None,
 }
 
 
 class StillLink(Link):
+    def __init__(self, snapshot=SNAPSHOT):
+        super().__init__()
+        self._snapshot = snapshot
+
     async def run(self, on_snapshot):
-        on_snapshot(SNAPSHOT)
+        on_snapshot(self._snapshot)
         await anyio.sleep_forever()
 
     async def send(self, command):

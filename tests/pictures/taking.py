@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.cells import cell_len
 
 from sayso.ui.key_guard import PAUSE
-from tests.pictures.fleet import StillLink
+from tests.pictures.fleet import AFTER_AN_ABSENCE, StillLink
 from tests.ui.conftest import running_app
 
 FOLDER = Path(__file__).parent
@@ -18,14 +18,14 @@ _LETTERS |= {"cyan": "c", "violet": "v", "raised": "^", "added": "+", "removed":
 
 async def take(size):
     """Yields each screen's name, with the app at that screen."""
+
+    async def at(name, *texts):
+        await user.sees(*texts)
+        await user.until(lambda: not [worker for worker in user.app.workers if worker.is_running])
+        await user.settle()
+        return f"{name}-{size[0]}x{size[1]}", user
+
     async with running_app(size, StillLink()) as user:
-
-        async def at(name, *texts):
-            await user.sees(*texts)
-            await user.until(lambda: not [worker for worker in user.app.workers if worker.is_running])
-            await user.settle()
-            return f"{name}-{size[0]}x{size[1]}", user
-
         await user.pauses()
         yield await at("card", "force-push")
         await user.press("escape", *4 * "j")
@@ -37,6 +37,11 @@ async def take(size):
         await user.press(*8 * "j", "c", *"Use the shipping country", "enter")
         await user.waits(PAUSE)
         yield await at("diff", "shipping")
+
+    async with running_app(size, StillLink(AFTER_AN_ABSENCE)) as user:
+        await user.pauses()
+        await user.press("escape", "w")
+        yield await at("digest", "While you were away")
 
 
 def as_text(user):

@@ -10,6 +10,6 @@ pytestmark = pytest.mark.anyio
 @pytest.mark.parametrize("size", SIZES)
 async def test_the_screens_match_their_pictures(size):
     shown = {name: as_text(user) async for name, user in take(size)}
-    assert len(shown) == 4
+    assert len(shown) == 5
     for name, picture in shown.items():
         assert picture == (FOLDER / f"{name}.txt").read_text(), name

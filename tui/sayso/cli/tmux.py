@@ -79,7 +79,8 @@ def popup(name: str, here: bool) -> None:
         sys.exit(_show_cards(name))
     with _inside_tmux(name) as (socket, client):
         try:
-            why_not = "" if blocking.send(GetStatus()).requests else "No request is waiting"
+            board = blocking.send(GetStatus())
+            why_not = "" if board.requests or board.presence.digest else "No request is waiting"
         except UserError as error:
             why_not = str(error)
         if why_not:

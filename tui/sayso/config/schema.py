@@ -91,6 +91,7 @@ class Config:
         Duration(),
         default="2m",
         help="You are away after this long with no key in Sayso or at any tmux client.",
+        page="digest.md",
     )
     gate: str = setting(
         OneOf("all", "risky"),

@@ -18,6 +18,8 @@ from sayso.hub.channels import Channel
 from sayso.hub.connections.control import ControlService
 from sayso.hub.connections.hook_calls import HookService
 from sayso.hub.conversation import ConversationHandlers
+from sayso.hub.digest.collector import Collector
+from sayso.hub.digest.sources import NewsSources
 from sayso.hub.dispatcher import Dispatcher
 from sayso.hub.handlers import BoardHandlers, SettingsHandlers
 from sayso.hub.intake import Intake
@@ -73,6 +75,8 @@ class Hub:
         git = GitService(changes, board)
         labels = LabelService(changes, board, writer)
         presence = Presence(changes, board, settings.config, hosts)
+        collector = Collector(changes, settings.config, presence)
+        presence.on_key_at_follower.append(collector.clear)
 
         # Requests and messages
         hand_back = HandBackService(changes, board, viewers)
@@ -116,8 +120,23 @@ class Hub:
 
         # The socket
         publisher = Publisher(
-            changes, board, notices, rulebook, outbox, alerts, quota, git, labels, hosts, presence, phone
+            changes,
+            board,
+            notices,
+            rulebook,
+            outbox,
+            alerts,
+            quota,
+            git,
+            labels,
+            hosts,
+            presence,
+            collector.digest,
+            phone,
         )
+        news = NewsSources(changes, collector, hosts, partial(publisher.snapshot, own=True))
+        board.on_ending.append(news.on_ending)
+        hosts.on_snapshot.append(news.on_host_snapshot)
         hooks = HookService(intake, holder, inboxes, quota, notices.add, tracer)
         handlers = [
             BoardHandlers(board, publisher, intake, hooks.probes, writer),
@@ -127,6 +146,7 @@ class Hub:
             ConversationHandlers(board),
             labels,
             presence,
+            collector,
             GitHandlers(board, git),
             SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
@@ -146,6 +166,8 @@ class Hub:
             "git": git.run,
             "alerts": alerts.run,
             "quota": quota.run,
+            "news": news.run,
+            "digest": collector.run,
             "phone": phone.run,
         }
         for agent in AGENTS.values():
@@ -172,6 +194,7 @@ class Hub:
         self.tracer = tracer
         self.viewers = viewers
         self.writer = writer
+        self._collector = collector
         self._holder = holder
         self._labels = labels
         self._presence = presence
@@ -194,6 +217,8 @@ class Hub:
         """Take over what the hub before this one had only in memory."""
         self.outbox.inherit(last.messages)
         self._presence.inherit(last.presence.last_key)
+        if last.presence.digest:
+            self._collector.keep(last.presence.digest)
 
     async def until_started(self) -> None:
         """It gives up on a disk that hangs, so that the requests which come meanwhile get their cards."""

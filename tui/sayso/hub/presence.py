@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 
 import anyio
 
@@ -26,6 +27,7 @@ class Presence:
 
     def __init__(self, changes: Changes, board: Board, config: Published[Config], hosts: Hosts) -> None:
         self.last_key_in_view = Published(changes, 0.0)
+        self.on_key_at_follower: list[Callable[[], None]] = []  # in a view of a hub that follows this one
         self._board = board
         self._config = config
         self._hosts = hosts
@@ -63,6 +65,8 @@ class Presence:
     async def note_key(self, command: commands.NoteKey, caller: Caller) -> None:
         self.last_key_in_view.value = time.time()
         if command.own:
+            for listener in self.on_key_at_follower:
+                listener()
             return
         # A host may have a phone channel of its own.
         async with anyio.create_task_group() as tasks:

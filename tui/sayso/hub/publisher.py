@@ -16,8 +16,8 @@ from sayso.hub.remote.hosts import Hosts
 from sayso.hub.settings.rulebook import Rulebook
 from sayso.phone.supervisor import PhoneSupervisor
 from sayso.protocol import snapshot_builder
-from sayso.protocol.snapshot import PresenceView, Snapshot
-from sayso.system.changes import MIN_INTERVAL, Changes
+from sayso.protocol.snapshot import Digest, PresenceView, Snapshot
+from sayso.system.changes import MIN_INTERVAL, Changes, Published
 from sayso.usage.quota_service import QuotaService
 
 # On a crowded board, snapshots must leave time for hooks and keys. So the rest after making one is this
@@ -47,6 +47,7 @@ class Publisher:
         labels: LabelService,
         hosts: Hosts,
         presence: Presence,
+        digest: Published[Digest | None],
         phone: PhoneSupervisor,
     ) -> None:
         self._changes = changes
@@ -60,6 +61,7 @@ class Publisher:
         self._labels = labels
         self._hosts = hosts
         self._presence = presence
+        self._digest = digest
         self._phone = phone
         self._built: _Built | None = None
 
@@ -96,7 +98,7 @@ class Publisher:
             messages=self._outbox.views(),
             alerts=self._alerts.state.value,
             quota=self._quota.windows.value,
-            presence=PresenceView(self._presence.last_key_in_view.value),
+            presence=PresenceView(self._presence.last_key_in_view.value, self._digest.value),
         )
         built = _Built(self._changes.count, own, self._hosts.merge_with(own))
         self._changes.set_interval(_REST_FACTOR * (time.monotonic() - began))

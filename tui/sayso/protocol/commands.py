@@ -291,7 +291,8 @@ class Mute(Command[None], tag="mute", frozen=True, kw_only=True):
 
 
 class NoteKey(Command[None], tag="note_key", frozen=True, kw_only=True):
-    """The user has pressed a key in a view, and so is not away. `own` leaves other hosts out."""
+    """The user has pressed a key in a view, and so is not away. `own` is for a hub that follows this one: it
+    leaves other hosts out, and clears the digest, which that hub keeps itself."""
 
     guarded: ClassVar[bool] = True
     local_only: ClassVar[bool] = True
@@ -310,6 +311,13 @@ class IsAway(Command[bool], tag="is_away", frozen=True):
     """True once `away_after` has passed with no key in a view or at any tmux client."""
 
     guarded: ClassVar[bool] = True  # an agent need not learn when nobody is looking
+    local_only: ClassVar[bool] = True
+
+
+class ClearDigest(Command[None], tag="clear_digest", frozen=True):
+    """A view has taken the snapshot's digest, so no other is to show it."""
+
+    guarded: ClassVar[bool] = True
     local_only: ClassVar[bool] = True
 
 

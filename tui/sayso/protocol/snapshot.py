@@ -146,6 +146,7 @@ class EndingView:
     outcome: Outcome
     by: str  # an `Actor`, or one that only a later hub knows
     why: str
+    project: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,10 +194,35 @@ class HostView:
 
 
 @dataclass(frozen=True, slots=True)
+class EndingCount:
+    """How many requests of a project have ended in one way."""
+
+    by: str
+    outcome: Outcome
+    project: str
+    count: Integer = 1
+    host: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """What has happened since the user went away. What still waits is in the rest of the snapshot."""
+
+    since: Number
+    turn_ends: tuple[SessionView, ...] = ()  # each row as it was then, oldest first
+    endings: tuple[EndingCount, ...] = ()  # by rules, phone channels and the timer
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.turn_ends or self.endings)
+
+
+@dataclass(frozen=True, slots=True)
 class PresenceView:
     """What tells whether anybody is looking. A client inside an agent gets an empty one."""
 
     last_key: Number = 0.0  # in any view, on the wall clock
+    digest: Digest | None = None  # until a view takes it
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from sayso.core.actions import kind_of
 from sayso.core.board import Board
 from sayso.core.events import SessionKey
-from sayso.core.request import Request
+from sayso.core.request import Ending, Request
 from sayso.core.session import Session
 from sayso.protocol.diffs import TreeView
 from sayso.protocol.snapshot import (
@@ -28,12 +28,16 @@ def snapshot(board: Board, trees: Mapping[SessionKey, TreeView] = MappingProxyTy
     return Snapshot(
         sessions=blocked_first(_session(board, session, trees.get(session.key)) for session in by_arrival),
         requests=tuple(_request(board, request) for request in board.requests.values()),
-        endings=tuple(EndingView(end.request.id, end.outcome, end.by, end.why) for end in board.endings),
+        endings=tuple(map(ending, board.endings)),
         last_hook=dict(board.last_hook),
         wait=_finite(board.wait),
         wall=board.clock.time(),
         monotonic=board.clock.monotonic(),
     )
+
+
+def ending(end: Ending) -> EndingView:
+    return EndingView(end.request.id, end.outcome, end.by, end.why, project_name(end.request.project))
 
 
 def _finite(seconds: float) -> float | None:

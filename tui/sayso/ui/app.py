@@ -38,6 +38,7 @@ from sayso.ui.toasts import Toaster
 
 if TYPE_CHECKING:
     from sayso.ui.alerting import Announcer
+    from sayso.ui.digest.opener import DigestOpener
     from sayso.ui.notices import Notifier
 
 _IDLE_SYNC_INTERVAL = 30.0
@@ -77,6 +78,7 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         self._terminal_watcher = TerminalWatcher(self)
         self._toaster = Toaster(self)
         self._key_notes = KeyNotes(self)
+        self._digest_opener: DigestOpener | None = None
         self._sync_timer: Timer | None = None
         model.few_colours = self.console.color_system == "standard"
         self._set_first_theme()
@@ -124,11 +126,17 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         cell_len("⊘")  # Rich loads its table of widths late, and the line that says to restart needs it
         self.announcer = Announcer(self)
         self._notifier = Notifier(self, self._toaster)
+        self._digest_opener = self.make_digest_opener()
         self.drawn.set()
         if not self.model.is_secondary:
             self.run_worker(windows.mark_own_pane, thread=True)
         self.sync()
         self._key_notes.note()
+
+    def make_digest_opener(self) -> "DigestOpener | None":
+        from sayso.ui.digest.opener import DigestOpener
+
+        return DigestOpener(self, has_board=not self.model.is_secondary)
 
     def on_unmount(self) -> None:
         if self.drawn.is_set():
@@ -156,6 +164,10 @@ class SaysoApp(ModelApp, inherit_bindings=False):
             return
         if is_typed:
             await self._let_screen_catch_up()
+        if is_by_user and self._digest_opener and self._digest_opener.takes(event):
+            self.model.guard.press("", Stroke.OTHER, event.time)
+            return
+        if is_typed:
             self._note_input(event)
         if is_by_user:
             self.model.touched_at = self.model.clock.now()
@@ -206,6 +218,8 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         self._notifier.sync()
         if isinstance(self.screen, View) and self.screen.is_mounted:
             self._sync_screen(self.screen)
+        if self._digest_opener:
+            self._digest_opener.sync()
         if self._sync_timer:
             self._sync_timer.cancel()
         self._sync_timer = self.model.clock.set_timer(self, self._next_sync_delay(), self.sync)
@@ -255,6 +269,14 @@ class SaysoApp(ModelApp, inherit_bindings=False):
         if requests and not is_open:
             request = self.model.request(request_id or "") or requests[0]
             self.push_screen(CardScreen(request, is_asked_for=is_asked_for))
+
+    def show_queue(self) -> None:
+        if not (self._digest_opener and self._digest_opener.uncover_card()):
+            self.show_card()
+
+    def show_digest(self) -> None:
+        if self._digest_opener:
+            self._digest_opener.reopen()
 
     def show_help(self) -> None:
         from sayso.ui.help import HelpScreen

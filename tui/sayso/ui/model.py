@@ -14,7 +14,7 @@ from sayso.config.keymap import Keymap
 from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.commands import MarkSeen
-from sayso.protocol.snapshot import MessageView, Notice, PlaceView, RequestView, SessionView, Snapshot
+from sayso.protocol.snapshot import Digest, MessageView, Notice, PlaceView, RequestView, SessionView, Snapshot
 from sayso.ui.clock import UiClock
 from sayso.ui.key_guard import KeyGuard
 from sayso.ui.render.palette import PALETTES, Palette
@@ -57,6 +57,8 @@ class Model:
         self.few_colours = False
         self.peeking = False
         self.touched_at = -math.inf  # the last key, click or turn of the wheel
+        self.digest: Digest | None = None  # the last that this view took
+        self.is_digest_unread = False
         # What to say of each agent that was started here and is not on the board, and how to know its row.
         self.awaited: dict[str, Callable[[SessionView], bool]] = {}
         self.on_snapshot: list[Callable[[Snapshot], None]] = []  # called whichever screen shows
@@ -191,6 +193,13 @@ class ModelApp(CrashReportingApp):
         raise NotImplementedError
 
     def show_card(self, request_id: str | None = None, *, is_asked_for: bool = True) -> None:
+        raise NotImplementedError
+
+    def show_queue(self) -> None:
+        """Open the card, or go back to one that the digest covers."""
+        raise NotImplementedError
+
+    def show_digest(self) -> None:
         raise NotImplementedError
 
     def show_help(self) -> None:

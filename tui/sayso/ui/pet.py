@@ -289,3 +289,6 @@ class PetApp(SaysoApp):
 
     def get_default_screen(self) -> Screen[None]:
         return PetScreen(self._companion)
+
+    def make_digest_opener(self) -> None:
+        """Its pane is too small, so the digest is left for another view."""

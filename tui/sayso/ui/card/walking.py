@@ -191,14 +191,14 @@ class WalkingCard(CardDisplay):
             # It only seemed to end, while its link was down. Or the wait has been made longer.
             self._present(current)
 
-    def _choose_request(self, request: RequestView) -> None:
+    def choose_request(self, request: RequestView) -> None:
         self._is_walked_by_user = True
         self._present(request, is_asked_for=True)
         self._is_chosen = True
 
     def _go_to_request(self, request: RequestView) -> None:
         if request.id != self.request.id and self.model.request(request.id):
-            self._choose_request(request)
+            self.choose_request(request)
 
     def on_queue_panel_picked(self, event: QueuePanel.Picked) -> None:
         if not self.click_cancels() and not self.is_typing:
@@ -207,11 +207,11 @@ class WalkingCard(CardDisplay):
     def do_next(self) -> None:
         current = self.model.request(self.request.id)
         if following := self._next_request():
-            self._choose_request(following)
+            self.choose_request(following)
         elif current is None:
             self.close()
         elif self._is_leaving:
-            self._choose_request(current)
+            self.choose_request(current)
 
     def do_earlier(self) -> None:
         others = [request for request in self._queue if request.id != self.request.id]

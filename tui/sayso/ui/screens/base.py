@@ -184,7 +184,7 @@ class View(Screen[None], inherit_bindings=False):
         self.shell.show_help()
 
     def do_next(self) -> None:
-        self.shell.show_card()
+        self.shell.show_queue()
 
     def do_down(self) -> None:
         self.move(1)

@@ -118,6 +118,7 @@ class BoardScreen(SessionScreen, FilteredView):
         amber = self.model.palette.style("amber")
         for text in self.model.awaited:
             yield from paragraph(text, amber, gutter=(" ! ", amber))
+        yield from board_text.unread_digest(self.model)
 
     def _empty_text(self, width: int) -> Iterator[Line]:
         if self._listed or not self.model.loaded:
@@ -133,11 +134,13 @@ class BoardScreen(SessionScreen, FilteredView):
         first = [Hint("open"), *self.session_hints()] if self.session else []
         if self.filter:
             first.append(Hint("back", "clear filter"))
-        elif self.model.awaited:
+        elif self.model.awaited or self.model.is_digest_unread:
             first.insert(0, Hint("back", "clear notice"))
         more = [Hint("new_agent"), Hint("settings")]
         if self.model.snapshot.sessions:
             more += [Hint("filter"), Hint("rename"), Hint("pin")]
+        if self.model.digest:
+            more.append(Hint("digest"))
         more += [Hint("log"), Hint("rules"), Hint("usage")]
         last = [Hint("help"), Hint("quit")]
         rows = 1 if self.size.width >= _MIN_WIDTH_FOR_DETAIL else 2
@@ -151,6 +154,7 @@ class BoardScreen(SessionScreen, FilteredView):
     def do_back(self) -> None:
         if not self.filter:
             self.model.awaited.clear()
+            self.model.is_digest_unread = False
         self.clear_filter()
 
     # Other keys
@@ -178,6 +182,9 @@ class BoardScreen(SessionScreen, FilteredView):
 
     def do_settings(self) -> None:
         self.shell.show_settings()
+
+    def do_digest(self) -> None:
+        self.shell.show_digest()
 
     def do_log(self) -> None:
         from sayso.ui.screens.log import LogScreen

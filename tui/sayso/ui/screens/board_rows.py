@@ -10,7 +10,7 @@ from sayso.ui.render.palette import mark
 from sayso.ui.screens.board_order import Group
 from sayso.ui.screens.board_text import ROOMY_WIDTH
 
-_STATE_WIDTH = 11
+STATE_WIDTH = 11
 _NARROW_INDENT = 2
 # From this width on, a row with a title has room for its agent's full name too.
 _WIDE = 76
@@ -20,7 +20,7 @@ _BRANCH_SHARE = 3  # a branch takes at most a third of the row
 def heading(group: Group, model: Model, width: int) -> list[Part]:
     style = model.palette.style
     name = (f" {group.name} ", style("text", bold=True))
-    lead = ("─" * (_STATE_WIDTH - 1), style("line"))
+    lead = ("─" * (STATE_WIDTH - 1), style("line"))
     count = f" {group.worktrees} worktrees" if group.worktrees > 1 else ""
     rule = "─" * (width - width_of([lead, name]) - len(count))
     return fit([lead, name, (rule, style("line")), (count, style("muted"))], width)
@@ -35,17 +35,21 @@ def session_rows(session: SessionView, group: Group | None, model: Model, width:
         upper, lower = "└ ", "  "
     else:
         upper, lower = "├ ", "│ "
-    indent = " " * _STATE_WIDTH + lower if width >= ROOMY_WIDTH else " " * _NARROW_INDENT
     return [
         _name_row(session, (upper, line), model, width),
-        _activity_row(session, (indent, line), model, width),
+        _activity_row(session, (indent(width, lower), line), model, width),
     ]
+
+
+def indent(width: int, guide: str = "") -> str:
+    """What stands before an item's second row."""
+    return " " * STATE_WIDTH + guide if width >= ROOMY_WIDTH else " " * _NARROW_INDENT
 
 
 def _name_row(session: SessionView, guide: Part, model: Model, width: int) -> list[Part]:
     style = model.palette.style
     state_mark = mark(session)
-    left = [(str(state_mark).ljust(_STATE_WIDTH), style(state_mark.colour, bold=session.blocked)), guide]
+    left = [(str(state_mark).ljust(STATE_WIDTH), style(state_mark.colour, bold=session.blocked)), guide]
     if session.pinned:
         left.append(("★ ", style("amber")))
     is_grouped = bool(guide[0])

@@ -50,6 +50,13 @@ def hooks_problem(sessions: Iterable[SessionView], model: Model) -> Iterator[Lin
             return
 
 
+def unread_digest(model: Model) -> Iterator[Line]:
+    if model.is_digest_unread:
+        style = model.palette.style
+        key = (model.keymap.shown("digest"), style("blue", bold=True))
+        yield Line([key, (" shows what you missed.", style("cyan"))], gutter=(" › ", style("cyan")))
+
+
 def first_steps(model: Model) -> Iterator[Line]:
     style = model.palette.style
     muted = style("muted")

@@ -10,7 +10,7 @@ from sayso.core import durations
 from sayso.core.request import Outcome
 from sayso.protocol.commands import GetLog
 from sayso.protocol.results import LogEntry
-from sayso.protocol.snapshot import EndingView, project_name
+from sayso.protocol.snapshot import EndingView, on_host, project_name
 from sayso.protocol.wire import UserError
 from sayso.ui.render.lines import BLANK, PLAIN, Line, Part, fit, paragraph
 from sayso.ui.screens.page import Page
@@ -35,8 +35,13 @@ class LogScreen(Page):
 
     heading = "Log"
 
-    def __init__(self) -> None:
+    def __init__(self, *, host: str | None = None, by: str = "") -> None:
+        """With `by`, only the requests that this actor ended."""
         super().__init__()
+        if by:
+            self.heading = f"{on_host(host, 'Log')}, by {by}"
+        self._host = host
+        self._by = by
         self._entries: tuple[LogEntry, ...] | None = None  # None until it has loaded
         self._endings: tuple[EndingView, ...] | None = None
 
@@ -47,11 +52,11 @@ class LogScreen(Page):
 
     async def _load(self) -> None:
         try:
-            log = await self.model.link.send(GetLog())
+            log = await self.model.link.send(GetLog(host=self._host))
         except UserError as error:
             self.shell.say(str(error), error=True)
         else:
-            self._entries = log.entries
+            self._entries = tuple(entry for entry in log.entries if self._by in ("", entry.by))
         super().sync()
 
     def lines(self, width: int) -> Iterator[Line]:

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from sayso.core.formatting import counted
-from sayso.protocol.diffs import ChangedFile
+from sayso.protocol.diffs import ChangedFile, Extent
 from sayso.protocol.snapshot import SessionView
 from sayso.tmux.server import TmuxError, own_pane
 from sayso.tmux.zoom import Zoom
@@ -57,10 +57,11 @@ class DiffScreen(View):
     }
     """
 
-    def __init__(self, session: SessionView) -> None:
+    def __init__(self, session: SessionView, *, extent: Extent | None = None) -> None:
         super().__init__()
         self._session = session  # as it was last seen
         self._reader = Reader(self.model.link, session.address, self._show_files)
+        self._reader.wanted_extent = extent
         self._comments = comments_of(self.model, session.key)
         self._files: dict[str, ChangedFile] = {}  # by path, in the order of the list
         self._sheets: dict[str, Sheet] = {}

@@ -1,0 +1,1 @@
+"""The digest: what happened while the user was away."""
