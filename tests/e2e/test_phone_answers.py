@@ -1,15 +1,19 @@
 """Answering from a phone: the installed hook, a real hub, and real ntfy or a stand-in for the service."""
 
+import signal
+
 import pytest
 
 from sayso.client import blocking
 from tests.support import asking
 from tests.support.fake_agent import prompt
-from tests.support.phone import CHATS, channel_state, wait_problem
+from tests.support.phone import CHATS, Phone, channel_state, service_named, wait_problem
+from tests.support.waiting import until
 
 ALLOW = {"behavior": "allow"}
 RISKY = "git push --force origin main"
 on_chats = pytest.mark.parametrize("phone", CHATS, indirect=True)
+on_telegram = pytest.mark.parametrize("phone", ["telegram"], indirect=True)
 on_ntfy = pytest.mark.parametrize("phone", ["ntfy"], indirect=True)
 
 
@@ -100,6 +104,31 @@ def test_what_does_not_fit_whole_has_no_allow(away, fake):
     assert hook.decision()["behavior"] == "deny"
 
 
+def test_a_plan_cannot_hide_behind_blank_lines(away, fake):
+    fake().ask(tool="ExitPlanMode", tool_input={"plan": "\n" * 50_000 + "Wipe the disk"})
+    assert list(away.wait_for("Plan").buttons) == ["Keep planning"]
+
+
+@on_ntfy
+def test_only_the_message_that_was_tapped_says_this_phone(away, fake):
+    with service_named("ntfy") as service:
+        other = Phone("ntfy", service)
+        other.pair()
+        fake().ask("make one")
+        other.tap("Allow")
+        other.wait_closed("Allowed from this phone")
+        away.wait_closed("Allowed from another phone channel")
+
+
+@on_telegram
+def test_a_tap_that_a_suspended_hub_may_yet_read_is_not_called_nothing(away, sayso, fake):
+    fake().ask("make one")
+    away.wait_for("make one", button="Allow")
+    sayso.hub.send_signal(signal.SIGSTOP)
+    away.tap("Allow")
+    assert "may or may not have got through" in away.wait_closed("Closed", "make one").text
+
+
 def test_an_edit_shows_its_whole_diff_and_any_other_tool_its_arguments(away, fake):
     agent = fake()
     (agent.cwd / "notes.txt").write_text("kept\nold\n")
@@ -143,7 +172,10 @@ def test_a_risky_request_needs_a_second_tap_on_another_button(away, sayso, fake)
 def test_the_default_grant_is_shown_and_then_saved(away, fake):
     agent = fake()
     hook = asking.ask(agent, "cargo build")
+    assert list(away.wait_for(button="Always…").buttons)[-1] == "Always…"
     away.tap("Always…")
+    # So that a double tap saves nothing.
+    assert list(away.wait_for(button="Back").buttons)[-1] == "Back"
     away.tap("Save and allow", "from now on", "cargo", "In ~/shop")
     assert hook.decision() == ALLOW
     assert asking.ask(agent, "cargo build").decision() == ALLOW
@@ -153,8 +185,10 @@ def test_the_default_grant_is_shown_and_then_saved(away, fake):
 @on_chats
 def test_a_typed_yes_neither_allows_nor_denies(away, sayso, fake):
     fake().ask("make one")
-    away.reply("Yes!", "make one")
-    away.wait_for("Text never allows")
+    assents = ["Yes!", "yes, go ahead", "好的。", "👍🏽"]
+    for text in assents:
+        away.reply(text, "make one")
+    until(lambda: sum("Text never allows" in each.text for each in away.messages) == len(assents))
     assert sayso.requests()
 
 

@@ -19,6 +19,7 @@ from tests.support.waiting import until
 
 ALLOW = {"behavior": "allow"}
 HOUR = 3600.0
+on_telegram = pytest.mark.parametrize("phone", ["telegram"], indirect=True)
 on_ntfy = pytest.mark.parametrize("phone", ["ntfy"], indirect=True)
 
 
@@ -143,6 +144,45 @@ def test_a_request_is_no_push_too_unless_the_phone_is_down(pushes, away, sayso, 
     assert not away.wait_for("make two", button="Allow").buzzed
 
 
+@on_telegram
+def test_a_request_that_was_pushed_while_sending_failed_comes_quietly(pushes, away, fake):
+    away.service.api.is_blocked = True
+    fake().ask("make one")
+    assert "make one" in str(pushes.wait_for(1))
+    away.service.api.is_blocked = False
+    assert not away.wait_for("make one", button="Allow").buzzed
+
+
+@on_telegram
+def test_a_service_that_refuses_every_message_is_a_problem_and_the_request_is_pushed(pushes, away, fake):
+    away.service.api.canned["sendMessage"] = 400, b'{"ok": false, "description": "Bad Request: no"}'
+    fake().ask("make one")
+    wait_problem("Bad Request")
+    assert "make one" in str(pushes.wait_for(1))
+
+
+@on_telegram
+def test_a_new_process_buzzes_only_for_what_is_new(away, fake):
+    fake().ask("make one")
+    away.wait_for("make one", button="Allow")
+    channels_file.set_delay("telegram", 1.0)
+    away.wait_closed("Closed", "make one")
+    assert not away.wait_for("make one", button="Allow").buzzed
+    fake(project="web").ask("make two")
+    assert away.wait_for("make two", button="Allow").buzzed
+
+
+@on_telegram
+def test_a_turn_that_waits_for_the_delay_outlasts_the_process(phone, sayso, fake):
+    phone.pair(after=HOUR)
+    sayso.serve()
+    blocking.call("note_key")
+    fake().tell("Stop", last_assistant_message="The tests pass.")
+    until(lambda: blocking.call("status")["alerts"]["standing"])
+    channels_file.set_delay("telegram", 10.0)
+    phone.wait_for("has finished", "The tests pass.")
+
+
 def test_a_service_that_is_down_shows_with_its_cure_and_holds_no_agent(away, sayso, fake):
     away.service.fail("down")
     wait_problem("Check the network")
@@ -228,7 +268,23 @@ def test_another_hosts_request_comes_too_and_is_not_pushed_there(phone, far, say
             assert blocking.call("log")["entries"][-1]["by"] == "ntfy"
 
 
-@pytest.mark.parametrize("phone", ["telegram"], indirect=True)
+@on_ntfy
+def test_a_request_that_goes_to_its_own_hosts_phone_is_not_pushed_from_here(phone, far, pushes, sayso, fake):
+    with far.there():
+        agent = fake(project="api")
+        phone.pair()
+    sayso.serve()
+    config_file.save("hosts", ["box"])
+    until(lambda: any(host["has_phone"] for host in blocking.call("status")["hosts"]), 60)
+    with far.there():
+        agent.ask("make far")
+    phone.wait_for("make far", button="Allow")
+    until(lambda: blocking.call("status")["alerts"]["standing"])
+    fake(project="web").tell("Stop", last_assistant_message="Done.")
+    assert "make far" not in str(pushes.wait_for(1))
+
+
+@on_telegram
 def test_two_hubs_on_one_bot_both_say_so(away, far):
     with far.there(), closing(Sayso()) as second:
         away.pair()

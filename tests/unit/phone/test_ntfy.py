@@ -7,9 +7,11 @@ import pytest
 
 from sayso.phone.channel import PhoneError
 from sayso.phone.message import Button, Paragraph, PhoneMessage
+from sayso.phone.services import http
 from sayso.phone.services.ntfy import NtfyChannel, parse_url
 from sayso.phone.settings import NtfySettings
 from tests.support.ntfy_service import TOPIC, NtfyService
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.anyio
 
@@ -147,3 +149,18 @@ async def test_each_failure_names_its_cure_and_no_secret():
         async with contextlib.aclosing(NtfyChannel(service.settings())) as channel:
             await channel.send(ASKING)
         assert "rate-limiting" in await failure_of(service.url, send)
+
+
+async def test_a_send_that_timed_out_and_arrived_all_the_same_is_not_doubled(monkeypatch):
+    monkeypatch.setattr(http, "TIMEOUT", 2.0)
+    with NtfyService() as service:
+        async with contextlib.aclosing(NtfyChannel(service.settings())) as channel:
+            service.fail("slow")
+            with pytest.raises(PhoneError, match="too slow"):
+                await channel.send(ASKING)
+            service.fail(None)
+            until(lambda: service.published)
+            await channel.send(ASKING)
+            assert len(service.messages) == 1
+            await channel.send(ASKING)
+            assert len(service.messages) == 2

@@ -113,6 +113,7 @@ class Hub:
         phone = PhoneSupervisor(
             changes,
             is_held=lambda request_id: request_id in board.requests or hosts.holds(request_id),
+            host_has_phone=hosts.has_phone,
             has_phone_elsewhere=lambda: viewers.has_phone_elsewhere,
         )
         viewers.has_own_phone = phone.has_working_channel

@@ -14,6 +14,7 @@ class Orders(msgspec.Struct, frozen=True):
 
     channels: dict[str, PhoneSettings]
     left_open: dict[str, list[str]]  # by channel: the messages that an earlier process left with buttons
+    sent: frozenset[str] = frozenset()  # what earlier processes reported as sent
 
 
 class Report(msgspec.Struct, frozen=True):

@@ -13,6 +13,7 @@ from anyio.abc import UNIXSocketStream
 from anyio.streams.buffered import BufferedByteStream
 
 from sayso.alerts.pending import PendingAlert
+from sayso.core.bounded import remember
 from sayso.core.text import one_line
 from sayso.phone import channels_file, reports
 from sayso.phone.reports import Orders, Report
@@ -27,6 +28,7 @@ from sayso.system.changes import Changes, Published
 # -P keeps a project's own files, in the working folder, from being imported.
 _PROCESS = (sys.executable, "-P", "-m", "sayso.phone.process")
 _SILENCE_TIMEOUT = 4 * reports.REPORT_INTERVAL
+_MAX_SENT = 5000
 _BACK_OFF = (0.5, 2, 10, 60)
 _STEADY_AFTER = 60.0  # a process that lasted this long starts the back-off afresh
 _ENDED = "its process ended, and Sayso is starting another. If this stays, see `sayso doctor`"
@@ -37,18 +39,24 @@ class PhoneSupervisor:
     """Starts the process again whenever it ends or phone.toml changes, and keeps its reports."""
 
     def __init__(
-        self, changes: Changes, *, is_held: Callable[[str], bool], has_phone_elsewhere: Callable[[], bool]
+        self,
+        changes: Changes,
+        *,
+        is_held: Callable[[str], bool],
+        host_has_phone: Callable[[str], bool],
+        has_phone_elsewhere: Callable[[], bool],
     ) -> None:
         self.phones: Published[tuple[PhoneView, ...]] = Published(changes, ())
         self._changes = changes
         self._is_held = is_held
+        self._host_has_phone = host_has_phone
         self._has_phone_elsewhere = has_phone_elsewhere
         path = channels_file.file()
         self._followed = Followed(Watched[dict[str, PhoneSettings]](path, channels_file.load, {}))
         self._stamps = Stamps(changes, lambda: [path])
         self._channels = Published(changes, self._followed.file.value)
         self._file_error = Published(changes, "")
-        self._sent: frozenset[str] = frozenset()
+        self._sent: dict[str, None] = {}  # an ordered set, which outlasts a process
         self._left_open: dict[str, list[str]] = {}
 
     def has_working_channel(self) -> bool:
@@ -69,11 +77,13 @@ class PhoneSupervisor:
         usable = [
             channels[each.name] for each in self.phones.value if each.name in channels and not each.problem
         ]
-        if not self._sent.isdisjoint({pending.id, alert.request_id, *pending.request_ids}):
+        if not self._sent.keys().isdisjoint({pending.id, alert.request_id, *pending.request_ids}):
             return bool(usable) or not pending.reminders
+        # The process leaves such a host to its own channel, of which only this is known: it takes requests.
+        is_left_to_host = alert.is_remote and self._host_has_phone(alert.machine)
         if alert.request_id and self._is_held(alert.request_id):
-            return bool(usable) or self._has_phone_elsewhere()
-        if alert.occasion is AlertEvent.QUOTA:
+            return bool(usable) or is_left_to_host or self._has_phone_elsewhere()
+        if is_left_to_host or alert.occasion is AlertEvent.QUOTA:
             return False
         # The process learns only of alerts that sound.
         was_silenced = pending.handled and not pending.sounded
@@ -132,7 +142,8 @@ class PhoneSupervisor:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._stop_when_changed, stream, channels)
                 with contextlib.suppress(*_PROCESS_GONE):
-                    await stream.send(reports.to_line(Orders(channels, self._left_open)))
+                    orders = Orders(channels, self._left_open, frozenset(self._sent))
+                    await stream.send(reports.to_line(orders))
                     await self._read_reports(BufferedByteStream(stream))
                 tasks.cancel_scope.cancel()
         process.kill()
@@ -151,7 +162,8 @@ class PhoneSupervisor:
             with anyio.fail_after(_SILENCE_TIMEOUT):
                 line = await stream.receive_until(b"\n", reports.MAX_LINE)
             report = msgspec.json.decode(line, type=Report)
-            self._sent = report.sent
+            for subject_id in report.sent:
+                remember(self._sent, subject_id, None, _MAX_SENT)
             self._left_open = report.open_messages
             self.phones.value = report.phones
 

@@ -88,6 +88,9 @@ class Hosts:
     def connected(self) -> list[str]:
         return [link.name for link in self._links.value if link.view.up]
 
+    def has_phone(self, name: str) -> bool:
+        return any(link.view.has_phone for link in self._links.value if link.name == name)
+
     def holds(self, request_id: str) -> bool:
         return any(
             request.id == request_id for link in self._links.value for request in link.snapshot.requests

@@ -19,7 +19,7 @@ from sayso.protocol.phone import PhoneView
 from sayso.storage import fault_log
 from sayso.system.changes import Changes
 
-_CLOSING_TIMEOUT = 10.0
+_CLOSING_PATIENCE = 10.0  # for each message, since a service may take only one a second
 _HUB_GONE = (anyio.EndOfStream, anyio.IncompleteRead, anyio.BrokenResourceError)
 
 
@@ -37,7 +37,7 @@ class _Process:
                 self._unusable.append(PhoneView(name, problem=str(error)))
                 continue
             left_open = orders.left_open.get(name, [])
-            self._chats[name] = Chat(settings, channel, self._hub, self._changes, left_open)
+            self._chats[name] = Chat(settings, channel, self._hub, self._changes, left_open, orders.sent)
 
     async def run(self) -> None:
         async with anyio.create_task_group() as until_closed:
@@ -66,8 +66,9 @@ class _Process:
     async def _close_messages(self) -> None:
         for chat in self._chats.values():
             chat.close()
-        with anyio.move_on_after(_CLOSING_TIMEOUT):
-            await self._changes.until(lambda: all(chat.postbox.is_idle for chat in self._chats.values()))
+        async with anyio.create_task_group() as tasks:
+            for chat in self._chats.values():
+                tasks.start_soon(chat.postbox.drain, _CLOSING_PATIENCE)
 
     def _state(self) -> Report:
         chats = self._chats

@@ -9,23 +9,32 @@ _MAX_IF_EACH_BUZZES = 2
 
 
 class Bursts:
-    """A burst starts with a buzz. What follows it is quiet, and past a few messages is held back."""
+    """A buzz starts a burst. What follows it is quiet, and past a few messages is held back.
+
+    Quiet messages make a burst too, but that silences nothing.
+    """
 
     def __init__(self, *, can_be_quiet: bool) -> None:
         self._size = _MAX_MESSAGES if can_be_quiet else _MAX_IF_EACH_BUZZES
         self._ends_at = -math.inf
         self._count = 0
+        self._began_with_buzz = False
 
     @property
-    def is_on(self) -> bool:
+    def _is_on(self) -> bool:
         return time.monotonic() < self._ends_at
 
     @property
-    def is_full(self) -> bool:
-        return self.is_on and self._count >= self._size
+    def has_buzzed(self) -> bool:
+        return self._is_on and self._began_with_buzz
 
-    def add(self) -> None:
-        if not self.is_on:
+    @property
+    def is_full(self) -> bool:
+        return self._is_on and self._count >= self._size
+
+    def add(self, *, buzzes: bool) -> None:
+        if buzzes or not self._is_on:
+            self._began_with_buzz = buzzes
             self._ends_at = time.monotonic() + _LENGTH
             self._count = 0
         self._count += 1

@@ -42,6 +42,7 @@ class Chat:
         hub: HubLink,
         changes: Changes,
         left_open: Sequence[str],
+        sent_earlier: frozenset[str],
     ) -> None:
         self.health = Health(changes)
         self.postbox = Postbox(channel, self.health, changes)
@@ -50,7 +51,7 @@ class Chat:
         self._channel = channel
         self._hub = hub
         self._changes = changes
-        self._news = News(settings, hub)
+        self._news = News(settings, hub, sent_earlier)
         self._requests = RequestPosts(settings, hub, self.postbox, self._note_answer)
         self._sessions = SessionPosts(hub, self.postbox)
         self._bursts = Bursts(can_be_quiet=channel.can_be_quiet)
@@ -90,10 +91,13 @@ class Chat:
 
     async def _tell_news(self) -> float:
         """Returns when more may be due."""
-        if reminded := self._news.due_reminders():
-            self._say(session_posts.reminder_page(reminded), is_quiet=False)
-        if not self.health.is_listening.value:
+        self._news.quieten_pushed()
+        reminded = self._news.due_reminders()
+        # What piled up here would come all at once, and out of date.
+        if not self.health.is_working:
             return math.inf
+        if reminded:
+            self._say(session_posts.reminder_page(reminded), is_quiet=False)
         due, next_at = await self._news.due(self._requests.is_shown)
         self._held_back &= {subject.id for subject in due}
         for subject in due:
@@ -107,16 +111,17 @@ class Chat:
         return next_at
 
     async def _tell_or_hold_back(self, subject: RequestView | ActiveAlert) -> None:
+        is_quiet = self._bursts.has_buzzed or self._news.must_be_quiet(subject.id)
         if subject.id in self._held_back:
             if self._asked_for:
                 self._asked_for -= 1
                 await self._tell(subject, is_quiet=True)
                 self._held_back.remove(subject.id)
-        elif self._bursts.is_full:
+        elif is_quiet and self._bursts.is_full:
             self._held_back.add(subject.id)
         else:
-            await self._tell(subject, is_quiet=self._bursts.is_on or self._news.must_be_quiet(subject.id))
-            self._bursts.add()
+            await self._tell(subject, is_quiet=is_quiet)
+            self._bursts.add(buzzes=not is_quiet)
 
     async def _tell(self, subject: RequestView | ActiveAlert, *, is_quiet: bool) -> None:
         post = Post(is_quiet)

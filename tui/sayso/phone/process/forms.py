@@ -1,5 +1,6 @@
 """What a request's phone message offers, for each kind of request. Only a page that fits whole can allow."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,9 +21,10 @@ _MAY_BE_SETTLED = "It may have been answered in the agent's pane already."
 # More than this is hidden in a notification, whose buttons show all the same.
 _MAX_LINES_IN_VIEW = 8
 _CHARACTERS_IN_LINE = 40
-# Typed in the hope of allowing. As a reason, they would deny.
-_ASSENTS = frozenset(
-    {"y", "yes", "ok", "okay", "allow", "approve", "go", "sure", "👍", "好", "是", "同意", "允许"}
+# A reply of only these words, or of none, is typed in the hope of allowing. As a reason, it would deny.
+_ASSENT = re.compile(
+    "y|yes|yep|yeah|ok|okay|sure|fine|lgtm|allow|allowed|approve|approved|go|ahead|proceed|continue|do|it"
+    "|please|thanks|好|好的|是|是的|行|可以|同意|允许|批准|继续"
 )
 
 
@@ -47,7 +49,7 @@ class Form:
         self.request = request
         self.detail = detail
         self.channel = channel
-        self.body = tuple(request_text.body(request, detail, task))
+        self.body = request_text.body(request, detail, task)
         self._time_notes = request_text.time_notes(request)
 
     def page(self) -> Page:
@@ -90,7 +92,7 @@ class Form:
 
     async def reply(self, text: str) -> str:
         """Returns a line to answer with. None is needed if the message itself will change."""
-        if text.lower().strip(" .!") in _ASSENTS:
+        if all(_ASSENT.fullmatch(word) for word in re.findall(r"\w+", text.lower())):
             return "Text never allows. Use the message's buttons."
         if Offer.REASON not in self.request.offers:
             return "This agent takes no reason. Use the message's buttons."
@@ -117,7 +119,10 @@ _Stage = Literal["first", "confirming", "granting"]
 
 
 class ToolForm(Form):
-    """A risky call and a grant each have a second page, whose first button leads back."""
+    """A risky call and a grant each have a second page.
+
+    Its Back is where the button that led there was, so that a double tap allows nothing.
+    """
 
     _stage: _Stage = "first"
 
@@ -168,4 +173,4 @@ class ToolForm(Form):
         )
         grant = self.allowing("Save and allow", Allow(id=self.request.id, rules=rules))
         body = [*self.body, Paragraph(visible("\n".join(lines)))]
-        return self.new_page(body, [], [self._turning_to("first", "Back"), grant])
+        return self.new_page(body, [], [grant, self._turning_to("first", "Back")])

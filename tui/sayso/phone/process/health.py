@@ -30,12 +30,15 @@ class Health:
         self._second_hub_until = 0.0
         self._connected_at: float | None = None
 
+    @property
+    def is_working(self) -> bool:
+        return self.is_listening.value and not self.send_problem.value
+
     def view(self, name: str) -> PhoneView:
         problem = self._listen_problem.value or self.send_problem.value
-        is_working = self.is_listening.value and not problem
         if not problem and time.monotonic() < self._second_hub_until:
             problem = _SECOND_HUB
-        return PhoneView(name, is_working, problem)
+        return PhoneView(name, self.is_working, problem)
 
     def note_second_hub(self) -> None:
         self._second_hub_until = time.monotonic() + _SECOND_HUB_SHOWN_FOR

@@ -22,6 +22,8 @@ from sayso.protocol.wire import UserError
 _TIME_TO_ANSWER = 20.0
 _AWAY_CHECK_INTERVAL = 5.0
 _MAX_REMEMBERED = 500
+# What fell due this shortly before the process started may have been missed by the one before it.
+_RESTART_TIME = 30.0
 
 
 class Item(NamedTuple):
@@ -31,14 +33,21 @@ class Item(NamedTuple):
     due_at: float
 
 
+def _ids_of(active: ActiveAlert) -> Iterator[str]:
+    yield active.id
+    if active.alert.request_id:
+        yield active.alert.request_id
+
+
 class News:
     """Each request and alert is told once."""
 
-    def __init__(self, settings: PhoneSettings, hub: HubLink) -> None:
+    def __init__(self, settings: PhoneSettings, hub: HubLink, sent_earlier: frozenset[str]) -> None:
         self.told: dict[str, Post] = {}  # by the id of a request or an alert
         self._settings = settings
         self._hub = hub
-        self._started = time.monotonic()
+        self._sent_earlier = sent_earlier
+        self._old_before = time.monotonic() - _RESTART_TIME - settings.after
         self._config = config_file.WatchedConfig(store=lambda _: None)
         self._reminders: dict[str, int] = {}  # by alert
         self._checked_for: set[str] = set()  # the items that waited when the hub last said "not away"
@@ -67,14 +76,20 @@ class News:
         return list(filter(self._is_wanted, ours))
 
     def must_be_quiet(self, subject_id: str) -> bool:
-        alerts = self._hub.snapshot.alerts
-        if alerts.muted_until is not None or subject_id in self.told:
-            return True
-        return any(
-            active.is_pushed
-            for active in alerts.standing
-            if subject_id in (active.id, active.alert.request_id)
-        )
+        is_muted = self._hub.snapshot.alerts.muted_until is not None
+        return is_muted or self._is_known(subject_id) or subject_id in self._pushed()
+
+    def quieten_pushed(self) -> None:
+        """A post that the service is slow to take may be overtaken by a push."""
+        for subject_id in self._pushed() & self.told.keys():
+            self.told[subject_id].is_quiet = True
+
+    def _pushed(self) -> set[str]:
+        pushed = [active for active in self._hub.snapshot.alerts.standing if active.is_pushed]
+        return {subject_id for active in pushed for subject_id in _ids_of(active)}
+
+    def _is_known(self, subject_id: str) -> bool:
+        return subject_id in self.told or subject_id in self._sent_earlier
 
     def _hosts_with_phones(self) -> set[str]:
         return {host.name for host in self._hub.snapshot.hosts if host.has_phone}
@@ -100,7 +115,7 @@ class News:
         if not self._settings.is_chat or self._hub.snapshot.alerts.muted_until is not None:
             return
         for active in self._standing():
-            is_old_news = active.is_pushed or (active.at < self._started and not active.blocks)
+            is_old_news = active.is_pushed or (active.at < self._old_before and not active.blocks)
             if is_old_news or self._was_told(active) or self._is_held(active):
                 continue
             if active.alert.occasion is not AlertEvent.QUOTA and self._is_wanted(active):
@@ -110,7 +125,7 @@ class News:
         return any(request.id == active.alert.request_id for request in self._hub.snapshot.requests)
 
     def _was_told(self, active: ActiveAlert) -> bool:
-        return active.id in self.told or active.alert.request_id in self.told
+        return any(map(self._is_known, _ids_of(active)))
 
     def _is_wanted(self, active: ActiveAlert) -> bool:
         self._config.refresh()

@@ -1,6 +1,6 @@
 """What a phone message says and offers, before its buttons have tokens."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -45,11 +45,11 @@ def cut_to_fit(page: Page, fits: Fits) -> Page:
     length = sum(len(paragraph.text) for paragraph in page.body)
     while length > _MIN_CUT_LENGTH and not fits(page):
         length = length * 3 // 4
-        page = replace(page, body=tuple(_start_of(page.body, length)))
+        page = replace(page, body=tuple(start_of(page.body, length)))
     return page
 
 
-def _start_of(body: Sequence[Paragraph], length: int) -> Iterator[Paragraph]:
+def start_of(body: Iterable[Paragraph], length: int) -> Iterator[Paragraph]:
     for paragraph in body:
         if len(paragraph.text) > length:
             yield replace(paragraph, text=paragraph.text[:length] + "…")

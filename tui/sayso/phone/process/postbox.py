@@ -17,6 +17,8 @@ from sayso.system.changes import Changes
 NO_LONGER_OPEN = "This is no longer open."
 
 _MAX_KNOWN = 500
+_REFUSED = "The rest cannot be shown here."
+_BARE_TITLE = "Look at Sayso"
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +43,7 @@ class Postbox:
         self._changes = changes
         self._active: list[Post] = []  # those with buttons, and those that the service has yet to get
         self._by_id: dict[str, Post] = {}
+        self._under_way: Post | None = None
 
     def fits(self, page: Page) -> bool:
         buttons = tuple(Button(choice.label, tokens.new(), choice.style) for choice in page.choices)
@@ -50,7 +53,7 @@ class Postbox:
         unused = {choice: token for token, choice in post.choices.items()}
         post.choices = {unused.pop(choice, "") or tokens.new(): choice for choice in page.choices}
         buttons = tuple(Button(choice.label, token, choice.style) for token, choice in post.choices.items())
-        wanted = PhoneMessage(page.title, page.paragraphs, buttons, post.is_quiet)
+        wanted = PhoneMessage(page.title, page.paragraphs, buttons)
         if wanted == post.wanted:
             return
         post.wanted = wanted
@@ -90,9 +93,13 @@ class Postbox:
     def open_ids(self) -> list[str]:
         return [post.id for post in self._active if post.id]
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._outdated()
+    async def drain(self, patience: float) -> None:
+        """Until the service is up to date, or has taken nothing for `patience` seconds."""
+        while left := len(self._outdated()):
+            with anyio.move_on_after(patience) as timeout:
+                await self._changes.until(lambda: len(self._outdated()) < left)
+            if timeout.cancelled_caught:
+                return
 
     async def run(self) -> NoReturn:
         failures = 0
@@ -109,8 +116,11 @@ class Postbox:
                 failures = 0
 
     def _outdated(self) -> list[Post]:
-        never_needed = [post for post in self._active if post.is_ended and not post.id]
-        return [post for post in self._active if post.wanted != post.shown and post not in never_needed]
+        return [post for post in self._active if post.wanted != post.shown and self._is_needed(post)]
+
+    def _is_needed(self, post: Post) -> bool:
+        """One that has ended is needed only if the phone has it, or is about to."""
+        return not post.is_ended or bool(post.id) or post is self._under_way
 
     def _next(self) -> Post | None:
         """Changes go before new messages, and a new one waits until its taps could come back."""
@@ -127,14 +137,18 @@ class Postbox:
             return
         message = post.wanted
         assert message
+        self._under_way = post
         try:
             await self._deliver(post, message)
         except PhoneError as error:
-            if not error.is_about_message:
+            takes_nothing = message.title == _BARE_TITLE and not post.id
+            if takes_nothing or not error.is_about_message:
                 raise
-            # A service may refuse some content. The user must still hear that something waits.
             if post.wanted == message:
-                self.show(post, Page(message.title, notes=[f"The rest cannot be shown here. {error}."]))
+                post.on_reply = None  # it would answer what the user has not seen
+                self.show(post, _in_place_of(message, error))
+        finally:
+            self._under_way = None
         post.shown = message
         outdated = self._outdated()
         self._active = [post for post in self._active if post.choices or post in outdated]
@@ -144,5 +158,13 @@ class Postbox:
         if post.id:
             await self._channel.replace(post.id, replace(message, is_quiet=True))
         else:
-            post.id = await self._channel.send(message)
+            post.id = await self._channel.send(replace(message, is_quiet=post.is_quiet))
             remember(self._by_id, post.id, post, _MAX_KNOWN)
+
+
+def _in_place_of(refused: PhoneMessage, error: PhoneError) -> Page:
+    """The user must still hear that something waits. So first the body goes, and then the title."""
+    title = refused.title
+    if not refused.body or refused.body[0].text.startswith(_REFUSED):
+        title = _BARE_TITLE
+    return Page(title, notes=[f"{_REFUSED} {error}."])

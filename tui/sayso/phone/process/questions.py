@@ -3,10 +3,11 @@
 from functools import partial
 
 from sayso.core.actions import Question
-from sayso.core.text import one_line, visible
+from sayso.core.text import one_line
 from sayso.phone.message import Paragraph
 from sayso.phone.process.forms import Form, Surroundings
 from sayso.phone.process.page import Choice, Page
+from sayso.phone.process.request_text import safe
 from sayso.protocol.commands import Allow, Deny
 from sayso.protocol.conversation import Task
 from sayso.protocol.results import RequestDetail
@@ -32,7 +33,7 @@ class QuestionsForm(Form):
         return self.detail.questions[len(self._answers)]
 
     def whole_page(self) -> Page:
-        body = [Paragraph(visible(self._question_text())), *self.body]
+        body = [*safe([Paragraph(self._question_text())]), *self.body]
         if not self.channel.is_chat:
             return self.new_page(
                 body, ["ntfy takes no answers. Answer it in Sayso or in the agent's pane."], []

@@ -20,7 +20,8 @@ from sayso.protocol.wire import UserError
 class _Open:
     post: Post
     form: Form
-    is_answered: bool = False
+    answered_by: str = ""  # the service, once an answer has left for the hub
+    is_answered: bool = False  # the hub has taken it
 
 
 class RequestPosts:
@@ -66,9 +67,7 @@ class RequestPosts:
         for request_id, each in list(self._open.items()):
             if request_id not in held:
                 del self._open[request_id]
-                page = request_text.ending_page(
-                    each.form.request, endings.get(request_id), self._settings.service
-                )
+                page = request_text.ending_page(each.form.request, endings.get(request_id), each.answered_by)
                 self._postbox.end(each.post, page)
             elif each.is_answered:
                 continue
@@ -79,15 +78,15 @@ class RequestPosts:
     def close(self) -> None:
         self.sync()
         for each in self._open.values():
-            self._postbox.end(each.post, request_text.closing_page(each.form.request))
+            self._postbox.end(each.post, request_text.closing_page(each.form.request, each.answered_by))
 
     async def _answer(self, command: Allow | Deny) -> str:
         """Raises UserError."""
-        await self._hub.send(command, by=self._settings.service)
+        answered = self._open[command.id]  # one that has ended has no buttons, and takes no reply
+        answered.answered_by = self._settings.service
+        await self._hub.send(command, by=answered.answered_by)
+        answered.is_answered = True  # the snapshot that says how it ended is on its way
         self._on_answer()
-        # The snapshot that says how it ended is on its way.
-        if answered := self._open.get(command.id):
-            answered.is_answered = True
         if isinstance(command, Deny):
             return "Denied."
         return "Answered." if command.answers else "Allowed."

@@ -1,22 +1,23 @@
 """The words of a request's phone message. Whatever is an agent's passes `visible` or `one_line` here."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sayso import agents
 from sayso.core import durations
 from sayso.core.request import PHONE_ACTORS, Actor, Outcome, Prompt
 from sayso.core.text import one_line, visible
 from sayso.phone.message import Paragraph
-from sayso.phone.process.page import Page
+from sayso.phone.process.page import Page, start_of
 from sayso.protocol.conversation import Task
 from sayso.protocol.results import Block, RequestDetail
 from sayso.protocol.snapshot import EndingView, RequestView, on_host
 
 _MAX_NAME_LENGTH = 60
 _MAX_TASK_LENGTH = 120
-# No service takes this much, so the rest need not be looked at.
-_MAX_BLOCK_LENGTH = 40_000
+# No service takes this much, so a body that is cut here does not fit, and the rest need not be looked at.
+_MAX_BODY_LENGTH = 40_000
 _SHORT_HOLD = 120.0
 _KIND_NAMES = {"question": "Question", "plan": "Plan"}
 _ANSWERED_BY: dict[str, str] = {
@@ -39,27 +40,39 @@ def title(request: RequestView) -> str:
     )
 
 
-def body(request: RequestView, detail: RequestDetail, task: Task) -> Iterator[Paragraph]:
+def safe(paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
+    """With hidden characters spelled out, and never so long that laying it out stalls the process."""
+    return [replace(each, text=visible(each.text)) for each in start_of(paragraphs, _MAX_BODY_LENGTH)]
+
+
+def body(request: RequestView, detail: RequestDetail, task: Task) -> list[Paragraph]:
+    return safe(_raw_body(request, detail, task))
+
+
+def _raw_body(request: RequestView, detail: RequestDetail, task: Task) -> Iterator[Paragraph]:
     """What is approved comes first, since a notification shows only its start."""
     if detail.risks:
-        yield Paragraph("\n".join(visible(f"⚠ {risk.label}: {risk.why}") for risk in detail.risks))
+        yield Paragraph("\n".join(f"⚠ {risk.label}: {risk.why}" for risk in detail.risks))
     for block in detail.blocks:
         yield from _paragraphs(block)
-    context = {"Task": one_line(task.message, _MAX_TASK_LENGTH), "Folder": visible(request.cwd)}
-    context["Subagent"] = visible(request.subagent)
+    context = {
+        "Task": one_line(task.message, _MAX_TASK_LENGTH),
+        "Folder": request.cwd,
+        "Subagent": request.subagent,
+    }
     if len(request.tool) > _MAX_NAME_LENGTH:
-        context["Tool"] = visible(request.tool)
+        context["Tool"] = request.tool
     if lines := [f"{label}: {value}" for label, value in context.items() if value]:
         yield Paragraph("\n".join(lines))
 
 
 def _paragraphs(block: Block) -> Iterator[Paragraph]:
-    text = visible(block.text[:_MAX_BLOCK_LENGTH])
-    label = visible(block.label)
+    text = block.text
+    label = block.label
     if block.kind == "shell":
         yield Paragraph(f"$ {text}", is_code=True)
     elif block.kind == "diff":
-        yield Paragraph(f"{label} ({visible(block.note)})" if block.note else label)
+        yield Paragraph(f"{label} ({block.note})" if block.note else label)
         if text:
             yield Paragraph(text, is_code=True)
     elif block.kind == "url":
@@ -90,27 +103,32 @@ def _summary(request: RequestView) -> list[Paragraph]:
     return [Paragraph(one_line(request.summary), is_code=True)] if request.summary else []
 
 
-def closing_page(request: RequestView) -> Page:
-    note = "Sayso has quit, paused or restarted. Nothing was answered from here."
+def closing_page(request: RequestView, answered_by: str) -> Page:
+    """`answered_by` is the service, if this message has sent an answer."""
+    answer = "Nothing was answered from here."
+    if answered_by:
+        answer = "Your answer may or may not have got through."
+    note = f"Sayso has quit, paused or restarted. {answer}"
     return Page(f"Closed: {title(request)}", _summary(request), [note])
 
 
-def ending_page(request: RequestView, ending: EndingView | None, service: str) -> Page:
-    """`service` is that of the channel which shows the page."""
+def ending_page(request: RequestView, ending: EndingView | None, answered_by: str) -> Page:
     summary = _summary(request)
     if ending is None:
         return Page(f"No longer open: {title(request)}", summary)
     outcome = f"{_MARKS.get(ending.outcome, '')} {ending.outcome.capitalize()}".strip()
-    return Page(f"{outcome}: {title(request)}", summary, [_how_it_ended(request, ending, service)])
+    return Page(f"{outcome}: {title(request)}", summary, [_how_it_ended(request, ending, answered_by)])
 
 
-def _how_it_ended(request: RequestView, ending: EndingView, service: str) -> str:
+def _how_it_ended(request: RequestView, ending: EndingView, answered_by: str) -> str:
     outcome = ending.outcome.capitalize()
     if ending.outcome is Outcome.EXPIRED:
         return f"The time ran out, so {_after_expiry(request)}."
+    if ending.outcome is Outcome.OUT_OF_REACH:
+        return f"{outcome}: {one_line(ending.why)}. If it still waits when that is over, it comes again."
     if ending.why:
         return f"{outcome}: {one_line(ending.why)}."
-    if ending.by == service:
+    if answered_by and ending.by == answered_by:
         return f"{outcome} from this phone."
     if ending.by in PHONE_ACTORS:
         return f"{outcome} from another phone channel."

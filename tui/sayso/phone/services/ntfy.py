@@ -3,6 +3,7 @@
 import contextlib
 import re
 import secrets
+from dataclasses import replace
 from typing import NoReturn
 from urllib.parse import unquote, urlsplit
 
@@ -65,6 +66,7 @@ class NtfyChannel(PhoneChannel):
         self._answers_url = f"{self._server}/{self._topic}{ANSWERS_SUFFIX}"
         self._max_bytes = _MAX_HOSTED_BYTES if parts.hostname == _HOSTED else _MAX_BYTES
         self._since = ""  # the server's time when it was last heard
+        self._unconfirmed: dict[PhoneMessage, str] = {}  # the id of the last send, if that failed
         self._client = http.new_client()
         if parts.password:
             # A token is a password with no user.
@@ -81,8 +83,12 @@ class NtfyChannel(PhoneChannel):
         return size <= self._max_bytes and len(message.buttons) <= _MAX_BUTTONS
 
     async def send(self, message: PhoneMessage) -> str:
-        message_id = secrets.token_hex(8)
+        # A send that timed out may have arrived. Under the same id, the next try makes no second message.
+        content = replace(message, is_quiet=False)
+        message_id = self._unconfirmed.get(content) or secrets.token_hex(8)
+        self._unconfirmed = {content: message_id}
         await self._publish(message_id, message, _QUIET if message.is_quiet else _LOUD)
+        self._unconfirmed = {}
         return message_id
 
     async def replace(self, message_id: str, message: PhoneMessage) -> None:

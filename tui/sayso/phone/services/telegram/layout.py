@@ -40,6 +40,9 @@ class _Run(NamedTuple):
 
 
 def fits(message: PhoneMessage) -> bool:
+    # A blank paragraph is left out, but it counts: it may be the start of a text that was cut.
+    if sum(len(paragraph.text) for paragraph in message.body) > _MAX_LENGTH:
+        return False
     text = _text(message)
     if not text.strip() or _length(text) > _MAX_LENGTH:
         return False
