@@ -12,6 +12,7 @@ from sayso.client import blocking
 from sayso.config import config_file
 from sayso.phone import channels_file
 from sayso.storage import paths
+from tests.support.feishu_http import MESSAGES
 from tests.support.phone import CHATS, channel_state, phone_processes, wait_problem, wait_working
 from tests.support.push_service import PushService
 from tests.support.sayso import Sayso
@@ -159,6 +160,17 @@ def test_a_service_that_refuses_every_message_is_a_problem_and_the_request_is_pu
     fake().ask("make one")
     wait_problem("Bad Request")
     assert "make one" in str(pushes.wait_for(1))
+
+
+@pytest.mark.parametrize("phone", ["feishu"], indirect=True)
+def test_a_message_that_cannot_be_changed_holds_up_no_other(away, fake):
+    fake().ask("make one")
+    stuck = away.wait_for("make one")
+    away.service.http.scripted[f"{MESSAGES}/{stuck.id}"] = [(400, {"code": 239999})] * 100
+    away.tap("Allow")
+    until(lambda: away.service.http.count(f"{MESSAGES}/{stuck.id}"))
+    fake(project="web").ask("make two")
+    away.wait_for("make two", button="Allow")
 
 
 @on_telegram

@@ -91,6 +91,7 @@ async def test_the_same_channel_works_once_the_service_does(feishu, how):
         (230013, "not available to you", False),
         (230020, "rate-limiting", False),
         (230028, "data rules", True),
+        (239999, "error 239999", True),
         (123456, "error 123456", False),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.core.actions import Question
+from sayso.core.actions import Option, Question
 from sayso.core.request import Offer, Prompt
 from sayso.core.risk_label import Risk
 from sayso.core.text import visible
@@ -212,6 +212,7 @@ async def test_only_a_long_connection_that_is_cut_is_made_again_with_no_problem_
     ("kind", "detail"),
     [
         (QuestionsForm, RequestDetail((), questions=(Question("a" * 1_000_000),))),
+        (QuestionsForm, RequestDetail((), questions=(Question("a", options=(Option("b"),) * 10_000),))),
         (ToolForm, RequestDetail((Block("field", "a" * 30_000, "name"),) * 500)),
     ],
 )
@@ -220,6 +221,7 @@ def test_only_the_start_of_a_huge_request_is_laid_out(kind, detail):
 
     def fits(page):
         lengths.append(sum(len(paragraph.text) for paragraph in page.body))
+        assert len(page.choices) < 1000
         return lengths[-1] < 4000
 
     page = kind(REQUEST, detail, Task(), Surroundings(True, fits, answer=print)).page()

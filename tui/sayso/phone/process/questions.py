@@ -14,6 +14,7 @@ from sayso.protocol.results import RequestDetail
 from sayso.protocol.snapshot import RequestView
 
 _MAX_LABEL_LENGTH = 24
+_MAX_OPTIONS = 200  # no service takes this many buttons, so the rest need not be made
 
 
 class QuestionsForm(Form):
@@ -61,7 +62,7 @@ class QuestionsForm(Form):
     def _choices(self) -> list[Choice]:
         scope = str(len(self._answers))
         choices = []
-        for index, option in enumerate(self._question.options):
+        for index, option in enumerate(self._question.options[:_MAX_OPTIONS]):
             mark = "✓ " if index in self._picked else ""
             label = f"{mark}{index + 1}. {one_line(option.label, _MAX_LABEL_LENGTH)}"
             choices.append(Choice(label, partial(self._pick, index), scope=scope))

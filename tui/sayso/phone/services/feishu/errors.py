@@ -20,6 +20,8 @@ _RATE_CODES = frozenset({230020, 99991400})
 _DEFAULT_RETRY_AFTER = 5.0
 _MAX_RETRY_AFTER = 3600.0
 _BUSY_CODES = frozenset({1, 1000040343})
+# An unknown one is taken to be about one message, since trying that for ever would hold up the rest.
+_MESSAGING_CODES = range(230000, 240000)
 
 _PUBLISH = "in the developer console, and publish a version"
 _NO_SCOPE = f"the Feishu app may not send messages. Add the scope im:message:send_as_bot {_PUBLISH}"
@@ -66,7 +68,10 @@ def refusal(code: int, status: int = 200, retry_after: float = 0.0) -> PhoneErro
         return PhoneError("Feishu is down or busy. Wait for it to come back")
     if not code:
         return PhoneError(NOT_FEISHU)
-    return PhoneError(f"Feishu refuses with error {code}. Look that up in its developer documentation")
+    return PhoneError(
+        f"Feishu refuses with error {code}. Look that up in its developer documentation",
+        is_about_message=code in _MESSAGING_CODES,
+    )
 
 
 @contextlib.contextmanager
