@@ -3,6 +3,8 @@
 
 // With --auto OpenCode answers by itself, and that should raise no card.
 const OWN_ANSWER_WITHIN = 200;
+// OpenCode exits right after `dispose`. Without the word that it was quit, it would seem to have died.
+const LAST_WORDS_WITHIN = 100;
 // Nothing says that a user has left a session. A server may have several users; a window has one.
 const IDLE_SESSIONS_OF_A_SERVER = 8;
 
@@ -200,6 +202,11 @@ export default async function Sayso({ client, directory }) {
     "tool.execute.before": guarded(({ sessionID, callID, tool }, { args }) =>
       session(sessionID).inputs.set(callID, { tool, input: args }),
     ),
-    dispose: guarded(() => [...sessions.values()].filter((each) => each.row).forEach(forget)),
+    async dispose() {
+      const shown = [...sessions.values()].filter((each) => each.row);
+      const isInTurn = shown.some((each) => each.busy);
+      sayso.quietly(() => shown.forEach(forget));
+      if (isInTurn) await new Promise((resolve) => setTimeout(resolve, LAST_WORDS_WITHIN));
+    },
   };
 }

@@ -19,7 +19,7 @@ from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision
 from sayso.core.usage import Limit, Spend
 from sayso.fileedit.files import Edits
-from sayso.system import jsonl, processes
+from sayso.system import jsonl, process_scan, processes
 from sayso.tmux.server import socket_of
 
 # Takes one line of a transcript, and yields the tokens and quota windows in it.
@@ -196,6 +196,10 @@ class Agent:
 
     # The option that starts it in a terminal with a first message, or `--` if the message is positional.
     message_option = ""
+    resume_option = ""  # the option or subcommand that, with a session's id after it, resumes the session
+    new_session_option = ""  # the same for starting an empty session that has this id
+    headless_flags: tuple[str, ...] = ()  # with one of these arguments, nobody is there to ask
+    always_reports_quit = True  # where its hooks run, one of them says when the user has quit it
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
     placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed
@@ -245,6 +249,22 @@ class Agent:
         if " " not in message:
             return ["--", f"{message} "]
         return ["--", message]
+
+    # Dying and resuming
+
+    def resume_arguments(self, session_id: str, *, is_empty: bool) -> list[str] | None:
+        """The arguments after `command` that resume the session, if any do. The id is a plain word."""
+        if is_empty and self.new_session_option:
+            return [self.new_session_option, session_id]  # it has stored nothing to resume
+        return [self.resume_option, session_id] if self.resume_option else None
+
+    def runs_headless(self, process: Process) -> bool:
+        """Whether this live process is a run that ends by itself, or that another program ends."""
+        return process_scan.has_option(process, *self.headless_flags)
+
+    def ended_in_order(self, session_id: str, facts: Facts) -> bool:
+        """Whether its files show that the session's process had time to clean up, and so was not killed."""
+        return False
 
     # Accounts
 

@@ -177,6 +177,7 @@ class CodeBuddy(_BuddyAgent):
     name = "codebuddy"
     command = "codebuddy"
     message_option = "--"
+    resume_option = "--resume"
     title = "CodeBuddy"
     folder_name = ".codebuddy"
     folder_variable = "CODEBUDDY_CONFIG_DIR"

@@ -44,6 +44,7 @@ class Cursor(FlatFileAgent):
     name = "cursor"
     command = "cursor-agent"
     message_option = "--"
+    resume_option = "--resume"
     title = "Cursor"
     folder_name = ".cursor"
     settings_name = "hooks.json"

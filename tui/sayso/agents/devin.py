@@ -116,6 +116,7 @@ class Devin(DialectAgent):
     name = "devin"
     command = "devin"
     message_option = "--"
+    resume_option = "--resume"
     title = "Devin CLI"
     folder_name = ".config/devin"
     settings_name = "config.json"

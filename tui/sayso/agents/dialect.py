@@ -77,7 +77,6 @@ class DialectAgent(HookFileAgent):
     longest_hold = math.inf  # seconds until it stops listening to the hook
 
     # Its sessions
-    headless_flags: tuple[str, ...] = ()  # with one of these arguments, nobody is there to ask
     embedding_flags: tuple[str, ...] = ()  # with one of these, another program shows the session
     is_app = False  # it is a desktop app, and so never in a pane
     message_field = "prompt"  # where UserPromptSubmit has what the user wrote

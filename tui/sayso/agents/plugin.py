@@ -22,6 +22,7 @@ class PluginAgent(OwnFileAgent):
     """An agent whose plugin is built on session.js, which names its events as `Kind` does."""
 
     tools: Tools
+    always_reports_quit = False  # the agent may exit before the plugin's last words are out
 
     def __init__(self) -> None:
         self.claims = Claims()

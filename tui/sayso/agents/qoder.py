@@ -47,6 +47,7 @@ class Qoder(_QoderAgent):
     title = "Qoder"
     command = "qodercli"
     message_option = "--prompt-interactive"
+    resume_option = "--resume"
     folder_name = ".qoder"
     folder_variable = "QODER_CONFIG_DIR"
     # These set the folder's parent and its name, unless `folder_variable` sets both.

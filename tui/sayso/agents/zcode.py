@@ -34,6 +34,7 @@ class ZCode(DialectAgent):
 
     name = "zcode"
     command = "zcode"
+    resume_option = "--resume"
     title = "ZCode"
     folder_name = ".zcode"
     settings_name = "cli/config.json"

@@ -16,6 +16,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from sayso.alerts import alert_text, push_targets, reminders, seen, state_file
+from sayso.alerts.deaths import DeathDetector
 from sayso.alerts.detection import SessionDetector
 from sayso.alerts.hosts import ConnectedHosts
 from sayso.alerts.pending import PendingAlert
@@ -83,6 +84,7 @@ class AlertService:
         saved = state_file.load()
         self._blocked_before_restart = saved.blocks
         self._session_detector = SessionDetector(board, local.name())
+        self._death_detector = DeathDetector(board, local.name())
         self._quota_detector = QuotaDetector(board.clock, local.name(), saved.quota)
         self._remote_alerts = RemoteAlerts()
         self._schedule = Schedule()
@@ -166,6 +168,7 @@ class AlertService:
         of_sessions = self._session_detector.detect()
         for pending in of_sessions:
             self._skip_if_sent_before_restart(pending)
+        of_sessions += self._death_detector.detect()
         of_quota = self._quota_detector.detect(self._quota.value)
         of_hosts = self._remote_alerts.pending_on(self._hosts.connected())
         self._schedule.update([*of_sessions, *of_quota, *of_hosts], time.monotonic())

@@ -26,19 +26,19 @@ def new(agent: str, message: str, folder: str, worktree: str | None) -> None:
     # The new agent would be outside the sandbox of one that asked for it.
     require_person()
     wish = starting.Wish(agent, folder, worktree, message)
-    started = starting.start(wish, worktrees.add, _hub_pid())
+    started = starting.start(wish, worktrees.add, hub_pid())
     say(started.announcement)
-    if not started.reaches_board(_sessions):
+    if not started.reaches_board(current_sessions):
         say(started.absence, error=True)
 
 
-def _hub_pid() -> int | None:
+def hub_pid() -> int | None:
     with contextlib.suppress(blocking.NotRunning), blocking.connect() as hub:
         return listener.peer(hub).pid
     return None
 
 
-def _sessions() -> tuple[SessionView, ...]:
+def current_sessions() -> tuple[SessionView, ...]:
     try:
         return read_board().snapshot.sessions
     except UserError:

@@ -29,6 +29,7 @@ _COMMAND_MODULES = {
     "popup": "tmux",
     "quota": "quota",
     "release": "answers",
+    "resume": "resume",
     "rules": "rules",
     "serve": "serve",
     "status": "status",

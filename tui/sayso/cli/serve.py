@@ -11,6 +11,7 @@ from sayso.hub import server
 from sayso.hub.hub import Hub
 from sayso.protocol.wire import AlreadyRunning, UserError
 from sayso.storage import paths, running_hubs
+from sayso.system import hang_up
 
 
 @click.command()
@@ -41,7 +42,7 @@ async def _serve(wait: float | None, hosts: tuple[str, ...], linger: bool) -> No
             async with anyio.create_task_group() as tasks:
                 if linger:
                     tasks.start_soon(_cancel_when_deserted, hub, tasks.cancel_scope)
-                await anext(signals)
+                hang_up.note(await anext(signals))
                 tasks.cancel_scope.cancel()
 
 

@@ -120,6 +120,7 @@ def _session_json(snapshot: Snapshot, session: SessionView) -> dict[str, object]
         "subagents": session.subagents,
         "host": session.host,
         "cut_off": session.cut_off,
+        "dead": session.dead,
         "account": session.account or None,
         "hooks_problem": session.hooks_problem or None,
         "age": round(max(0.0, snapshot.wall - session.since), 1),

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from sayso.core import participants
 from sayso.core.bounded import remember
+from sayso.core.deaths import DeadSession, Departure
 from sayso.core.events import Facts, Kind, Process, Report, SessionKey, Source
 from sayso.core.phases import PENDING, Trigger, next_phase
 from sayso.core.request import Actor, Decision, Ending, Outcome, Prompt, Request, max_hold
@@ -23,6 +24,7 @@ _FADE_INTERVAL = 10.0
 # Past this many in one session, released requests are no longer kept track of.
 _MAX_PENDING = 64
 _SETTLED_IN_PANE = "it was answered in the agent's own pane"
+_REPLACED = "a new session replaced it"
 
 
 class Clock(Protocol):
@@ -49,6 +51,9 @@ class Board:
         self.keeps_requests = False
         self.started = clock.time()
         self.sessions: dict[SessionKey, Session] = {}
+        # Neither of these is in `sessions`, so nothing takes them for running ones.
+        self.departures: dict[SessionKey, Departure] = {}
+        self.dead: dict[SessionKey, DeadSession] = {}
         self.requests: dict[str, Request] = {}  # those that are held
         self.endings: deque[Ending] = deque(maxlen=64)
         self.last_hook: dict[str, float] = {}  # by agent
@@ -73,9 +78,12 @@ class Board:
             self.last_hook[report.key.agent] = report.at
         if any(event.kind is Kind.CLOSED for event in report.events):
             self._close_as_reported(report)
-            return None
-        session = self._admit(report)
+            session = None
+        else:
+            session = self._admit(report)
         if session is None:
+            if departure := self.departures.get(report.key):
+                departure.note(report)
             return None
         session.update_facts(report.facts, report.at)
         session.participants.note(report)
@@ -113,6 +121,21 @@ class Board:
             if session.has_process(process):
                 self._leave(session, process, self.clock.time(), "the agent has exited")
 
+    def add_dead(self, dead: DeadSession) -> None:
+        if dead.session.key not in self.sessions:
+            self.dead[dead.session.key] = dead
+            self._on_change()
+
+    def forget_ended(self, key: SessionKey) -> None:
+        self.departures.pop(key, None)
+        self.dead.pop(key, None)
+        self._on_change()
+
+    def running_or_dead(self, key: SessionKey) -> Session | None:
+        if dead := self.dead.get(key):
+            return dead.session
+        return self.sessions.get(key)
+
     def _admit(self, report: Report) -> Session | None:
         """Find or open the report's session, and close any that it replaces."""
         session = self.sessions.get(report.key)
@@ -124,11 +147,14 @@ class Board:
         if session is None:
             # A replacement keeps its predecessor's place on the board.
             first_seen = min((other.first_seen for other in replaced), default=self.clock.time())
+            if dead := self.dead.pop(report.key, None):
+                first_seen = min(first_seen, dead.session.first_seen)
+            self.departures.pop(report.key, None)
             session = Session(report.key, first_seen)
             self.sessions[report.key] = session
             self._settlers[report.key] = Settler(session)
         for other in replaced:
-            self._leave(other, report.facts.process, report.at, "a new session replaced it")
+            self._leave(other, report.facts.process, report.at, _REPLACED)
         if report.sole:
             session.claimed_at = max(session.claimed_at, report.at)
         return session
@@ -171,6 +197,7 @@ class Board:
     def _leave(self, session: Session, process: Process | None, at: float, why: str) -> None:
         """The process takes its own requests with it, and the session too unless another is still in it."""
         was_latest = session.facts.process in (process, None)
+        was_blocked = bool(session.pending)
         for request in list(session.pending):
             if request.process == process:
                 self._end_as_settled(request, why)
@@ -179,6 +206,8 @@ class Board:
         if successor := session.participants.successor([request.process for request in session.pending]):
             session.pass_to(successor)
         elif was_latest:
+            if process and why != _REPLACED:
+                remember(self.departures, session.key, Departure(session, process, at, was_blocked))
             self._close(session, at, why)
             self._announce_end(session.key, is_certain=True)
         self._on_change()

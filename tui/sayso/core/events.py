@@ -8,6 +8,9 @@ from sayso.core.usage import Spend
 
 LONGEST_SUMMARY = 1000
 LONGEST_MESSAGE = 4000  # or reply, in a conversation
+# The labels of a `CLOSED` event, where the agent says what ended the session.
+QUIT = "quit"
+SIGNALLED = "signalled"
 
 
 class Source(StrEnum):

@@ -53,6 +53,22 @@ def busy_with(session: Session, now: float) -> str:
     return ""
 
 
+def is_in_turn(session: Session, now: float) -> bool:
+    """Whether work would be cut off if the agent ended now. A shell left in the background is none."""
+    status = status_of(session, now)
+    if status.blocked:
+        return True
+    if status.state not in (State.THINKING, State.WORKING, State.REVIEW):
+        return False
+    if session.live_subagents():
+        return True
+    turn = _current_turn(session)
+    if turn and turn.kind in TURN_ENDS:
+        busy = session.heartbeat_if(Kind.HEARTBEAT_BUSY)
+        return busy is not None and busy.at > turn.at
+    return status.activity != _BACKGROUND_WORK
+
+
 def _turn_is_over(session: Session) -> bool:
     """By evidence. A state that has merely faded is no end."""
     turn = _current_turn(session)

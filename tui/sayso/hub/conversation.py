@@ -67,7 +67,7 @@ class ConversationHandlers:
         return conversation
 
     def _session(self, agent: str, session_id: str) -> Session:
-        session = self._board.sessions.get(SessionKey(agent, session_id))
+        session = self._board.running_or_dead(SessionKey(agent, session_id))
         if session is None or agent not in AGENTS:
             raise UserError("that session has ended")
         return session
@@ -79,7 +79,8 @@ class ConversationHandlers:
         opened = self._opened.get(key)
         if opened is None or (opened.transcript, opened.account) != (facts.transcript, facts.account):
             opened = _Opened(AGENTS[key.agent].history(key.id, facts), facts.transcript, facts.account)
-            self._opened[key] = opened
+            if key in self._board.sessions:  # nothing would say when to forget a dead one's
+                self._opened[key] = opened
         return opened.history
 
     def _forget(self, key: SessionKey, why: str) -> None:

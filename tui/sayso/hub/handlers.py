@@ -68,7 +68,7 @@ class BoardHandlers:
         await self._writer.flush()  # so that it outlasts a crash from now on
 
     def _session(self, agent: str, session_id: str) -> Session:
-        if session := self._board.sessions.get(SessionKey(agent, session_id)):
+        if session := self._board.running_or_dead(SessionKey(agent, session_id)):
             return session
         raise UserError("that session has ended")
 

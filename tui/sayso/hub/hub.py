@@ -18,6 +18,8 @@ from sayso.hub.channels import Channel
 from sayso.hub.connections.control import ControlService
 from sayso.hub.connections.hook_calls import HookService
 from sayso.hub.conversation import ConversationHandlers
+from sayso.hub.deaths.handlers import DeathHandlers
+from sayso.hub.deaths.service import DeathService
 from sayso.hub.digest.collector import Collector
 from sayso.hub.digest.sources import NewsSources
 from sayso.hub.dispatcher import Dispatcher
@@ -74,6 +76,8 @@ class Hub:
         intake = Intake(board, recorder, poller, accounts, tracer)
         git = GitService(changes, board)
         labels = LabelService(changes, board, writer)
+        deaths = DeathService(changes, board, writer)
+        board.on_session_closed.append(deaths.on_session_closed)
         presence = Presence(changes, board, settings.config, hosts)
         collector = Collector(changes, settings.config, presence)
         presence.on_key_at_follower.append(collector.clear)
@@ -145,6 +149,7 @@ class Hub:
             MessageHandlers(outbox),
             InterruptHandlers(board, inboxes, poller.poll_once),
             ConversationHandlers(board),
+            DeathHandlers(board, deaths, writer),
             labels,
             presence,
             collector,
@@ -158,6 +163,7 @@ class Hub:
         # What runs for as long as the hub does, by the name that its faults are logged under.
         self.loops: dict[str, Callable[[], Awaitable[None]]] = {
             "polling": poller.run,
+            "deaths": deaths.run,
             "accounts": accounts.run,
             "settings": settings.run,
             "session rules": session_rules.run,
@@ -196,6 +202,7 @@ class Hub:
         self.viewers = viewers
         self.writer = writer
         self._collector = collector
+        self._deaths = deaths
         self._holder = holder
         self._labels = labels
         self._presence = presence
@@ -210,6 +217,7 @@ class Hub:
         await self._settings.reload()
         await self._labels.load()
         await self._recorder.restore_sessions()
+        await self._deaths.restore()
         await self.poller.poll_once()
         self._session_rules.start()
         self._started.set()
@@ -234,4 +242,5 @@ class Hub:
         if has_heir:
             self.viewers.announce_move()
         self._recorder.flush()
+        self._deaths.close()
         self._session_rules.flush()

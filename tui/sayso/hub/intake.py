@@ -26,6 +26,11 @@ class Intake:
     def knows(self, key: SessionKey) -> bool:
         return key in self._board.sessions
 
+    def awaits(self, report: Report) -> bool:
+        """Whether it is the word on how a session that has just left the board has ended."""
+        is_farewell = any(event.kind is Kind.CLOSED for event in report.events)
+        return is_farewell and report.key in self._board.departures
+
     def ingest(self, report: Report) -> None:
         self.count += 1
         self._tracer.on_report(report)

@@ -39,7 +39,7 @@ class LabelService:
     @handles(commands.LabelSession)
     async def label_session(self, command: commands.LabelSession, caller: Caller) -> None:
         key = SessionKey(command.agent, command.session_id)
-        if key not in self._board.sessions:
+        if self._board.running_or_dead(key) is None:
             raise UserError("that session has ended")
         label = self._labels.value.get(str(key), NO_LABEL)
         if command.name is not None:

@@ -68,6 +68,7 @@ class Alert:
     resets_at: Number | None = None
     is_remote: bool = False
     waited: Number | None = None  # only in a reminder: for how many seconds its session has been blocked
+    died: bool = False  # it has failed because its process has gone
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +118,19 @@ class Preferences:
         agents_own = self.by_agent.get(agent, {})
         return agents_own.get(event, self.ways[event])
 
+    def _methods(self, alert: Alert) -> frozenset[AlertMethod]:
+        chosen = self.chosen(alert.occasion, alert.agent)
+        # The default is a push alone, which reaches nobody who has no push target.
+        if alert.died and chosen == DEFAULTS[AlertEvent.FAILED]:
+            return chosen | {AlertMethod.BELL}
+        return chosen
+
     def wants(self, method: AlertMethod, alert: Alert) -> bool:
-        return method in self.chosen(alert.occasion, alert.agent)
+        return method in self._methods(alert)
 
     def is_audible(self, alert: Alert) -> bool:
         """Whether any method but a push is chosen for the alert."""
-        return bool(self.chosen(alert.occasion, alert.agent) - {AlertMethod.PUSH})
+        return bool(self._methods(alert) - {AlertMethod.PUSH})
 
     def for_title(self, state: AlertState) -> list[Alert]:
         """The alerts that the terminal's title should name."""

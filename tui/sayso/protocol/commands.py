@@ -208,6 +208,22 @@ class Interrupt(Command[None], tag="interrupt", frozen=True, kw_only=True):
     session_id: str
 
 
+class ResumeSession(Command[str], tag="resume", frozen=True, kw_only=True):
+    """Resume a dead session in a new tmux window, with the hub's environment. The result says where."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
+class DismissSession(Command[None], tag="dismiss", frozen=True, kw_only=True):
+    """Take a dead session off the board."""
+
+    guarded: ClassVar[bool] = True
+    agent: str
+    session_id: str
+
+
 class SendMessage(Command[MessageView], tag="message", frozen=True, kw_only=True):
     """Queue a message for a session."""
 

@@ -81,7 +81,8 @@ class SessionView:
     arrived: Number = 0.0  # on its host's clock
     # Its agent has died, at `since`, and it has no pid or pane. It is `failed` if that was in mid-turn.
     dead: bool = False
-    resume_problem: str = ""  # why a dead session cannot be resumed now
+    resume_problem: str = ""  # why a dead session cannot be resumed
+    empty: bool = False  # nothing was said in a dead session
 
     def at_place(self, place: PlaceView | None) -> "SessionView":
         """The session as one of its processes shows it."""
@@ -95,6 +96,10 @@ class SessionView:
     def has_question(self) -> bool:
         """Its turn ended in a question, which is neither answered nor dismissed."""
         return self.state is State.WAITING and not self.blocked and not self.cut_off
+
+    @property
+    def can_resume(self) -> bool:
+        return self.dead and not self.resume_problem and not self.cut_off
 
     @property
     def branch(self) -> str:

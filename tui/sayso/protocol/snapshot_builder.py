@@ -6,9 +6,11 @@ from types import MappingProxyType
 
 from sayso.core.actions import kind_of
 from sayso.core.board import Board
-from sayso.core.events import SessionKey
+from sayso.core.deaths import DeadSession
+from sayso.core.events import SessionKey, Source
 from sayso.core.request import Ending, Request
 from sayso.core.session import Session
+from sayso.core.states import State
 from sayso.protocol.diffs import TreeView
 from sayso.protocol.snapshot import (
     EndingView,
@@ -24,9 +26,10 @@ _MAX_TEXT = 500
 
 
 def snapshot(board: Board, trees: Mapping[SessionKey, TreeView] = MappingProxyType({})) -> Snapshot:
-    by_arrival = sorted(board.sessions.values(), key=lambda session: session.first_seen)
+    rows = [_session(board, session, trees.get(session.key)) for session in board.sessions.values()]
+    rows += map(dead_session, board.dead.values())
     return Snapshot(
-        sessions=blocked_first(_session(board, session, trees.get(session.key)) for session in by_arrival),
+        sessions=blocked_first(sorted(rows, key=lambda row: row.arrived)),
         requests=tuple(_request(board, request) for request in board.requests.values()),
         endings=tuple(map(ending, board.endings)),
         last_hook=dict(board.last_hook),
@@ -79,6 +82,36 @@ def _session(board: Board, session: Session, tree: TreeView | None) -> SessionVi
         hooks_problem=facts.hooks_problem or "",
         tree=tree,
         arrived=session.first_seen,
+    )
+
+
+def dead_session(dead: DeadSession) -> SessionView:
+    session = dead.session
+    return SessionView(
+        agent=session.key.agent,
+        session_id=session.key.id,
+        state=State.FAILED if dead.in_turn else State.IDLE,
+        source=Source.PROCESS,
+        since=dead.at,
+        cwd=dead.folder,
+        project=_project(session),
+        pid=None,
+        started=0.0,
+        pane=None,
+        title=(session.facts.title or "")[:_MAX_TEXT],
+        mode="",
+        activity="died in mid-turn" if dead.in_turn else "was shut down",
+        blocked=False,
+        held=0,
+        turn_ended=False,  # or a look at its details would count as dealing with it
+        new_reply=False,
+        subagents=0,
+        hooked=False,
+        account=session.facts.account or "",
+        arrived=session.first_seen,
+        dead=True,
+        resume_problem=dead.resume_problem,
+        empty=dead.is_empty,
     )
 
 

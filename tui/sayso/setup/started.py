@@ -74,7 +74,7 @@ class Started:
         return f"It is in tmux {self._window}, which prefix w lists."
 
     def is_its_session(self, session: SessionView) -> bool:
-        if session.host or session.agent != self._agent.name:
+        if session.host or session.dead or session.agent != self._agent.name:
             return False
         if session.pane and session.tmux:
             return session.pane == self._pane.id and _is_same_path(session.tmux, self._pane.server)
@@ -94,6 +94,19 @@ class Started:
             return ""
         last_words = "\n".join(lines[:-1][-_ERROR_LINES:])
         return f"{self._subject} did not start:\n{last_words}\n{self._directions}"
+
+
+class Resumed(Started):
+    """An agent that was started on one of its earlier sessions."""
+
+    @property
+    def announcement(self) -> str:
+        text = f"Resumed {self._subject}, in tmux {self._window}."
+        if not self._agent.tested_with:
+            text += f" Resuming was not tried with the real {self._agent.title}."
+        if own_server() is None:  # tmux may have been started just for it
+            text += f" {self._directions}"
+        return text
 
 
 def _is_same_path(one: str, other: str) -> bool:

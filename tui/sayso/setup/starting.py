@@ -31,6 +31,17 @@ class Wish:
     message: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """What a new window is to run."""
+
+    agent: Agent
+    arguments: list[str]
+    folder: str
+    variables: dict[str, str]
+    name: str
+
+
 class WorktreeError(UserError):
     """The worktree could not be made."""
 
@@ -57,10 +68,10 @@ def existing_folder(text: str) -> str:
     return folder
 
 
-def find_tmux(hub_pid: int | None = None) -> tuple[str, str]:
+def find_tmux(hub_pid: int | None = None, *, may_start: bool = False) -> tuple[str, str]:
     """The server and the session that get the window. Raises UserError.
 
-    Outside tmux, it is the server that the hub runs in, or else the default one.
+    Outside tmux, it is the server that the hub runs in, or else the default one, which `may_start` starts.
     """
     if not shutil.which("tmux"):
         raise UserError("agents are started in tmux, and tmux is not on PATH")
@@ -73,13 +84,18 @@ def find_tmux(hub_pid: int | None = None) -> tuple[str, str]:
         hub_pane = pane_of(hub_pid) if hub_pid else None
         server = hub_pane.server if hub_pane else default_server()
         return server, windows.session_for_windows(server)
-    raise UserError("agents are started in tmux, and no tmux is running. Start it with `tmux`")
+    if not may_start:
+        raise UserError("agents are started in tmux, and no tmux is running. Start it with `tmux`")
+    try:
+        return default_server(), windows.first_session(default_server())
+    except TmuxError as error:
+        raise UserError(str(error)) from None
 
 
 def start(wish: Wish, add_worktree: Callable[[str, str], str], hub_pid: int | None = None) -> Started:
     """It blocks. The worktree is made only when all else has been checked. Raises UserError."""
     agent = _agent(wish.agent)
-    arguments = [_program(agent), *_message_arguments(agent, wish.message)]
+    arguments = [program(agent), *_message_arguments(agent, wish.message)]
     folder = existing_folder(wish.folder)
     server, session = find_tmux(hub_pid)
     if wish.worktree is not None:
@@ -88,9 +104,9 @@ def start(wish: Wish, add_worktree: Callable[[str, str], str], hub_pid: int | No
         except UserError as error:
             raise WorktreeError(str(error)) from None
 
-    name = _window_name(wish.worktree or os.path.basename(folder))
+    launch = Launch(agent, arguments, folder, own_variables(agent), wish.worktree or os.path.basename(folder))
     try:
-        return _open_window(server, session, name, agent, arguments, folder)
+        return Started(agent, folder, *open_window(server, session, launch))
     except TmuxError as error:
         kept = f". The worktree {tilde(folder)} stays" if wish.worktree else ""
         raise UserError(f"{error}{kept}") from None
@@ -103,13 +119,13 @@ def _agent(name: str) -> Agent:
     return AGENTS[name]
 
 
-def _program(agent: Agent) -> str:
+def program(agent: Agent) -> str:
     if not agent.command:
         raise UserError(f"{agent.title} has no command that starts it in a terminal")
-    program = shutil.which(agent.command)
-    if program is None:
+    found = shutil.which(agent.command)
+    if found is None:
         raise UserError(f"{agent.title} cannot be started: `{agent.command}` is not on PATH")
-    return os.path.abspath(program)
+    return os.path.abspath(found)
 
 
 def _message_arguments(agent: Agent, message: str) -> list[str]:
@@ -133,7 +149,7 @@ def _window_name(text: str) -> str:
     return re.sub(r"[^\w.+/ -]", "_", text)[:_MAX_WINDOW_NAME] or "agent"
 
 
-def _variables(agent: Agent) -> dict[str, str]:
+def own_variables(agent: Agent) -> dict[str, str]:
     """This process's own, so that the agent has the caller's account, keys and PATH, and not tmux's."""
     # A Sayso that a tmux key has opened has empty XDG variables, which some programs take for a path.
     variables = {name: value for name, value in os.environ.items() if value or not name.startswith("XDG_")}
@@ -143,14 +159,13 @@ def _variables(agent: Agent) -> dict[str, str]:
     return variables
 
 
-def _open_window(
-    server: str, session: str, name: str, agent: Agent, arguments: list[str], folder: str
-) -> Started:
-    buffer = handover.leave(server, arguments, folder, _variables(agent))
-    command = attach.keeping_errors(handover.command_for(buffer), f"{agent.title} has failed")
+def open_window(server: str, session: str, launch: Launch) -> tuple[Pane, str]:
+    """Returns the pane, and the buffer that it takes its program from. Raises TmuxError."""
+    buffer = handover.leave(server, launch.arguments, launch.folder, launch.variables)
+    command = attach.keeping_errors(handover.command_for(buffer), f"{launch.agent.title} has failed")
     try:
-        pane = Pane(server, windows.background_window(server, session, name, folder, command))
+        pane = windows.background_window(server, session, _window_name(launch.name), launch.folder, command)
     except TmuxError:
         handover.discard(server, buffer)
         raise
-    return Started(agent, folder, pane, buffer)
+    return Pane(server, pane), buffer

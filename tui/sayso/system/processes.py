@@ -32,7 +32,9 @@ _TERMINAL = 4
 _FOREGROUND_GROUP = 5
 _FLAGS = 6
 _START_TICKS = 19
-_FORKED_WITHOUT_EXEC = 0x40  # among the flags
+# Among the flags.
+_EXITING = 0x4
+_FORKED_WITHOUT_EXEC = 0x40
 _ENDED_STATES = b"ZX"
 _STOPPED_OR_ZOMBIE_STATES = b"TtZ"
 
@@ -193,6 +195,14 @@ def terminal(pid: int) -> str | None:
         return f"/dev/pts/{os.minor(device)}" if os.major(device) == _PTS_MAJOR else None
     tty = _ps(pid, "tty")
     return f"/dev/{tty}" if tty.strip("?") else None
+
+
+def has_terminal(process: Process) -> bool | None:
+    """It loses its terminal when its pane closes. None if it has ended, and anywhere but on Linux."""
+    stat = _stat(process.pid)
+    if not stat or int(stat[_FLAGS]) & _EXITING or not is_alive(process):
+        return None
+    return int(stat[_TERMINAL]) != 0
 
 
 def is_in_foreground(pid: int) -> bool:

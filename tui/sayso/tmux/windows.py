@@ -3,17 +3,21 @@
 import contextlib
 import os
 import shlex
+import stat
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from sayso.tmux import clients, way_back
 from sayso.tmux.clients import Client
+from sayso.tmux.panes import Pane
 from sayso.tmux.server import TmuxError, all_panes, escape_semicolon, literal, own_pane, own_server, run
 
 # Pane options: the pid of the Sayso that runs in a pane, and whether `visit` opened it.
 _PID_OPTION = "@sayso"
 _VISIT_OPTION = "@sayso-visit"
+_RESUMING_OPTION = "@sayso-resuming"  # which dead session it was opened for
 _SIDE_PANE_WIDTH = 40
 _MAX_POPUP_WIDTH = 96
 _MIN_POPUP_HEIGHT = 20
@@ -76,6 +80,35 @@ def session_for_windows(server: str) -> str:
 
     _pane, session, _activity, _pid = max(rows, key=suitability)
     return session
+
+
+def first_session(server: str) -> str:
+    """Start the server if need be, and a session with a shell. Raises TmuxError."""
+    # With -S, tmux neither makes the socket's folder nor checks that it is private.
+    folder = Path(server).parent
+    with contextlib.suppress(OSError):
+        folder.mkdir(mode=0o700)
+    if not _is_private(folder):
+        raise TmuxError(f"tmux cannot be started: {folder} is not a folder of yours alone")
+    return run(server, "new-session", "-dPF", "#{session_id}", "-c", literal(os.path.expanduser("~")))
+
+
+def _is_private(folder: Path) -> bool:
+    try:
+        found = folder.lstat()
+    except OSError:
+        return False
+    return found.st_uid == os.getuid() and not found.st_mode & stat.S_IRWXO
+
+
+def mark_resuming(pane: Pane, mark: str) -> None:
+    _set_pane_option(pane.server, pane.id, _RESUMING_OPTION, mark)
+
+
+def resuming_panes(server: str, mark: str) -> list[Pane]:
+    """Those with this mark, in which something still runs."""
+    rows = all_panes(server, "pane_id", "pane_dead", _RESUMING_OPTION)
+    return [Pane(server, pane) for pane, is_dead, its_mark in rows if its_mark == mark and is_dead != "1"]
 
 
 def _is_at_sayso(server: str, client: Client) -> bool:

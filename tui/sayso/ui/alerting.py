@@ -53,8 +53,9 @@ class Announcer:
 
     async def _announce(self, burst: Burst) -> None:
         for alert in burst.alerts:
-            # No row or card would say what this one is about.
-            if alert.occasion is AlertEvent.QUOTA and self._preferences.is_audible(alert):
+            # No card would say what these are about, and a row may be out of sight.
+            is_unexplained = alert.occasion is AlertEvent.QUOTA or alert.died
+            if is_unexplained and self._preferences.is_audible(alert):
                 self._app.say(str(alert_text.message([alert])), error=True)
         if await self.terminal.is_unattended():
             await anyio.sleep(_UNATTENDED_DELAY)

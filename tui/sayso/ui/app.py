@@ -23,7 +23,7 @@ from sayso.protocol.alerts import Alert, Preferences
 from sayso.protocol.command import Command
 from sayso.protocol.snapshot import PlaceView, Snapshot
 from sayso.protocol.wire import UserError
-from sayso.system import crash, install
+from sayso.system import crash, hang_up, install
 from sayso.ui import terminal, textual_compat
 from sayso.ui.clock import Timer
 from sayso.ui.key_guard import Stroke
@@ -321,7 +321,8 @@ async def run(app: SaysoApp) -> int:
 
     async def exit_on_signal() -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGHUP, signal.SIGINT) as signals:
-            async for _ in signals:
+            async for signal_number in signals:
+                hang_up.note(signal_number)
                 # Release the requests first: after a hang-up, the terminal may never answer.
                 link_scope.cancel()
                 app.exit()

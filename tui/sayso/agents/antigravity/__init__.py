@@ -53,6 +53,7 @@ class Antigravity(HookFileAgent):
     title = "Antigravity"
     command = CLI
     message_option = "--prompt-interactive"
+    resume_option = "--conversation"
     folder_name = ".gemini"
     folder_variable = "GEMINI_CLI_HOME"
     settings_name = "config/hooks.json"

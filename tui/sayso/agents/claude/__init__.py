@@ -35,8 +35,9 @@ from sayso.agents.claude.hosting import Caller, Hosting
 from sayso.agents.claude.spends import ClaudeSpendReader
 from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.agents.history import History, TranscriptHistory
+from sayso.agents.kit.heartbeats import has_removed_heartbeat
 from sayso.core.actions import Plan, Questions, Shell
-from sayso.core.events import Event, Facts, Process, Report
+from sayso.core.events import QUIT, SIGNALLED, Event, Facts, Process, Report
 from sayso.core.jsonio import Json, number, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Offer, Prompt
@@ -55,6 +56,8 @@ class Claude(DialectAgent):
     name = "claude"
     command = "claude"
     message_option = "--"
+    resume_option = "--resume"
+    new_session_option = "--session-id"
     title = "Claude Code"
     folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
@@ -141,6 +144,8 @@ class Claude(DialectAgent):
         caller = Caller(hook, payload, report.facts.process)
         if not caller.is_in_own_pane():
             report.facts.pane = report.facts.tmux = None
+        if hook.event == "SessionEnd":
+            report.events = [replace(event, label=_cause_of_end(caller)) for event in report.events]
         if ask is None or ask.at_gate:
             return report, ask
         hosted_by = caller.hosting()
@@ -184,7 +189,13 @@ class Claude(DialectAgent):
     def is_forced(self, payload: Json) -> bool:
         return not payload.get("permission_suggestions")
 
+    def runs_headless(self, process: Process) -> bool:
+        return hosting.is_run_by_program(process)
+
     # Files
+
+    def ended_in_order(self, session_id: str, facts: Facts) -> bool:
+        return has_removed_heartbeat(Path(facts.account or self.folder()), session_id)
 
     def finder(self) -> Finder:
         return ClaudeFinder(self)
@@ -233,6 +244,13 @@ class Claude(DialectAgent):
             if isinstance(window.get("used_percentage"), int | float):
                 resets_at = number(window, "resets_at") or timestamp(text(window, "resets_at"))
                 yield QuotaReading(name, number(window, "used_percentage"), resets_at)
+
+
+def _cause_of_end(caller: Caller) -> str:
+    if text(caller.payload, "reason") != "other":
+        return QUIT
+    # A headless run also gives that reason when it is done, and a worker when it is stopped.
+    return SIGNALLED if caller.is_attended() and caller.is_in_own_pane() else ""
 
 
 def _installed_version(command: str) -> tuple[int, ...]:

@@ -18,7 +18,7 @@ from sayso.agents.dialect import REQUEST, DialectAgent
 from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.tools import Tools
 from sayso.core.actions import Action, Edit, Other
-from sayso.core.events import Event, Facts, Report
+from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Prompt
@@ -61,6 +61,7 @@ class Codex(DialectAgent):
 
     name = command = "codex"
     message_option = "--"
+    resume_option = "resume"
     title = "Codex"
     folder_name = ".codex"
     folder_variable = "CODEX_HOME"
@@ -192,6 +193,13 @@ class Codex(DialectAgent):
     def leaves_sandbox(self, tool: str, tool_input: Json) -> bool:
         # An escalation with no justification looks exactly like a command that stays in the sandbox.
         return tool == transcript.SHELL
+
+    def resume_arguments(self, session_id: str, *, is_empty: bool) -> list[str] | None:
+        # It stores a thread with its first message, and cannot be told the id of a new one.
+        return None if is_empty else super().resume_arguments(session_id, is_empty=False)
+
+    def runs_headless(self, process: Process) -> bool:
+        return CommandLine.of(process).role is Role.HEADLESS
 
     def _is_headless(self, hook: HookCall, transcript_path: str) -> bool:
         """A thread can be resumed in another way than it began, or have no transcript."""

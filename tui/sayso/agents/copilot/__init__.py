@@ -39,6 +39,8 @@ class Copilot(FlatFileAgent):
 
     name = command = "copilot"
     message_option = "--interactive"
+    resume_option = "--resume"
+    new_session_option = "--session-id"
     title = "Copilot CLI"
     folder_name = ".copilot"
     folder_variable = "COPILOT_HOME"
@@ -131,6 +133,13 @@ class Copilot(FlatFileAgent):
         if decision.stop:
             output["interrupt"] = True
         return jsonio.dumps(output)
+
+    def runs_headless(self, process: Process) -> bool:
+        return is_headless(process)
+
+    def ended_in_order(self, session_id: str, facts: Facts) -> bool:
+        folder = transcript.path(Path(facts.account or self.folder()), session_id).parent
+        return folder.is_dir() and not any(folder.glob("inuse.*.lock"))
 
     def finder(self) -> Finder:
         return LockFinder(self.name, self.folder())

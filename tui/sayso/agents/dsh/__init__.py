@@ -62,6 +62,8 @@ class DeepSeekHarness(OwnFileAgent):
     abilities = (Ability.APPROVALS, Ability.QUESTIONS, Ability.PLANS, Ability.TOKENS)
     leaving_sandbox_is_usual = True
     reloads_hooks = True
+    headless_flags = ("headless",)
+    always_reports_quit = False
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder() / "settings.yaml", self.folder() / "profiles"

@@ -22,7 +22,6 @@ from sayso.system import process_scan
 _HOOK_NAME = "sayso"
 _EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterAgent", "SessionEnd")
 _EVENT_KINDS = {"SessionStart": Kind.OPENED, "BeforeAgent": Kind.TURN_STARTED, "SessionEnd": Kind.CLOSED}
-_HEADLESS_OPTIONS = ("-p", "--prompt", "--acp", "--experimental-acp")
 
 
 class Gemini(HookFileAgent):
@@ -30,6 +29,9 @@ class Gemini(HookFileAgent):
 
     name = command = "gemini"
     message_option = "--prompt-interactive"
+    resume_option = "--resume"
+    new_session_option = "--session-id"
+    headless_flags = ("-p", "--prompt", "--acp", "--experimental-acp")
     title = "Gemini CLI"
     folder_name = ".gemini"
     folder_variable = "GEMINI_CLI_HOME"
@@ -108,7 +110,7 @@ class Gemini(HookFileAgent):
         report = Report(SessionKey(self.name, session_id), hook.at, Source.HOOK, facts, sole=True)
         report.events.extend(_events(hook, payload))
         self.locate(hook, report)
-        if process_scan.has_option(facts.process, *_HEADLESS_OPTIONS):
+        if process_scan.has_option(facts.process, *self.headless_flags):
             facts.pane = None  # inherited from whatever started it
         return report, None
 

@@ -245,3 +245,11 @@ def _as_lost(report: Report) -> Report:
         for event in report.events
     ]
     return replace(report, events=events)
+
+
+def has_removed_heartbeat(account: Path, session_id: str) -> bool:
+    """An agent removes its heartbeat as it ends, which one that is killed cannot."""
+    files = [entry for entry in jsonl.entries(account / "sessions") if _HEARTBEAT_NAME.fullmatch(entry.name)]
+    if any(text(jsonl.read_object(file.path) or {}, "sessionId") == session_id for file in files):
+        return False
+    return (account / "sessions").is_dir()

@@ -30,6 +30,8 @@ class OpenCode(PluginAgent):
 
     name = command = "opencode"
     message_option = "--prompt"
+    resume_option = "--session"
+    headless_flags = ("run",)
     title = "OpenCode"
     folder_name = ".config/opencode"
     settings_name = "plugins/sayso.js"
@@ -74,6 +76,9 @@ class OpenCode(PluginAgent):
 
     def encode(self, ask: Ask, decision: Decision) -> bytes:
         return jsonio.dumps(requests.answer(ask, decision))
+
+    def ended_in_order(self, session_id: str, facts: Facts) -> bool:
+        return store.has_closed_last_message(self.database(), session_id)
 
     def finder(self) -> Finder:
         return store.OpenCodeFinder(self.name, self.claims, self.database(), self.call)

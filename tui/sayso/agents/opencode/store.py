@@ -57,6 +57,15 @@ def title(stored_title: str) -> str | None:
     return stored_title
 
 
+def has_closed_last_message(database: Path, session_id: str) -> bool:
+    """As OpenCode ends, it marks the reply that is under way as aborted."""
+    try:
+        newest_first = _query(database, _MESSAGES, session_id)
+    except databases.Unreadable:
+        return False
+    return bool(newest_first and number(table(newest_first[0], "time"), "completed"))
+
+
 class OpenCodeFinder(GuessingFinder):
     """Finds, in the database, the sessions of OpenCode processes that have no plugin."""
 

@@ -36,6 +36,9 @@ class Pi(PluginAgent):
 
     name = command = "pi"
     message_option = "--"
+    resume_option = "--session"
+    new_session_option = "--session-id"
+    headless_flags = ("-p", "--print", "--mode")
     title = "Pi"
     folder_name = ".pi/agent"
     folder_variable = "PI_CODING_AGENT_DIR"

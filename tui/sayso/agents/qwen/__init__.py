@@ -22,7 +22,7 @@ from sayso.agents.base import (
 from sayso.agents.dialect import EVENTS, GATE, REQUEST, SUBAGENT_EVENTS, DialectAgent
 from sayso.agents.history import History, TranscriptHistory
 from sayso.agents.kit import settings_layers
-from sayso.agents.kit.heartbeats import HeartbeatFinder
+from sayso.agents.kit.heartbeats import HeartbeatFinder, has_removed_heartbeat
 from sayso.agents.kit.settings import read_settings
 from sayso.agents.qwen import conversation, transcript
 from sayso.agents.tools import Tools
@@ -97,6 +97,8 @@ class Qwen(DialectAgent):
     name = "qwen"
     command = "qwen"
     message_option = "--prompt-interactive"
+    resume_option = "--resume"
+    new_session_option = "--session-id"
     title = "Qwen Code"
     folder_name = ".qwen"
     folder_variable = "QWEN_HOME"
@@ -138,6 +140,9 @@ class Qwen(DialectAgent):
             "Qwen hides its own prompt while a hook runs, so a request is held for 55 s at most. "
             "A running session loads new hooks when you open /hooks."
         )
+
+    def ended_in_order(self, session_id: str, facts: Facts) -> bool:
+        return has_removed_heartbeat(Path(facts.account or self.folder()), session_id)
 
     def reads_files(self, hook: HookCall) -> bool:
         return hook.event in ("Stop", "Notification")

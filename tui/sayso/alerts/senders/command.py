@@ -34,6 +34,7 @@ async def send(alerts: Sequence[Alert], preferences: Preferences) -> None:
 def _to_record(alert: Alert, *, details: bool) -> dict[str, object]:
     return {
         "event": alert.occasion,
+        "died": alert.died,
         "host": alert.machine,
         "agent": alert.agent,
         "session_id": alert.session_id,

@@ -210,7 +210,9 @@ class HookService:
         hook = checked.hook
         has_exited = checked.agent_has_exited and report.facts.process is None
         # Nothing would ever close a session that is opened for a caller that has already gone.
-        if has_exited and not (self._intake.knows(report.key) or report.spends):
+        if has_exited and not (
+            self._intake.knows(report.key) or self._intake.awaits(report) or report.spends
+        ):
             self._tracer.on_ignored(hook, "its agent has already exited")
             return
         self._intake.ingest(report)

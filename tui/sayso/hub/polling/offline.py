@@ -1,12 +1,15 @@
 """The board with no hub running, read from the journal and the agents' own files."""
 
+import contextlib
 import time
 
 from sayso.core.board import Board
+from sayso.hub.deaths import restoring
+from sayso.hub.deaths.records import Records
 from sayso.hub.polling.observer import Observer, tracked_sessions
 from sayso.protocol import snapshot_builder
 from sayso.protocol.snapshot import Snapshot
-from sayso.storage import journal
+from sayso.storage import journal, running_hubs, sessions_file
 
 
 def read_board() -> Board:
@@ -20,5 +23,22 @@ def read_board() -> Board:
     return board
 
 
+def _with_dead_sessions() -> Board:
+    board = read_board()
+    board.departures.clear()  # those of the journal, which are old
+    for dead in restoring.restore(sessions_file.load(sessions_file.file())).values():
+        board.add_dead(dead)
+    return board
+
+
 def snapshot() -> Snapshot:
-    return snapshot_builder.snapshot(read_board())
+    return snapshot_builder.snapshot(_with_dead_sessions())
+
+
+def save_sessions() -> None:
+    """Note that some dead sessions run again. If that fails, they may only be offered once too often."""
+    records = Records(_with_dead_sessions()).current()
+    stored = sessions_file.StoredSessions(saved_at=time.time(), hub_quit=True, sessions=records)
+    if running_hubs.own_socket() is None:
+        with contextlib.suppress(OSError):
+            sessions_file.save(sessions_file.file(), stored)

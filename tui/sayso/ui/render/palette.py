@@ -156,12 +156,15 @@ MARKS = {
 }
 _BLOCKED = Mark("◆", "blocked", "amber")
 _CUT_OFF = Mark("⊘", "offline", "muted")
+_STOPPED = Mark("■", "stopped", "muted")
 _QUESTION = Mark("?", "question", "cyan")
 
 
 def mark(session: SessionView) -> Mark:
     if session.cut_off:
         return _CUT_OFF
+    if session.dead and session.state is State.IDLE:
+        return _STOPPED
     if session.state is not State.WAITING or session.held:
         return MARKS[session.state]
     return _BLOCKED if session.blocked else _QUESTION
@@ -171,11 +174,12 @@ LEGEND = {
     MARKS[State.WAITING]: "A request that you can answer here",
     _BLOCKED: "It asks in its own pane",
     _QUESTION: "Its reply ends with a question, which stays until you reply or dismiss it",
-    MARKS[State.FAILED]: "The turn ended in an error",
+    MARKS[State.FAILED]: "The turn ended in an error, or the agent died in it",
     MARKS[State.WORKING]: "A tool or background work is running",
     MARKS[State.REVIEW]: "A read-only tool is running",
     MARKS[State.THINKING]: "The model is at work",
     MARKS[State.DONE]: "The turn is over",
     MARKS[State.IDLE]: "Nothing new",
+    _STOPPED: "It went down with the machine, and can be resumed",
     _CUT_OFF: "Its host cannot be reached",
 }

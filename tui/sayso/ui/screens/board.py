@@ -132,6 +132,8 @@ class BoardScreen(SessionScreen, FilteredView):
         if self.is_typing:
             return FILTER_HINTS
         first = [Hint("open"), *self.session_hints()] if self.session else []
+        if len([session for session in self.model.snapshot.sessions if session.can_resume]) > 1:
+            first.append(Hint("resume_all"))
         if self.filter:
             first.append(Hint("back", "clear filter"))
         elif self.model.awaited or self.model.is_digest_unread:

@@ -7,8 +7,9 @@ from textual import events
 
 from sayso import agents
 from sayso.core.states import State
-from sayso.protocol.commands import Interrupt, LabelSession, MarkSeen
-from sayso.protocol.snapshot import SessionView
+from sayso.core.text import one_line
+from sayso.protocol.commands import DismissSession, Interrupt, LabelSession, MarkSeen
+from sayso.protocol.snapshot import SessionView, on_host
 from sayso.protocol.wire import UserError
 from sayso.ui.key_guard import Stroke
 from sayso.ui.model import ModelApp
@@ -17,6 +18,8 @@ from sayso.ui.widgets.hints import Hint
 
 _AT_WORK = (State.WORKING, State.REVIEW, State.THINKING)
 _CARD_ANSWERS = ("allow", "deny")
+_MAX_PROJECTS_LENGTH = 200
+_NEED_AN_AGENT = ("go", "message", "changes", "interrupt")
 
 
 async def _interrupt(app: ModelApp, session: SessionView) -> None:
@@ -32,7 +35,7 @@ class SessionScreen(View):
     """A screen on which keys act on one session."""
 
     SCOPE = "board"
-    ACTS = ("go", "dismiss", "quit")
+    ACTS = ("go", "dismiss", "resume", "quit")
 
     @property
     def session(self) -> SessionView | None:
@@ -43,6 +46,8 @@ class SessionScreen(View):
         session = self.session
         if session is None:
             return []
+        if session.dead:
+            return [Hint("resume"), Hint("dismiss")] if session.can_resume else [Hint("dismiss")]
         hints = [Hint("message", "reply" if session.has_question else "")]
         if session.has_question:
             hints.append(Hint("dismiss"))
@@ -65,6 +70,45 @@ class SessionScreen(View):
             self.shell.say_of_key("Key ignored: no card is showing.")
 
     # Actions
+
+    def perform(self, action: str, key: events.Key | None) -> None:
+        session = self.session
+        if not (session and session.dead and action in _NEED_AN_AGENT):
+            super().perform(action, key)
+        elif session.can_resume:
+            resume_key = self.model.keymap.shown("resume")
+            self.shell.say(f"{session.project} is not running. Press {resume_key} to resume it.", error=True)
+        else:
+            self.shell.say(f"{session.project} is not running.", error=True)
+
+    def do_resume(self) -> None:
+        from sayso.ui.resume import resume
+
+        session = self.session
+        if session and session.dead:
+            self.app.run_worker(resume(self.shell, [session]))
+        elif session:
+            self.shell.say(f"{session.project} is running, so there is nothing to resume.")
+
+    def do_resume_all(self) -> None:
+        from sayso.ui.resume import resume
+        from sayso.ui.screens.confirm import ConfirmScreen
+
+        shell = self.shell
+        sessions = [session for session in self.model.snapshot.sessions if session.can_resume]
+        if not sessions:
+            shell.say("There is nothing to resume.")
+            return
+        count = "1 session" if len(sessions) == 1 else f"{len(sessions)} sessions"
+        projects = ", ".join(dict.fromkeys(on_host(session.host, session.project) for session in sessions))
+        self.app.push_screen(
+            ConfirmScreen(
+                question=f"Resume {count}?",
+                detail=f"Each gets a new tmux window: {one_line(projects, _MAX_PROJECTS_LENGTH)}",
+                verb="resume",
+                act=lambda: shell.run_worker(resume(shell, sessions)),
+            )
+        )
 
     def do_go(self) -> None:
         if self.session:
@@ -94,7 +138,9 @@ class SessionScreen(View):
 
     def do_dismiss(self) -> None:
         session = self.session
-        if session and (session.turn_ended or session.new_reply):
+        if session and session.dead:
+            self.shell.send(DismissSession(**session.address))
+        elif session and (session.turn_ended or session.new_reply):
             self.shell.send(MarkSeen(**session.address))
         elif session:
             self.shell.say(f"{session.project} has no question and nothing new.")

@@ -79,6 +79,8 @@ def describe(
     if session.blocked and not session.held:
         note = "It is asking in its own pane, so Sayso cannot answer this one."
         yield from paragraph(note, palette.style("muted"))
+    if session.dead:
+        yield from paragraph(_how_to_resume(session, model), palette.style("muted"))
     if fetched.conversation:
         yield from task_lines(fetched.conversation.task, palette, width, rows=2)
     yield BLANK
@@ -96,6 +98,12 @@ def describe(
     yield from chain(conversation, facts) if is_brief else chain(facts, conversation)
     if fetched.detail:
         yield from _timeline(fetched.detail, model)
+
+
+def _how_to_resume(session: SessionView, model: Model) -> str:
+    if session.resume_problem:
+        return f"It {session.activity}, and cannot be resumed: {session.resume_problem}."
+    return f"It {session.activity}. Press {model.keymap.shown('resume')} to resume it in a new tmux window."
 
 
 def _news(session: SessionView, fetched: Fetched) -> str:
@@ -215,7 +223,7 @@ def _facts(session: SessionView, fetched: Fetched) -> dict[str, str | int | None
     if session.pane:
         process.append(f"pane {session.pane}")
     return {
-        "now": None if has_shown_it else one_line(session.activity, _MAX_ACTIVITY_LENGTH),
+        "now": None if has_shown_it or session.dead else one_line(session.activity, _MAX_ACTIVITY_LENGTH),
         "title": session.title if session.name else None,
         "agent": agents.label(session.agent),
         "host": session.host,

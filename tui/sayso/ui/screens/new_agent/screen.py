@@ -328,10 +328,10 @@ class NewAgentScreen(View):
             self._show_step(Step.WORKTREE if isinstance(error, starting.WorktreeError) else self._step, error)
             return
         self.close()
-        await _report(app, started)
+        await report_start(app, started)
 
 
-async def _report(app: ModelApp, started: Started) -> None:
+async def report_start(app: ModelApp, started: Started) -> None:
     """Say that it has started, and later if it fails or stays off the board."""
     app.say(started.announcement)
     follow = partial(started.reaches_board, lambda: app.model.snapshot.sessions)

@@ -1,0 +1,1 @@
+"""Sessions whose agents have died: telling which, and keeping them until they are resumed."""
