@@ -49,6 +49,13 @@ class Tmux:
         started = self.run("-f", config, "start-server", ";", "display-message", "-p", "#{pid}")
         self.pid = int(started)
 
+    @classmethod
+    def at(cls, socket):
+        """A server that Sayso has started, to run commands in."""
+        server = cls.__new__(cls)
+        server.socket = socket
+        return server
+
     def __enter__(self):
         return self
 

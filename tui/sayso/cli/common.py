@@ -61,7 +61,7 @@ def read_board() -> BoardReading:
         return BoardReading(blocking.send(GetStatus()), running=True)
     except blocking.NotRunning:
         # Imported late, because it loads every adapter.
-        from sayso.hub.polling import offline
+        from sayso.hub import offline
 
         return BoardReading(offline.snapshot(), running=False)
 
@@ -72,7 +72,6 @@ def require_person() -> None:
         blocking.send(MayChange())
     except (blocking.NotRunning, blocking.Silent):
         # Imported late, because it loads every adapter.
-        from sayso.hub import caller_check
-        from sayso.hub.polling import offline
+        from sayso.hub import caller_check, offline
 
         caller_check.require_person(offline.read_board(), os.getpid())

@@ -9,7 +9,7 @@ from sayso.agents.kit.mcp_clients import CLIENTS
 from sayso.cli import addons
 from sayso.cli.common import json_option, print_json, say
 from sayso.config import config_file
-from sayso.hub.polling import offline
+from sayso.hub import offline
 from sayso.protocol.wire import UserError
 from sayso.setup.addons import NO_SDK, has_sdk
 from sayso.storage import running_hubs

@@ -11,7 +11,7 @@ from sayso.cli.common import json_option, print_json, print_table, read_board, r
 from sayso.cli.new import current_sessions, hub_pid
 from sayso.client import blocking
 from sayso.core import durations
-from sayso.hub.polling import offline
+from sayso.hub import offline
 from sayso.protocol.commands import ResumeSession
 from sayso.protocol.snapshot import SessionView, on_host
 from sayso.protocol.wire import UserError

@@ -123,7 +123,7 @@ def _pattern(given: str, match: Match) -> str:
 def _note_session(rule: Rule) -> None:
     """Record the session's processes now, in case no hub runs before it ends."""
     # Imported late, because it loads every adapter.
-    from sayso.hub.polling import offline
+    from sayso.hub import offline
 
     # The rule is saved by now, and a hub will record them too.
     with suppress(OSError):

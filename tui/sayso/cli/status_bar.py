@@ -32,7 +32,7 @@ def _sessions() -> list[dict[str, Any]]:
             return _sessions()
         # Imported late, because it loads every adapter.
         from sayso.core import jsonio
-        from sayso.hub.polling import offline
+        from sayso.hub import offline
 
         snapshot = json.loads(jsonio.dumps(offline.snapshot()))
     return [row for row in snapshot["sessions"] if not row.get("cut_off")]

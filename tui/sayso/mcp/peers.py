@@ -40,6 +40,8 @@ def listing(board: Board, pid: int, *, with_content: bool) -> list[PeerSession]:
     callers = [session.key for session in calling_sessions(board, pid)]
     rows = []
     for view in snapshot_builder.snapshot(board).sessions:
+        if view.dead:
+            continue
         key = SessionKey(view.agent, view.session_id)
         row = PeerSession(
             id=str(key),

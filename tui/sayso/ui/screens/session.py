@@ -82,7 +82,7 @@ class SessionScreen(View):
             self.shell.say(f"{session.project} is not running.", error=True)
 
     def do_resume(self) -> None:
-        from sayso.ui.resume import resume
+        from sayso.ui.screens.resume import resume
 
         session = self.session
         if session and session.dead:
@@ -91,8 +91,8 @@ class SessionScreen(View):
             self.shell.say(f"{session.project} is running, so there is nothing to resume.")
 
     def do_resume_all(self) -> None:
-        from sayso.ui.resume import resume
         from sayso.ui.screens.confirm import ConfirmScreen
+        from sayso.ui.screens.resume import resume
 
         shell = self.shell
         sessions = [session for session in self.model.snapshot.sessions if session.can_resume]
