@@ -30,7 +30,6 @@ class Gemini(HookFileAgent):
     name = command = "gemini"
     message_option = "--prompt-interactive"
     resume_option = "--resume"
-    new_session_option = "--session-id"
     headless_flags = ("-p", "--prompt", "--acp", "--experimental-acp")
     title = "Gemini CLI"
     folder_name = ".gemini"
@@ -92,6 +91,10 @@ class Gemini(HookFileAgent):
 
     def note(self) -> str:
         return "Its prompts are answered in its own pane. It runs no hooks in a folder that is not trusted."
+
+    def resume_arguments(self, session_id: str, *, is_empty: bool) -> list[str] | None:
+        # An empty session has nothing to resume, and a new one may not take its id.
+        return None if is_empty else super().resume_arguments(session_id, is_empty=False)
 
     def caller(self, hook: HookCall) -> Process | None:
         return process_scan.hook_caller_by_command_line(hook.pid, self.command)
