@@ -73,7 +73,7 @@ def test_compaction_clear_exit_resume_and_kill(agent, board):
     stall.wait()
     board.wait_session(SOON, state="thinking")
     agent.kill()
-    board.wait_empty(SOON)
+    board.wait_session(SOON, state="failed", dead=True)
 
 
 def test_a_subagent_folds_into_its_parent(agent, board):

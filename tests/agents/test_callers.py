@@ -66,5 +66,6 @@ def test_in_a_sandbox_it_has_a_row_and_cards_and_answers_nothing(claude, running
     running.run("allow", running.requests()[0]["id"])
     claude.wait_for_file("tried", 60)
     assert "refused: this runs inside a Claude Code session" in (claude.project / "said").read_text()
+    running.wait_session(state="done")
     inside.kill()
     running.wait_empty()

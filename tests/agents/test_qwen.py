@@ -154,7 +154,7 @@ def test_no_card_outlives_its_request(hooked, sayso):
     qwen.prompt(Shell("touch killed"))
     sayso.wait_requests(1)
     qwen.kill()
-    sayso.wait_empty()
+    sayso.wait_session(state="failed", dead=True)
     assert sayso.requests() == []
 
 

@@ -35,7 +35,7 @@ def test_the_agent_dying_clears_the_card(agent, running):
     running.pane.wait_for("hand back")
     agent.kill()
     running.pane.wait_for("Settled elsewhere", SOON)
-    running.wait_empty(SOON)
+    running.wait_session(SOON, state="failed", dead=True)
 
 
 def test_of_two_dialogs_in_a_row_the_second_keeps_its_card(claude, running):

@@ -109,7 +109,7 @@ class Watched:
         agent.prompt(Shell("touch made.txt"))
         board.wait_session(blocked=True, session_id=second, pid=agent.worker_pid)
         os.kill(agent.worker_pid, signal.SIGKILL)
-        board.wait_empty()
+        board.wait_session(state="failed", dead=True)
 
     def test_two_in_one_folder_are_told_apart_with_no_hub(self, agent, sayso):
         other = agent.another()
