@@ -8,6 +8,7 @@ import time
 import pytest
 
 from sayso.client import blocking
+from sayso.protocol.alerts import Alert, AlertEvent, AlertMethod, Preferences
 from sayso.protocol.wire import UserError
 from sayso.storage import paths, sessions_file
 from tests.support.deaths import die_in_turn, stored, wait_no_death, wait_row
@@ -199,6 +200,39 @@ def test_after_the_hub_was_quit_only_a_reboot_brings_idle_ones_back(fake, sayso)
     assert states(sayso) == {"shop": ("failed", True)}
     change_file(saved_at=1.0)  # before this machine's boot
     assert states(sayso) == {"shop": ("failed", True), "api": ("idle", True), "docs": ("idle", True)}
+
+
+@pytest.mark.parametrize(
+    ("how", "gone", "is_offered"),
+    [
+        (signal.SIGHUP, "nothing", False),
+        (signal.SIGHUP, "pane", True),
+        (signal.SIGTERM, "pane", False),
+        (signal.SIGTERM, "server", True),
+    ],
+)
+def test_tmux_tells_whether_an_idle_agent_went_down_alone(fake, sayso, tmux, how, gone, is_offered):
+    tmux.open(["cat"])
+    pane = tmux.open(["cat"])
+    agent = fake()
+    agent.env |= {"TMUX_PANE": pane.id, "TMUX": f"{tmux.socket},1,0"}
+    sayso.serve()
+    agent.tell("SessionStart")
+    until(stored)
+    sayso.stop(how)
+    agent.kill()
+    if gone == "pane":
+        pane.close()
+    elif gone == "server":
+        tmux.close()
+    assert ("shop" in states(sayso)) is is_offered
+
+
+@pytest.mark.parametrize("methods", [frozenset(), frozenset({AlertMethod.DESKTOP})])
+def test_a_death_does_not_ring_for_a_user_who_has_chosen_otherwise(methods):
+    death = Alert(AlertEvent.FAILED, "claude", "box", died=True)
+    assert Preferences().wants(AlertMethod.BELL, death)
+    assert not Preferences(ways={AlertEvent.FAILED: methods}).wants(AlertMethod.BELL, death)
 
 
 def test_another_machines_sessions_are_not_taken_for_dead(fake, sayso, monkeypatch):

@@ -96,7 +96,7 @@ def describe(
     facts = _fact_lines(session, fetched, palette)
     # In full it is long, and would bury the facts.
     yield from chain(conversation, facts) if is_brief else chain(facts, conversation)
-    if fetched.detail:
+    if fetched.detail and fetched.detail.timeline:
         yield from _timeline(fetched.detail, model)
 
 
