@@ -198,7 +198,7 @@ def test_an_open_request_and_an_inbox_keep_no_host_alive(host, hub):
     assert running.process.poll() is None
     running.go_on()
     assert running.finish() == []
-    hub.wait_empty()
+    hub.wait_session(state="failed", dead=True, held=0)  # it ended in mid-turn, with no word
 
 
 def test_a_hub_that_goes_quiet_is_given_up(bare, stack):
