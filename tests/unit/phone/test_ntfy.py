@@ -164,3 +164,10 @@ async def test_a_send_that_timed_out_and_arrived_all_the_same_is_not_doubled(mon
             assert len(service.messages) == 1
             await channel.send(ASKING)
             assert len(service.messages) == 2
+
+
+async def test_a_message_that_is_only_a_title_says_no_more():
+    with NtfyService() as service:
+        async with contextlib.aclosing(NtfyChannel(service.settings())) as channel:
+            await channel.send(PhoneMessage("Nothing more to see"))
+        assert [message.text.strip() for message in service.messages] == ["Nothing more to see"]

@@ -119,13 +119,15 @@ async def test_closing_waits_for_a_message_that_is_on_its_way():
     is_taken = anyio.Event()
     channel.until_taken = is_taken.wait
     async with delivering(channel) as (postbox, _, _):
-        postbox.show(Post(), ASKING)
+        post = Post()
+        postbox.show(post, ASKING)
         await anyio.wait_all_tasks_blocked()
         assert is_taken.statistics().tasks_waiting
+        postbox.end(post, Page("Denied"))
         postbox.end_all(Page("Closed"))
         is_taken.set()
         await postbox.drain(patience=15)
-    assert (channel.shown["0"].title, channel.shown["0"].buttons) == ("Closed", ())
+    assert (channel.shown["0"].title, channel.shown["0"].buttons) == ("Denied", ())
 
 
 async def test_closing_goes_on_for_as_long_as_the_service_takes_messages():

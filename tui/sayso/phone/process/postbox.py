@@ -69,7 +69,7 @@ class Postbox:
 
     def end_all(self, page: Page) -> None:
         for post in self._active:
-            if post.choices or not post.id:
+            if not post.is_ended and (post.choices or not post.id):
                 self.end(post, page)
 
     def strip_buttons(self, message_ids: Iterable[str]) -> None:

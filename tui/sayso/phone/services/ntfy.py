@@ -152,7 +152,9 @@ class NtfyChannel(PhoneChannel):
             for button in message.buttons
         ]
         text = "\n\n".join(paragraph.text for paragraph in message.body)
-        return {"topic": self._topic, "title": message.title, "message": text or " ", "actions": actions}
+        if not text.strip():  # the server would put "triggered" there
+            return {"topic": self._topic, "message": message.title, "actions": actions}
+        return {"topic": self._topic, "title": message.title, "message": text, "actions": actions}
 
     async def _publish(self, message_id: str, message: PhoneMessage, priority: int) -> None:
         publication = {**self._publication(message), "sequence_id": message_id, "priority": priority}
