@@ -165,6 +165,24 @@ async def test_a_kept_request_is_listed_and_can_be_answered(fake, start):
         await user.sees(TITLE)
 
 
+async def test_an_agent_that_died_is_listed_and_marked_once_it_is_resumed(fake, start):
+    agent = fake()
+    async with start() as user:
+        await tell(user, agent, "UserPromptSubmit", prompt="Fix the cart")
+        await user.sees("thinking")
+        agent.kill()
+        await stays_away(user, turns=1)
+        await comes_back(user)
+        await user.sees("Failed", "died in mid-turn", "b resume")
+        await user.press("enter")
+        await user.sees("It died in mid-turn.")
+        await user.press("escape")
+        successor = fake()
+        successor.session_id = agent.session_id
+        await tell(user, successor, "SessionStart")
+        await user.sees(TITLE, "resumed")
+
+
 @pytest.mark.parametrize("gap", [0.02, 0.15, 0.3])
 @pytest.mark.parametrize("keys", [["y", "y"], ["y", "escape", "y"], ["escape", "escape", "y"]])
 async def test_no_hurried_key_answers_the_card_beneath(fake, start, keys, gap):
