@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-from sayso.config import config_file
 from tests.agents.steps import Say, Shell, Subagent, Tool
 from tests.support.waiting import until
 
@@ -58,7 +57,6 @@ def test_hand_back_leaves_the_native_prompt_and_the_board_follows_it(agent, runn
 
 def test_expiry_brings_up_the_native_prompt(agent, sayso, tmux):
     sayso.run("hooks", "enable", agent.name)
-    config_file.save("after_wait", "release")
     pane = sayso.open(tmux, "--wait", "2s")
     agent.start().prompt(Shell("touch made.txt"))
     pane.wait_for("The time ran out")

@@ -3,6 +3,7 @@
 import pytest
 
 from sayso.agents import entry
+from sayso.config import config_file
 from tests.agents.steps import Say, Shell
 
 # The promise is 1 s from the settlement. The wait starts at the key, before the agent has acted on it.
@@ -12,7 +13,8 @@ SOON = 2
 @pytest.fixture
 def board(sayso, tmux):
     sayso.run("hooks", "enable", "claude")
-    return sayso.open(tmux, "--wait", "2s")
+    config_file.save("wait", "2s")
+    return sayso.open(tmux)
 
 
 def asks_until_kept(claude, board, command):
@@ -59,7 +61,8 @@ def test_the_agents_own_timeout_withdraws_it_and_leaves_the_prompt(claude, board
 
 def test_an_agents_own_channel_takes_a_late_answer(codex, sayso):
     sayso.run("hooks", "enable", "codex")
-    sayso.serve("--wait", "1s")
+    config_file.save("wait", "1s")
+    sayso.serve()
     codex.start(daemon=True).prompt(Shell("touch made.txt"))
     sayso.run("allow", sayso.wait_kept(45)["id"])
     codex.wait_for_file("made.txt")

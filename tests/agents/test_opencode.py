@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from sayso.client import blocking
+from sayso.config import config_file
 from tests.agents.model import TITLE
 from tests.agents.opencode import OpenCode, OpenCodeModel
 from tests.agents.steps import ApiError, Hang, Say, Shell, Subagent, Together, Tool
@@ -188,7 +189,7 @@ def test_without_the_plugin_state_and_tokens_come_from_its_database(opencode, sa
 
 
 def test_the_plugin_takes_an_answer_after_the_countdown(opencode, hub):
-    blocking.call("set_wait", wait="8s")  # longer than the plugin waits for a silent hub
+    config_file.save("wait", "8s")  # longer than the plugin waits for a silent hub
     opencode.start().prompt(Shell("touch made.txt"))
     hub.run("allow", hub.wait_kept(60)["id"])
     opencode.wait_for_file("made.txt")

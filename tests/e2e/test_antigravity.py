@@ -12,7 +12,6 @@ import pytest
 
 from sayso.agents import AGENTS
 from sayso.client import blocking
-from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.core.request import Decision
 from sayso.protocol.wire import UserError
@@ -242,7 +241,6 @@ def test_a_failed_poll_hides_cards_and_remembers_what_was_dismissed(app, hub):
 
 def test_an_expired_request_stays_with_the_app(app, sayso):
     enable("antigravity")
-    config_file.save("after_wait", "release")
     sayso.serve("--wait", "1s")
     app.wait_on(step(permission()))
     until(paths.log().exists)

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from sayso.client import blocking
-from sayso.config import config_file
 from tests.support.codex_desktop import FakeDesktop
 from tests.support.waiting import until
 
@@ -177,7 +176,6 @@ def test_an_answer_that_failed_is_told_of_and_never_sent_again(app, sayso):
 def test_expiry_sends_nothing_and_leaves_the_session_blocked(app, sayso):
     app.ask(1, QUESTIONS, questions=[COLOUR])
     the_card(sayso)
-    config_file.save("after_wait", "release")
     blocking.call("set_wait", wait="1s")
     sayso.wait_session(blocked=True, held=0)
     app.patch("remove", ["requests", 0])

@@ -9,7 +9,6 @@ import subprocess
 import pytest
 
 from sayso.client import blocking
-from sayso.config import config_file
 from sayso.core.modes import Mode
 from sayso.storage import paths
 from tests.support.fake_agent import enable
@@ -66,7 +65,6 @@ def test_odd_requests_get_a_card_and_print_safely(fake, sayso):
 
 def test_a_request_expires_with_no_decision(fake, sayso):
     agent = fake()
-    config_file.save("after_wait", "release")
     sayso.serve("--wait", "1s")
     assert agent.ask().output() is None
     assert blocking.call("status")["endings"][0]["outcome"] == "expired"

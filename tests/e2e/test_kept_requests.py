@@ -18,7 +18,8 @@ ALLOW = {"behavior": "allow"}
 def kept(fake, sayso):
     """The hook of a request that is past its countdown."""
     agent = fake()
-    sayso.serve("--wait", "1s", watched=False)
+    config_file.save("wait", "1s")
+    sayso.serve(watched=False)
     hook = agent.ask("make late")
     sayso.wait_kept()
     return hook
@@ -45,6 +46,15 @@ def test_the_wait_is_a_hard_limit_unless_the_file_says_keep(fake, sayso, config)
     sayso.serve("--wait", "1s")
     assert agent.ask().output() is None
     assert blocking.call("status")["endings"][0]["outcome"] == "expired"
+
+
+def test_a_script_in_a_new_home_can_count_on_its_wait_until_the_file_says_keep(fake, sayso):
+    agent = fake()
+    sayso.serve("--wait", "1s")
+    assert agent.ask().output() is None
+    config_file.save("after_wait", "keep")
+    agent.ask("make late")
+    sayso.wait_kept()
 
 
 def test_changing_to_release_hands_it_back(kept, sayso):
@@ -81,6 +91,7 @@ def test_the_companion_shows_it_until_a_new_request_comes(fake, sayso, tmux):
     kept = agent.ask("make late")
     pet.wait_for("make late")
     # Long enough for the next request to show.
+    config_file.save("after_wait", "keep")
     blocking.call("set_wait", wait="8s")
     sayso.wait_kept()
     new = hidden.ask(tool="run_shell_command", tool_input={"command": "make new"})

@@ -303,3 +303,19 @@ def test_two_hubs_on_one_bot_both_say_so(away, far):
         second.serve(watched=False)
         wait_problem("one bot for each hub")
     wait_problem("one bot for each hub")
+
+
+@on_ntfy
+def test_a_kept_request_is_reminded_of_and_can_still_be_answered(phone, pushes, sayso, fake):
+    agent = fake()
+    config_file.save("wait", "1s")
+    config_file.save("remind_after", "2s", "alerts")
+    phone.pair()
+    sayso.serve(watched=False)
+    wait_working()
+    hook = agent.ask("make late")
+    sayso.wait_kept()
+    assert phone.wait_for("Still waiting for you", "shop").buzzed
+    phone.tap("Allow", "make late")
+    assert hook.decision() == ALLOW
+    assert not pushes.received

@@ -19,6 +19,7 @@ LATER = ENDING_DURATION + TYPING_PAUSE
 
 async def countdowns_end(user):
     model = user.app.model
+    config_file.save("after_wait", "keep")
     await model.link.send(SetWait(wait="1s"))
     await user.until(lambda: all(request.is_kept for request in model.snapshot.requests))
     await user.settle()
@@ -179,6 +180,6 @@ async def test_the_settings_screen_offers_keep_to_an_older_config(fake, start):
         await user.clicks("After the wait")
         await user.press("right")
         await user.sees("‹ keep ›")
-        assert config_file.load().keeps_requests
+        assert config_file.load().keeps_requests()
         await user.press("tab")
         await user.sees("kept after 0:00")

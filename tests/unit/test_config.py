@@ -26,18 +26,18 @@ def test_a_bom_crlf_and_capitals_read_as_the_clean_file_and_survive_a_save():
 
 
 def test_only_a_new_file_keeps_requests():
-    assert not config_file.load().keeps_requests
+    assert not config_file.load().keeps_requests()
     config_file.save("theme", "light")
-    assert config_file.load().keeps_requests
+    assert config_file.load().keeps_requests()
 
     put('wait = "5m"')
     config_file.save("theme", "light")
-    assert not config_file.load().keeps_requests
+    assert not config_file.load().keeps_requests()
 
 
 def test_a_new_file_has_every_other_setting_at_its_default():
     put(template.new_file())
-    assert config_file.load() == Config(after_wait="keep")
+    assert config_file.load() == Config(after_wait="auto")
     assert alert_settings.preferences(Config().alerts) == Preferences()
     assert all(toml_file.read(paths.config_file())[1].count(f"\n{key[-1]} = ") == 1 for key in SETTINGS)
 
@@ -54,7 +54,7 @@ def test_every_value_that_a_screen_offers_is_saved_and_read_back(setting):
     ("text", "message"),
     [
         ('# wait = 1\nwait = "soon"', ":2: wait: 'soon' is not a length of time"),
-        ('after_wait = "hold"', ":1: after_wait: 'hold' is not one of release, keep"),
+        ('after_wait = "hold"', ":1: after_wait: 'hold' is not one of release, keep, auto"),
         ('[alerts]\nremind_after = "never"', ":2: alerts.remind_after: 'never' is not a length of time"),
         ("wait = nan", ":1: wait: 'nan' is not a length of time"),
         ("wait = 90", ":1: wait: '90' is not a length of time"),

@@ -69,5 +69,5 @@ def test_a_kept_request_follows_both_settings(story):
     story.board.set_wait(60)
     assert view(story).is_kept
     story.board.keeps_requests = False
-    story.board.apply_wait()
+    story.board.set_wait(60)
     assert outcomes(story) == [Outcome.EXPIRED]

@@ -127,7 +127,9 @@ class Link:
     async def _own(self, start_hub: StartHub) -> None:
         # An heir keeps the wait and the hosts, so that deadlines and remote rows stay as they were.
         wait = self._wait
-        if self._has_seen_hub:
+        if self._shown.wait_is_configured:
+            wait = None
+        elif self._has_seen_hub:
             wait = self._shown.wait or math.inf
         inherited_hosts = [host.name for host in self._shown.hosts if host.passing]
         async with start_hub(wait, (*self._hosts, *inherited_hosts), self._shown) as hub:

@@ -79,11 +79,11 @@ class Config:
         page="getting-started.md#how-long-a-request-is-held",
     )
     after_wait: str = setting(
-        OneOf("release", "keep"),
+        OneOf("release", "keep", "auto"),
         default="release",
-        in_new_file="keep",
+        in_new_file="auto",
         help="At 0:00, release hands a request back to its agent. With keep, you can still answer it from "
-        "the queue, if the agent's own prompt shows too.",
+        "the queue, if the agent's own prompt shows too. Auto is keep, unless Sayso runs with --wait.",
         label="After the wait",
         page="getting-started.md#after-the-wait",
     )
@@ -149,8 +149,9 @@ class Config:
     agents: Mapping[str, Mode] = field(default_factory=dict)
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    @property
-    def keeps_requests(self) -> bool:
+    def keeps_requests(self, *, past_given_wait: bool = False) -> bool:
+        if self.after_wait == "auto":
+            return not past_given_wait  # scripts count on `--wait` as a limit, in a new home too
         return self.after_wait == "keep"
 
     def mode(self, agent: str) -> Mode:

@@ -48,6 +48,7 @@ class Board:
     def __init__(self, clock: Clock, wait: float, on_change: Callable[[], None] = lambda: None) -> None:
         self.clock = clock
         self.wait = wait
+        self.wait_is_configured = False  # and not given for this run alone
         self.keeps_requests = False
         self.started = clock.time()
         self.sessions: dict[SessionKey, Session] = {}
@@ -358,11 +359,8 @@ class Board:
             self._on_change()
 
     def set_wait(self, wait: float) -> None:
+        """Open requests follow it, and any change of `keeps_requests`."""
         self.wait = wait
-        self.apply_wait()
-
-    def apply_wait(self) -> None:
-        """Open requests follow a change of `wait` or `keeps_requests`."""
         for request in list(self.requests.values()):
             self.expire_if_due(request)
         self._on_change()

@@ -77,9 +77,8 @@ class SettingsHandlers:
     """The rules, the wait and the hosts."""
 
     def __init__(
-        self, board: Board, settings: LiveSettings, rulebook: Rulebook, counter: RuleCounter, hosts: Hosts
+        self, settings: LiveSettings, rulebook: Rulebook, counter: RuleCounter, hosts: Hosts
     ) -> None:
-        self._board = board
         self._settings = settings
         self._rulebook = rulebook
         self._counter = counter
@@ -116,7 +115,7 @@ class SettingsHandlers:
             wait = parse_wait(command.wait)
         except ValueError as error:
             raise UserError(f"bad argument to set_wait: {error} - at `$.wait`") from None
-        self._board.set_wait(wait)
+        self._settings.set_wait(wait)
 
     @handles(commands.Reconnect)
     async def reconnect(self, command: commands.Reconnect, caller: Caller) -> None:

@@ -154,7 +154,7 @@ class Hub:
             presence,
             collector,
             GitHandlers(board, git),
-            SettingsHandlers(board, settings, rulebook, rule_counter, hosts),
+            SettingsHandlers(settings, rulebook, rule_counter, hosts),
             AlertHandlers(alerts, hosts, notices.add),
             PeerHandlers(board, settings.reload_config, session_detail.read, outbox.post, notices.add),
         ]
@@ -210,7 +210,7 @@ class Hub:
         self._session_rules = session_rules
         self._settings = settings
 
-        board.set_wait(settings.config.value.wait if wait is None else wait)
+        settings.set_wait(wait)
 
     async def start(self) -> None:
         """Read the settings and find the sessions. Hooks are taken meanwhile, and commands wait."""

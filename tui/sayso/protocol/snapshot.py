@@ -246,6 +246,7 @@ class Snapshot:
     alerts: AlertState = field(default_factory=AlertState)
     quota: tuple[QuotaWindow, ...] = ()
     problems: tuple[str, ...] = ()  # what keeps hooks or a phone channel from working, each with its cure
+    wait_is_configured: bool = False  # and not given by `--wait` or `set_wait`
     phones: tuple[PhoneView, ...] = ()  # this hub's own
     presence: PresenceView = PresenceView()
     # The hub's clocks when this was made. Views count from these, so their own need not agree.

@@ -34,6 +34,7 @@ def snapshot(board: Board, trees: Mapping[SessionKey, TreeView] = MappingProxyTy
         endings=tuple(map(ending, board.endings)),
         last_hook=dict(board.last_hook),
         wait=_finite(board.wait),
+        wait_is_configured=board.wait_is_configured,
         wall=board.clock.time(),
         monotonic=board.clock.monotonic(),
     )

@@ -26,9 +26,15 @@ class LiveSettings:
         self._unstored: list[dict[str, Any]] = []
         self._followed = Followed(config_file.WatchedConfig(store=self._unstored.append))
         self.config = Published(changes, self._followed.file.value)
-        board.keeps_requests = self.config.value.keeps_requests
         files = paths.rules_file(), paths.grants_file(), paths.config_file(), last_good.file()
         self._stamps = Stamps(changes, lambda: files)
+
+    def set_wait(self, wait: float | None) -> None:
+        """With None, the config's."""
+        config = self.config.value
+        self._board.wait_is_configured = wait is None
+        self._board.keeps_requests = config.keeps_requests(past_given_wait=wait is not None)
+        self._board.set_wait(config.wait if wait is None else wait)
 
     async def run(self) -> None:
         while True:
@@ -46,12 +52,11 @@ class LiveSettings:
             self.config.value = file.value
             if file.error:
                 self._notify(file.error)
-            self._board.keeps_requests = file.value.keeps_requests
-            # Only a change, so that `--wait` stands until the user edits the wait.
-            if file.value.wait != before.value.wait:
-                self._board.set_wait(file.value.wait)
+            # `--wait` stands until the user edits the wait.
+            if self._board.wait_is_configured or file.value.wait != before.value.wait:
+                self.set_wait(None)
             else:
-                self._board.apply_wait()
+                self.set_wait(self._board.wait)
         # Only once the config is in force, since the write may be stuck.
         while self._unstored:
             await anyio.to_thread.run_sync(last_good.store, self._unstored.pop(0), abandon_on_cancel=True)
