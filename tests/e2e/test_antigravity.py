@@ -190,7 +190,7 @@ def test_a_card_goes_with_its_step_or_its_service(app, hub):
     app.wait_on(step(permission()))
     hub.wait_requests(1)
     app.close()
-    hub.wait_empty()
+    hub.wait_session(state="failed", dead=True, held=0)
 
 
 @pytest.mark.anyio

@@ -104,6 +104,17 @@ def test_a_signal_is_a_death_unless_the_run_was_headless(fake, sayso):
     wait_no_death(sayso, headless.session_id)
 
 
+def test_what_a_dying_agent_still_reports_does_not_revive_it(fake, sayso):
+    sayso.serve()
+    agent = at_work(fake, sayso)
+    agent.tell("SessionEnd", reason="other")
+    sayso.wait_session(dead=True)
+    heard = blocking.call("counts")["heard"]
+    agent.tell("Interrupt")
+    until(lambda: blocking.call("counts")["heard"] > heard)
+    assert states(sayso) == {"shop": ("failed", True)}
+
+
 def test_an_idle_agent_that_is_killed_just_leaves(fake, sayso):
     sayso.serve()
     agent = at_rest(fake, sayso)

@@ -164,6 +164,9 @@ class Board:
         # Only a sign of life opens a session; a transcript outlives it.
         if report.source in (Source.TRANSCRIPT, Source.USER):
             return False
+        departure = self.departures.get(report.key)
+        if departure and departure.was_forced and _may_be_same(report.facts.process, departure.process):
+            return False  # a dying agent may still report, which must not undo its death
         closure = self._closures.get(report.key, _NEVER_CLOSED)
         is_late = report.at <= closure.at and _may_be_same(report.facts.process, closure.process)
         return not is_late

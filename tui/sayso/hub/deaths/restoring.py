@@ -39,11 +39,13 @@ class _Shutdown:
     def __init__(self, stored: StoredSessions) -> None:
         self._stored = stored
         self._panes = functools.cache(_panes)
+        was_hub_killed = not (stored.hub_quit or stored.hub_hung_up)
+        has_survivors = any(each.process and each.process.is_alive() for each in stored.sessions)
+        self._were_all_killed = was_hub_killed and not has_survivors
 
     def took(self, record: StoredSession) -> bool:
         stored = self._stored
-        was_hub_killed = not (stored.hub_quit or stored.hub_hung_up)
-        if was_hub_killed or psutil.boot_time() > stored.saved_at:
+        if self._were_all_killed or psutil.boot_time() > stored.saved_at:
             return True
         if not (record.tmux and record.pane and record.process):
             return stored.hub_hung_up
