@@ -13,7 +13,7 @@ from typing import TypedDict
 from sayso.core.events import Source
 from sayso.core.request import Offer, Outcome, Prompt
 from sayso.core.risk_label import Risk
-from sayso.core.states import State, most_urgent
+from sayso.core.states import State, has_faded, most_urgent
 from sayso.core.typed_json import Integer, Number
 from sayso.protocol.alerts import AlertState
 from sayso.protocol.diffs import TreeView
@@ -255,7 +255,12 @@ class Snapshot:
 
     @property
     def state(self) -> State:
-        return most_urgent(session.state for session in self.sessions if not session.cut_off)
+        return most_urgent(session.state for session in self.sessions if self._sets_state(session))
+
+    def _sets_state(self, session: SessionView) -> bool:
+        """A dead row stays `failed` for weeks, and must not hide what the others do for so long."""
+        is_old_death = session.dead and has_faded(session.state, self.wall - session.since)
+        return not (session.cut_off or is_old_death)
 
     def without_presence(self) -> "Snapshot":
         return replace(self, presence=PresenceView())
