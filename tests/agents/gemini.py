@@ -85,6 +85,9 @@ class Gemini(Relaunched):
         self._until(lambda: "Type your message" in self._input_line(), "not ready", 90)
         return self
 
+    def headless(self, *steps):
+        return self._open("-m", MODEL, "-p", self.model.script(steps))
+
     def resume(self):
         """The input box comes before the old chat is loaded, and a prompt sent then goes to a stray file."""
         super().resume()

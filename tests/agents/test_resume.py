@@ -193,3 +193,38 @@ def test_each_other_agent_is_resumed_after_its_pane_closed_and_is_then_quit(name
         else:
             press_until_gone(agent, "C-c", pid)
         wait_no_death(sayso, session_id)
+
+
+@pytest.mark.parametrize("name", ["copilot", "gemini", "pi", "qwen"])
+def test_ctrl_c_on_a_headless_run_leaves_no_row(name, sayso, tmux, home):
+    driver, model_class, _ = OTHERS[name]
+    with closing(model_class()) as model:
+        agent = driver(tmux, model, home / "shop")
+        sayso.run("hooks", "enable", name)
+        sayso.serve()
+        pane = agent.headless(hang := Hang())
+        hang.wait(60)
+        session_id = sayso.wait_session(state="thinking")["session_id"]
+        until(lambda: session_id in stored() and stored()[session_id].in_turn)
+        pane.press("C-c")
+        wait_no_death(sayso, session_id)
+
+
+def test_qwen_with_a_message_and_no_option_is_headless(sayso, tmux, home):
+    with closing(QwenModel()) as model:
+        qwen = Qwen(tmux, model, home / "shop")
+        sayso.run("hooks", "enable", "qwen")
+        sayso.serve()
+        tmux.open([BIN / "qwen", model.script([Hang()])], cwd=qwen.project, env=qwen.env)
+        [record] = until(lambda: list(stored().values()), 60)
+        assert record.headless
+
+
+def test_a_headless_claude_that_is_killed_has_died(claude, sayso):
+    enable("claude")
+    sayso.serve()
+    claude.headless(hang := Hang())
+    hang.wait(60)
+    until(lambda: any(each.in_turn and each.headless for each in stored().values()))
+    claude.kill()
+    sayso.wait_session(state="failed", dead=True)

@@ -239,6 +239,41 @@ def test_tmux_tells_whether_an_idle_agent_went_down_alone(fake, sayso, tmux, how
     assert ("shop" in states(sayso)) is is_offered
 
 
+def test_an_agent_that_ended_just_before_the_user_quit_sayso_is_not_offered(fake, sayso, tmux):
+    board = sayso.open(tmux)
+    agent = at_rest(fake, sayso)
+    agent.tell("SessionEnd", reason="other")  # most agents give no reason
+    agent.kill()
+    sayso.wait_empty()
+    board.press("q")
+    board.wait_exit()
+    change_file(saved_at=1.0)  # before this machine's boot
+    assert states(sayso) == {}
+
+
+def test_one_that_ended_just_before_sayso_was_terminated_is_offered_after_a_reboot(fake, sayso):
+    sayso.serve()
+    at_rest(fake, sayso).kill()
+    sayso.wait_empty()
+    sayso.stop(signal.SIGTERM)
+    change_file(saved_at=1.0)
+    assert states(sayso) == {"api": ("idle", True)}
+
+
+@pytest.mark.parametrize(("minutes", "overall"), [(50, "failed"), (70, "waiting")])
+def test_an_old_death_no_longer_sets_the_overall_state(fake, sayso, minutes, overall):
+    agent = fake()
+    sayso.serve()
+    die_in_turn(agent, sayso)
+    sayso.stop()
+    change_file(sessions=(dataclasses.replace(stored()[agent.session_id], at=time.time() - minutes * 60),))
+    sayso.serve()
+    fake(project="api").ask()
+    sayso.wait_requests(1)
+    assert states(sayso)["shop"] == ("failed", True)
+    assert sayso.json("status")["state"] == overall
+
+
 @pytest.mark.parametrize("methods", [frozenset(), frozenset({AlertMethod.DESKTOP})])
 def test_a_death_does_not_ring_for_a_user_who_has_chosen_otherwise(methods):
     death = Alert(AlertEvent.FAILED, "claude", "box", died=True)

@@ -200,6 +200,7 @@ class Agent:
     new_session_option = ""  # the same for starting an empty session that has this id
     headless_flags: tuple[str, ...] = ()  # with one of these arguments, nobody is there to ask
     always_reports_quit = True  # where its hooks run, one of them says when the user has quit it
+    reports_headless_quit = False  # and also when Ctrl+C has ended a headless run
     takes_pastes = False  # it is known to be safe to paste a message into its input box while it is idle
     prompt_marks = "❯›>"  # its input box starts with one of these characters
     placeholders: tuple[str, ...] = ("Type your message",)  # what an empty input box shows, if not dimmed

@@ -58,6 +58,7 @@ class Claude(DialectAgent):
     message_option = "--"
     resume_option = "--resume"
     new_session_option = "--session-id"
+    reports_headless_quit = True
     title = "Claude Code"
     folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"

@@ -62,6 +62,7 @@ class Codex(DialectAgent):
     name = command = "codex"
     message_option = "--"
     resume_option = "resume"
+    reports_headless_quit = True
     title = "Codex"
     folder_name = ".codex"
     folder_variable = "CODEX_HOME"

@@ -14,7 +14,8 @@ from sayso.agents.pi import conversation, sessions
 from sayso.agents.plugin import DENIAL, PluginAgent
 from sayso.agents.tools import Tools, merged, renamed
 from sayso.core import jsonio
-from sayso.core.events import Event, Facts
+from sayso.core.bounded import remember
+from sayso.core.events import Event, Facts, Process, Report
 from sayso.core.jsonio import Json, table, text
 from sayso.core.modes import Mode
 from sayso.core.request import Ask, Decision, Offer, Prompt
@@ -38,7 +39,6 @@ class Pi(PluginAgent):
     message_option = "--"
     resume_option = "--session"
     new_session_option = "--session-id"
-    headless_flags = ("-p", "--print", "--mode")
     title = "Pi"
     folder_name = ".pi/agent"
     folder_variable = "PI_CODING_AGENT_DIR"
@@ -57,6 +57,20 @@ class Pi(PluginAgent):
         question=(),
         plan=(),
     )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._in_pane: dict[Process, bool] = {}
+
+    def decode(self, hook: HookCall, payload: Json) -> tuple[Report, Ask | None] | None:
+        decoded = super().decode(hook, payload)
+        if decoded and (process := decoded[0].facts.process):
+            remember(self._in_pane, process, payload.get("in_pane") is True)
+        return decoded
+
+    def runs_headless(self, process: Process) -> bool:
+        # Pi overwrites its command line, so only its plugin can tell.
+        return self._in_pane.get(process) is False
 
     def protected_files(self) -> tuple[Path, ...]:
         return self.settings_file(), self.folder() / "extensions", self.folder() / "settings.json"

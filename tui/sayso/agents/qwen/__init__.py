@@ -26,11 +26,11 @@ from sayso.agents.kit.heartbeats import HeartbeatFinder, has_removed_heartbeat
 from sayso.agents.kit.settings import read_settings
 from sayso.agents.qwen import conversation, transcript
 from sayso.agents.tools import Tools
-from sayso.core.events import Event, Facts, Kind, Source
+from sayso.core.events import Event, Facts, Kind, Process, Source
 from sayso.core.jsonio import Json, number, table, tables, text
 from sayso.core.modes import Mode
 from sayso.core.request import Offer, Prompt
-from sayso.system import jsonl, processes
+from sayso.system import jsonl, process_scan, processes
 
 _TOOLS = Tools(
     shell=("run_shell_command", "monitor"),
@@ -182,9 +182,9 @@ class Qwen(DialectAgent):
         groups = (group for file in files for group in tables(table(read_settings(file), "hooks"), "Stop"))
         if all(entry.is_ours(dict(handler)) for group in groups for handler in tables(group, "hooks")):
             return False
-        return not (
-            self.runs_with(hook, self.headless_flags + self.embedding_flags) or self._is_one_shot(hook)
-        )
+        if self.runs_with(hook, self.headless_flags + self.embedding_flags):
+            return False
+        return not self._is_one_shot(self.caller(hook))
 
     def _has_running_subagent(self, hook: HookCall, payload: Json) -> bool:
         """Whether a background subagent runs. One that an earlier process left as running does not count."""
@@ -197,13 +197,15 @@ class Qwen(DialectAgent):
 
     def prompt_for(self, hook: HookCall, payload: Json) -> Prompt:
         # Qwen denies whatever a background subagent would have to ask about.
-        if self._is_one_shot(hook) or _is_from_background_subagent(payload):
+        if self._is_one_shot(self.caller(hook)) or _is_from_background_subagent(payload):
             return Prompt.NONE
         return super().prompt_for(hook, payload)
 
-    def _is_one_shot(self, hook: HookCall) -> bool:
+    def runs_headless(self, process: Process) -> bool:
+        return super().runs_headless(process) or self._is_one_shot(process)
+
+    def _is_one_shot(self, process: Process | None) -> bool:
         """Whether it runs one message and exits, as `qwen "fix it"` does."""
-        process = self.caller(hook)
         if process is None:
             return False
         # The command line is: node, node's options, the script, Qwen's arguments.
@@ -211,7 +213,7 @@ class Qwen(DialectAgent):
         arguments = list(dropwhile(_is_option, after_node))[1:]
         if not arguments or _is_option(arguments[0]):
             return False
-        return not self.runs_with(hook, ("-i", "--prompt-interactive", *self.embedding_flags))
+        return not process_scan.has_option(process, "-i", "--prompt-interactive", *self.embedding_flags)
 
     def finder(self) -> Finder:
         return _QwenFinder(self)

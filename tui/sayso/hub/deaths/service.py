@@ -91,12 +91,13 @@ class DeathService:
         agent = AGENTS.get(session.key.agent)
         if agent is None or not departure.may_have_died:
             return False
+        if self._records.traits(departure.process).is_headless:
+            # Otherwise a kill looks like Ctrl+C, or like a turn whose end went unreported.
+            return bool(session.hooked_at) and agent.reports_headless_quit
         if departure.was_forced:
             return True
         if session.hooked_at and agent.always_reports_quit:
             return True
-        if self._records.traits(departure.process).is_headless:
-            return False  # the end of its turn may be unreported too
         ended_in_order = partial(agent.ended_in_order, session.key.id, session.facts)
         return not await anyio.to_thread.run_sync(ended_in_order, abandon_on_cancel=True)
 
@@ -115,6 +116,11 @@ class DeathService:
     def close(self) -> None:
         if not self._is_restored:
             return
+        if not hang_up.may_be_shutdown.is_set():
+            # The user has quit Sayso, so what ended before it did not go down with the machine.
+            for key, departure in list(self._board.departures.items()):
+                if departure.is_judged or not departure.may_have_died:
+                    del self._board.departures[key]
         is_hung_up = hang_up.received.is_set()
         records = self._records.current()
         self._save(
