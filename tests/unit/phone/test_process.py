@@ -152,7 +152,7 @@ async def test_reminders_do_not_pile_up_while_the_channel_is_down():
     async def remind(reminders):
         active = ActiveAlert("alert", time.monotonic(), blocks=True, alert=alert, reminders=reminders)
         hub._receive(Snapshot(alerts=AlertState(standing=(active,))))
-        await chat._tell_news()
+        await chat._tell_what_is_due()
 
     for reminders in range(4):
         await remind(reminders)

@@ -10,10 +10,10 @@ import anyio
 from sayso.core.text import one_line
 from sayso.phone.channel import PhoneChannel
 from sayso.phone.process import session_posts, tokens
+from sayso.phone.process.agenda import Agenda
 from sayso.phone.process.bursts import Bursts
 from sayso.phone.process.health import Health
 from sayso.phone.process.hub_link import HubLink
-from sayso.phone.process.news import News
 from sayso.phone.process.page import Choice, Page, cut_to_fit
 from sayso.phone.process.postbox import NO_LONGER_OPEN, Post, Postbox
 from sayso.phone.process.request_posts import RequestPosts
@@ -51,7 +51,7 @@ class Chat:
         self._channel = channel
         self._hub = hub
         self._changes = changes
-        self._news = News(settings, hub, sent_earlier)
+        self._agenda = Agenda(settings, hub, sent_earlier)
         self._requests = RequestPosts(settings, hub, self.postbox, self._note_answer)
         self._sessions = SessionPosts(hub, self.postbox)
         self._bursts = Bursts(can_be_quiet=channel.can_be_quiet)
@@ -61,7 +61,7 @@ class Chat:
 
     def sent(self) -> Iterator[str]:
         """The ids of the latest requests and alerts that reached the phone."""
-        return (subject_id for subject_id, post in self._news.told.items() if post.id)
+        return (subject_id for subject_id, post in self._agenda.told.items() if post.id)
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
@@ -69,7 +69,7 @@ class Chat:
             tasks.start_soon(self._follow_hub)
             while True:
                 count = self._changes.count
-                next_at = await self._tell_news()
+                next_at = await self._tell_what_is_due()
                 with anyio.move_on_after(next_at - time.monotonic()):
                     await self._changes.until(partial(self._has_changed_since, count))
 
@@ -89,16 +89,16 @@ class Chat:
 
     # Telling
 
-    async def _tell_news(self) -> float:
+    async def _tell_what_is_due(self) -> float:
         """Returns when more may be due."""
-        self._news.quieten_pushed()
-        reminded = self._news.due_reminders()
+        self._agenda.quieten_pushed()
+        reminded = self._agenda.due_reminders()
         # What piled up here would come all at once, and out of date.
         if not self.health.is_working:
             return math.inf
         if reminded:
             self._say(session_posts.reminder_page(reminded), is_quiet=False)
-        due, next_at = await self._news.due(self._requests.is_shown)
+        due, next_at = await self._agenda.due(self._requests.is_shown)
         self._held_back &= {subject.id for subject in due}
         for subject in due:
             try:
@@ -111,7 +111,7 @@ class Chat:
         return next_at
 
     async def _tell_or_hold_back(self, subject: RequestView | ActiveAlert) -> None:
-        is_quiet = self._bursts.has_buzzed or self._news.must_be_quiet(subject.id)
+        is_quiet = self._bursts.has_buzzed or self._agenda.must_be_quiet(subject.id)
         if subject.id in self._held_back:
             if self._asked_for:
                 self._asked_for -= 1
@@ -129,7 +129,7 @@ class Chat:
             await self._requests.open(subject, post)
         else:
             await self._sessions.open(subject, post)
-        self._news.note_told(subject.id, post)
+        self._agenda.note_told(subject.id, post)
 
     def _show_held_back(self) -> None:
         if self._held_back:

@@ -39,7 +39,7 @@ def _ids_of(active: ActiveAlert) -> Iterator[str]:
         yield active.alert.request_id
 
 
-class News:
+class Agenda:
     """Each request and alert is told once."""
 
     def __init__(self, settings: PhoneSettings, hub: HubLink, sent_earlier: frozenset[str]) -> None:
@@ -115,8 +115,8 @@ class News:
         if not self._settings.is_chat or self._hub.snapshot.alerts.muted_until is not None:
             return
         for active in self._standing():
-            is_old_news = active.is_pushed or (active.at < self._old_before and not active.blocks)
-            if is_old_news or self._was_told(active) or self._is_held(active):
+            is_outdated = active.is_pushed or (active.at < self._old_before and not active.blocks)
+            if is_outdated or self._was_told(active) or self._is_held(active):
                 continue
             if active.alert.occasion is not AlertEvent.QUOTA and self._is_wanted(active):
                 yield Item(active, active.at + self._settings.after)
