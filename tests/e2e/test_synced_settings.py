@@ -160,6 +160,9 @@ def test_a_synced_row_of_dsh_is_reported(sayso, laptop, home):
 
 
 def test_the_first_release_can_remove_todays_entries(first_release):
+    # An older config, since a new one has settings that the release refuses.
+    paths.config_dir().mkdir(parents=True, exist_ok=True)
+    paths.config_file().write_text("version = 1\n")
     enable("claude")
     first_release("hooks", "disable", "claude")
     assert not AGENTS["claude"].settings_file().exists()
