@@ -4,7 +4,6 @@ import contextlib
 import http.client
 import json
 import os
-import socket
 import subprocess
 import threading
 import uuid
@@ -16,6 +15,7 @@ from websockets.sync.client import connect
 from tests.agents.chat_model import ChatModel
 from tests.agents.driver import _NO_WAY_OUT, BIN
 from tests.agents.steps import Shell, Subagent, Tool
+from tests.support.ports import reserved_port
 from tests.support.waiting import until
 
 PROGRAM = BIN.parents[1] / "dsh" / "node_modules" / ".bin" / "dsh"
@@ -69,8 +69,7 @@ class Dsh:
         return self._run("--profile", "headless", self.model.script(steps))
 
     def start(self):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = reserved_port()
         self.server = self._run("web", "--no-open", "--port", str(self.port))
         until(lambda: self.server.poll() is not None or f":{self.port}" in self.output(), 90, self.output)
         assert self.server.poll() is None, self.output()

@@ -1,7 +1,6 @@
 """The ways in which the real Codex can be started or embedded: who is asked, and in which pane."""
 
 import re
-import socket
 import sys
 
 import pytest
@@ -12,6 +11,7 @@ from sayso.client import blocking
 from tests.agents.driver import BIN
 from tests.agents.steps import Hang, Say, Shell
 from tests.support.fake_agent import enable
+from tests.support.ports import reserved_port
 from tests.support.waiting import until
 
 # The least that an editor does with `codex app-server`. It leaves each request unanswered.
@@ -87,8 +87,7 @@ def test_the_process_decides_who_is_asked_however_the_thread_began(codex, hub):
 
 @pytest.mark.parametrize("transport", ["ws", "unix"])
 def test_windows_on_a_server_that_was_started_by_hand(codex, hub, home, transport):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     address = f"ws://127.0.0.1:{port}" if transport == "ws" else f"unix://{home}/server.sock"
     server = run(codex, "app-server", "--listen", address)
     until(lambda: "listening" in server.text() or (home / "server.sock").exists(), 60, server.text)

@@ -3,7 +3,6 @@
 import json
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import httpx
 import pytest
 
 from sayso.phone.settings import NtfySettings
+from tests.support.ports import reserved_port
 from tests.support.waiting import until
 
 _INSTALLED = Path(__file__).parents[2] / ".agents/ntfy/bin"
@@ -32,11 +32,6 @@ class Notification:
     buzzed: bool
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 class NtfyService:
     """With `private`, it is set up as the manual advises: only the login reads, and anyone may answer."""
 
@@ -44,7 +39,7 @@ class NtfyService:
         if not _PROGRAM:
             pytest.skip("ntfy is not installed")
         self._folder = Path(tempfile.mkdtemp())
-        self._address = f"127.0.0.1:{_free_port()}"
+        self._address = f"127.0.0.1:{reserved_port()}"
         self._private = private
         self._burst = burst
         self._process = None

@@ -14,6 +14,7 @@ import psutil
 
 from sayso.client import blocking
 from sayso.hub import listener
+from tests.support.ports import reserved_port
 from tests.support.waiting import until
 
 SSHD = shutil.which("sshd", path=f"{os.defpath}:/usr/sbin:/usr/local/sbin")
@@ -78,8 +79,7 @@ class FarMachine:
             folder.mkdir()
         for key in ("host_key", "user_key", "other_key"):
             subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", self.folder / key], check=True)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = reserved_port()
         self._start_sshd(port)
         self.cable = Cable(port)
         self.configure()

@@ -1,6 +1,8 @@
 """Finding programs by their command lines."""
 
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -51,6 +53,17 @@ def test_a_program_that_starts_itself_again_counts_once(home):
         inner = int(outer.stdout.readline())
         until(lambda: pids("relauncher") == [inner])
         assert process_scan.hook_caller_by_command_line(inner, "relauncher").pid == inner
+
+
+def test_a_launcher_does_not_take_the_place_of_its_child_that_has_died(home):
+    (home / "lingerer").symlink_to(shutil.which("sh"))
+    command = [home / "lingerer", "-c", "./lingerer -c 'echo $$; read line'; echo alone; read line"]
+    with subprocess.Popen(command, cwd=home, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as outer:
+        inner = int(outer.stdout.readline())
+        until(lambda: pids("lingerer") == [inner])
+        os.kill(inner, signal.SIGKILL)
+        assert outer.stdout.readline() == b"alone\n"
+        assert pids("lingerer") == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere agents start commands without forking")

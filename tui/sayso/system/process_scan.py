@@ -14,12 +14,15 @@ from typing import NamedTuple
 
 import psutil
 
+from sayso.core.bounded import remember
 from sayso.core.events import Process
 from sayso.system import processes
 
 _MIN_SCAN_INTERVAL = 0.5
 # For this long a new process may still become another program, as `env` and wrapper scripts do.
 _EXEC_PERIOD = 5.0
+# A launcher outlives its child for a moment, and must not pass for the agent meanwhile.
+_LAUNCHER_EXIT_TIME = 10.0
 _JAVASCRIPT_RUNTIME = re.compile(r"node(js)?\d*|bun|deno")
 _OPTIONS_WITH_VALUE = frozenset({"-r", "--require", "--import", "--loader"})
 
@@ -119,6 +122,7 @@ class _ProcessTable:
 
 
 _table = _ProcessTable()
+_launcher_until: dict[Process, float] = {}
 
 
 def running(name: str) -> list[Process]:
@@ -126,7 +130,11 @@ def running(name: str) -> list[Process]:
     parents = _table.parents_by_program().get(name, {})
     live = [process for process in map(processes.identify, parents) if process]
     launchers = {parents[process.pid] for process in live}
-    children = [process for process in live if process.pid not in launchers]
+    now = time.monotonic()
+    for process in live:
+        if process.pid in launchers:
+            remember(_launcher_until, process, now + _LAUNCHER_EXIT_TIME)
+    children = [process for process in live if _launcher_until.get(process, now) <= now]
     return sorted(children, key=lambda process: process.started)
 
 
