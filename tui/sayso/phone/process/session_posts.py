@@ -55,7 +55,7 @@ class SessionPosts:
         text = alert.detail
         if active.blocks:
             note = "Only its own pane can answer this."
-        elif self._has_died(alert):
+        elif alert.died:
             note = "Its agent has died. Resume it from Sayso's board."
         else:
             note = "To send it a message, reply to this one."
@@ -69,9 +69,6 @@ class SessionPosts:
         body = [Paragraph(visible(text))] if text else []
         page = Page(f"{_name_of(alert)} {PHRASES[alert.occasion]}", body, [note])
         self._postbox.show(post, cut_to_fit(page, self._postbox.fits))
-
-    def _has_died(self, alert: Alert) -> bool:
-        return any(row.dead for row in self._hub.snapshot.sessions if row.address == _address_of(alert))
 
     async def _send_message(self, alert: Alert, text: str) -> str:
         """Raises UserError."""
@@ -117,7 +114,7 @@ def _row(session: SessionView) -> str:
     elif session.blocked:
         state = "blocked"
     name = session_name(session.agent, session.host, session.name or session.project)
-    row = f"{name}: {state}, since {durations.ago(time.time() - session.since)}"
+    row = f"{name}: {state} ({durations.ago(time.time() - session.since)})"
     if session.activity:
         row += f"\n    {one_line(session.activity, _MAX_ACTIVITY_LENGTH)}"
     return row
