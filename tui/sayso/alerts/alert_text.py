@@ -65,7 +65,7 @@ def title(alerts: Sequence[Alert]) -> str:
     if not alerts:
         return ""
     first = min(alerts, key=_rank)
-    text = f"◆ {_name(first.project or first.agent)} {_phrase(first)}"
+    text = f"◆ {_name(first.project or first.agent)} {phrase(first)}"
     if len(alerts) > 1:
         text += f" (+{len(alerts) - 1})"
     return text
@@ -106,12 +106,12 @@ def _name(text: str) -> str:
     return one_line(text, _MAX_NAME_LENGTH)
 
 
-def _phrase(alert: Alert) -> str:
+def phrase(alert: Alert) -> str:
     return "has died" if alert.died else PHRASES[alert.occasion]
 
 
 def _heading(alert: Alert) -> str:
-    phrase = _phrase(alert)
+    phrase = phrase(alert)
     if alert.waited is not None:
         phrase = f"still {phrase}"
     return f"{_name(agents.title(alert.agent))} {phrase}"

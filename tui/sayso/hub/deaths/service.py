@@ -22,7 +22,7 @@ _EXIT_TIME = 5.0
 # A session that ended this shortly before the hub did may have gone down with it.
 _SHUTDOWN_TIME = 15.0
 _MAX_DEAD = 200
-_REST_FACTOR = 20  # it rests this many times as long as making the records took
+_REST_FACTOR = 100  # it rests this many times as long as making the records took
 
 
 class DeathService:

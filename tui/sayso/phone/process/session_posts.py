@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
-from sayso.alerts.alert_text import PHRASES
+from sayso.alerts.alert_text import phrase
 from sayso.core import durations
 from sayso.core.formatting import counted
 from sayso.core.text import one_line, visible
@@ -67,7 +67,7 @@ class SessionPosts:
         if len(text) > _MAX_REPLY_LENGTH:
             text = "…" + text[-_MAX_REPLY_LENGTH:]
         body = [Paragraph(visible(text))] if text else []
-        page = Page(f"{_name_of(alert)} {PHRASES[alert.occasion]}", body, [note])
+        page = Page(f"{_name_of(alert)} {phrase(alert)}", body, [note])
         self._postbox.show(post, cut_to_fit(page, self._postbox.fits))
 
     async def _send_message(self, alert: Alert, text: str) -> str:
