@@ -111,10 +111,10 @@ def phrase(alert: Alert) -> str:
 
 
 def _heading(alert: Alert) -> str:
-    phrase = phrase(alert)
+    words = phrase(alert)
     if alert.waited is not None:
-        phrase = f"still {phrase}"
-    return f"{_name(agents.title(alert.agent))} {phrase}"
+        words = f"still {words}"
+    return f"{_name(agents.title(alert.agent))} {words}"
 
 
 def _context(alert: Alert) -> str:
